@@ -1,0 +1,15 @@
+# Run as a script: writes OUTPUT, a C file holding each Lua file under ROOT/lua and ROOT/converters.
+file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/lua/*.lua" "${ROOT}/converters/*.lua")
+list(SORT paths)
+set(arrays "")
+set(entries "")
+set(index 0)
+foreach(path IN LISTS paths)
+  file(READ "${ROOT}/${path}" hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(APPEND arrays "static const unsigned char file${index}[] = {${bytes}0};\n")
+  string(APPEND entries "  {\"${path}\", file${index}, sizeof file${index} - 1},\n")
+  math(EXPR index "${index} + 1")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"bind/embedded.h\"\n${arrays}"
+  "const msl_embedded_file msl_embedded_files[] = {\n${entries}  {NULL, NULL, 0},\n};\n")

@@ -1,0 +1,11 @@
+-- The public face of the library.
+
+---@class moonstow
+local moonstow = {
+  version = "0.1.0",
+}
+
+-- For the command and the specs. What it returns may change in any release.
+moonstow._require = require
+
+return moonstow

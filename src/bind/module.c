@@ -1,0 +1,100 @@
+// The module's entry point: gathers the C functions, then runs the embedded Lua on top of them.
+#include <string.h>
+
+#include "bind/compat.h"
+#include "bind/embedded.h"
+
+enum { LOADED = 1, ENVIRONMENT = 2 }; // upvalues of the private `require`
+
+// Compiles source text, never bytecode, whose loader trusts its input.
+static bool compile(lua_State *L, const char *text, size_t size, const char *chunk_name) {
+  if (size == 0 || text[0] != LUA_SIGNATURE[0]) {
+    return luaL_loadbuffer(L, text, size, chunk_name) == 0;
+  }
+  lua_pushfstring(L, "%s:1: expected Lua source, found bytecode", chunk_name + (*chunk_name != 0));
+  return false;
+}
+
+// native.load(text, chunk_name, environment) -> chunk | nil, message
+static int load_text(lua_State *L) {
+  size_t size = 0;
+  const char *text = luaL_checklstring(L, 1, &size);
+  luaL_checktype(L, 3, LUA_TTABLE);
+  if (!compile(L, text, size, luaL_checkstring(L, 2))) {
+    lua_pushnil(L);
+    lua_insert(L, -2);
+    return 2;
+  }
+  lua_pushvalue(L, 3);
+  msl_setchunkenv(L, -2);
+  return 1;
+}
+
+// native.metatable(value) -> its metatable, even one that `__metatable` hides
+static int raw_metatable(lua_State *L) {
+  if (!lua_getmetatable(L, 1)) lua_pushnil(L);
+  return 1;
+}
+
+// native.embedded(prefix) -> { [path] = text }
+static int embedded_under(lua_State *L) {
+  size_t size = 0;
+  const char *prefix = luaL_checklstring(L, 1, &size);
+  lua_newtable(L);
+  for (const msl_embedded_file *file = msl_embedded_files; file->path; file++) {
+    if (strncmp(file->path, prefix, size) != 0) continue;
+    lua_pushlstring(L, (const char *)file->text, file->size);
+    lua_setfield(L, -2, file->path);
+  }
+  return 1;
+}
+
+// The library's files find each other through this, so a host needs no `package` library.
+static int require_embedded(lua_State *L) {
+  const char *name = luaL_checkstring(L, 1);
+  if (msl_getfield(L, lua_upvalueindex(LOADED), name) != LUA_TNIL) return 1;
+  const char *chunk_name = lua_pushfstring(L, "@lua/%s.lua", luaL_gsub(L, name, ".", "/"));
+  const msl_embedded_file *file = msl_embedded_files;
+  while (file->path && strcmp(file->path, chunk_name + 1) != 0) file++;
+  if (!file->path) return luaL_error(L, "moonstow has no part named '%s'", name);
+  if (!compile(L, (const char *)file->text, file->size, chunk_name)) return lua_error(L);
+  lua_pushvalue(L, lua_upvalueindex(ENVIRONMENT));
+  msl_setchunkenv(L, -2);
+  lua_call(L, 0, 1);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, lua_upvalueindex(LOADED), name);
+  return 1;
+}
+
+static void push_native(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"load", load_text},
+      {"metatable", raw_metatable},
+      {"embedded", embedded_under},
+      {NULL, NULL},
+  };
+  lua_newtable(L);
+  msl_setfuncs(L, functions);
+}
+
+static void push_environment(lua_State *L) {
+  lua_newtable(L);
+  lua_newtable(L);
+  msl_pushglobals(L);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+}
+
+__attribute__((visibility("default"))) int luaopen_moonstow(lua_State *L) {
+  push_environment(L);
+  lua_newtable(L);
+  push_native(L);
+  lua_setfield(L, -2, "moonstow.native");
+  lua_pushvalue(L, -2);
+  lua_pushcclosure(L, require_embedded, 2); // environment, require
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -3, "require");
+  lua_pushliteral(L, "moonstow.init");
+  lua_call(L, 1, 1);
+  return 1;
+}

@@ -1,0 +1,56 @@
+// Native structs: a host's description of one, and the handles through which Lua reaches it.
+#ifndef MSL_STRUCT_H
+#define MSL_STRUCT_H
+
+#include "bind/value.h"
+
+typedef enum {
+  MSL_MEMBER_BOOL,  // of 1, 2, 4 or 8 bytes, as are the next two
+  MSL_MEMBER_INT,
+  MSL_MEMBER_UINT,
+  MSL_MEMBER_REAL,  // a float or a double
+  MSL_MEMBER_CHARS, // an array that holds a terminated string
+  MSL_MEMBER_VALUE, // the numbers of a value type, as floats or as doubles
+} msl_member_type;
+
+typedef struct {
+  const char *name;
+  msl_member_type type;
+  msl_value_type value_type;
+  bool single; // its numbers are floats
+  size_t offset;
+  size_t size;
+} msl_member;
+
+// A userdata, kept as `__struct` in the metatable of its handles, whose `__name` is the type's.
+typedef struct {
+  const char *name;
+  void (*after_load)(void *instance, void *context); // may be NULL
+  void *context;
+  size_t count;
+  msl_member members[];
+} msl_struct;
+
+// A userdata. Indexing it reads and writes the members; one that the struct lacks reads as nil.
+typedef struct {
+  const msl_struct *layout;
+  char *instance; // NULL once the host has released it
+} msl_handle;
+
+// The description or handle at `index`, or NULL if it is something else.
+const msl_struct *msl_to_struct(lua_State *L, int index);
+msl_handle *msl_to_handle(lua_State *L, int index);
+
+// NULL if the struct has no such member.
+const msl_member *msl_find_member(const msl_struct *layout, const char *name);
+
+// The memory behind a handle. Raises if the host has released it.
+char *msl_instance(lua_State *L, const msl_handle *handle);
+
+void msl_push_member(lua_State *L, const msl_member *member, const char *instance);
+
+// Stores the value at `index`. If it is of the wrong kind or does not fit, stores nothing and
+// returns what was expected, such as "an integer from 0 to 255"; that text may be left on the stack.
+const char *msl_store_member(lua_State *L, int index, const msl_member *member, char *instance);
+
+#endif

@@ -1,0 +1,36 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *ms_code_name(ms_code code) {
+  static const char *const names[] = {
+      [MS_OK] = "Ok",
+      [MS_INVALID_ARGUMENT] = "InvalidArgument",
+      [MS_SERIALIZATION_FAILED] = "SerializationFailed",
+      [MS_TYPE_UNAVAILABLE] = "TypeUnavailable",
+      [MS_FIELD_MAP_FAILED] = "FieldMapFailed",
+      [MS_PARSE_ERROR] = "ParseError",
+      [MS_LIMIT_EXCEEDED] = "LimitExceeded",
+      [MS_FILE_NOT_FOUND] = "FileNotFound",
+      [MS_IO_ERROR] = "IoError",
+      [MS_CORRUPT] = "Corrupt",
+      [MS_DECRYPT_FAILED] = "DecryptFailed",
+      [MS_VERSION_TOO_NEW] = "VersionTooNew",
+  };
+  return names[code];
+}
+
+bool ms_fail(ms_error *error, ms_code code, size_t offset, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+  va_end(arguments);
+  error->code = code;
+  error->offset = offset;
+  return false;
+}
+
+bool ms_fail_memory(ms_error *error) {
+  return ms_fail(error, MS_LIMIT_EXCEEDED, 0, "not enough memory");
+}

@@ -1,0 +1,50 @@
+// How the core reports a failure: a code, a message and a position.
+#ifndef MS_ERROR_H
+#define MS_ERROR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#if defined(__GNUC__)
+#define MS_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define MS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#else
+#define MS_PRINTF(format_at, first_at)
+#define MS_UNLIKELY(condition) (condition)
+#endif
+
+typedef enum {
+  MS_OK,
+  MS_INVALID_ARGUMENT,
+  MS_SERIALIZATION_FAILED,
+  MS_TYPE_UNAVAILABLE,
+  MS_FIELD_MAP_FAILED,
+  MS_PARSE_ERROR,
+  MS_LIMIT_EXCEEDED,
+  MS_FILE_NOT_FOUND,
+  MS_IO_ERROR,
+  MS_CORRUPT,
+  MS_DECRYPT_FAILED,
+  MS_VERSION_TOO_NEW,
+} ms_code;
+
+#define MS_DEFAULT_MAX_BYTES ((size_t)512 << 20)
+#define MS_DEFAULT_MAX_DEPTH 1000
+#define MS_DEFAULT_MAX_PIXELS ((size_t)8192 * 8192)
+
+enum { MS_MESSAGE_SIZE = 512 };
+
+typedef struct {
+  ms_code code;
+  size_t offset; // into the input, where that has a meaning
+  char message[MS_MESSAGE_SIZE];
+} ms_error;
+
+// The name that Lua sees in `details.code`.
+const char *ms_code_name(ms_code code);
+
+// Both fill `error` and return false, so that a caller can `return ms_fail(...)`.
+bool ms_fail(ms_error *error, ms_code code, size_t offset, const char *format, ...) MS_PRINTF(4, 5);
+bool ms_fail_memory(ms_error *error);
+
+#endif
