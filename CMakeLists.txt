@@ -1,21 +1,19 @@
 cmake_minimum_required(VERSION 3.16)
-project(moonstow VERSION 0.1.0 LANGUAGES C)
+project(moonstow VERSION 0.1.0 DESCRIPTION "Game saves for Lua" LANGUAGES C)
 
 set(MOONSTOW_LUA lua5.4 CACHE STRING "The pkg-config name of the Lua to build for")
+set(MOONSTOW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(MOONSTOW_CRYPTO "Support encrypted saves, through libsodium" ON)
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+option(MOONSTOW_LTO "Optimise the module at link time, if the compiler can" ON)
+option(MOONSTOW_WERROR "Treat compiler warnings as errors" OFF)
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(LUA REQUIRED ${MOONSTOW_LUA})
-pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libdeflate spng libsodium)
+include(cmake/dependencies.cmake)
+include(cmake/compiler.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/bind/*.c)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lua/*.lua converters/*.lua)
@@ -25,16 +23,48 @@ add_custom_command(
           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${scripts} cmake/embed.cmake
   VERBATIM)
+add_library(moonstow_scripts OBJECT embedded.c)
+target_include_directories(moonstow_scripts PRIVATE src)
 
-add_library(objects OBJECT ${sources} embedded.c)
-target_include_directories(objects PUBLIC src ${LUA_INCLUDE_DIRS})
-target_compile_definitions(objects PRIVATE MOONSTOW_CRYPTO=$<BOOL:${MOONSTOW_CRYPTO}>)
-target_compile_options(objects PRIVATE -Wall -Wextra -Wconversion)
-target_link_libraries(objects PUBLIC PkgConfig::CODECS Threads::Threads m)
+function(moonstow_add_objects name)
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PUBLIC src)
+  target_include_directories(${name} SYSTEM PUBLIC ${MOONSTOW_LUA_INCLUDE_DIRS})
+  target_compile_definitions(${name} PUBLIC MOONSTOW_CRYPTO=$<BOOL:${MOONSTOW_CRYPTO}>)
+  target_link_libraries(${name} PUBLIC ${moonstow_libraries})
+endfunction()
 
-add_library(module MODULE)
-add_library(static STATIC)
-target_link_libraries(module PRIVATE objects)
-target_link_libraries(static PUBLIC objects)
-set_target_properties(module PROPERTIES PREFIX "" OUTPUT_NAME moonstow)
-set_target_properties(static PROPERTIES OUTPUT_NAME moonstow)
+moonstow_add_objects(moonstow_objects)
+add_library(moonstow STATIC $<TARGET_OBJECTS:moonstow_objects> $<TARGET_OBJECTS:moonstow_scripts>)
+add_library(moonstow::moonstow ALIAS moonstow)
+target_include_directories(moonstow INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_link_libraries(moonstow PRIVATE ${moonstow_libraries})
+
+# Objects made for link-time optimisation suit only the compiler that made them, so the module
+# has its own set and the static library keeps machine code.
+set(module_objects moonstow_objects)
+if(moonstow_use_lto)
+  set(module_objects moonstow_lto_objects)
+  moonstow_add_objects(${module_objects})
+  set_target_properties(${module_objects} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
+# A Lua module that holds the whole library. The program that loads it supplies Lua itself.
+function(moonstow_add_module target file_name)
+  add_library(${target} MODULE ${ARGN} $<TARGET_OBJECTS:moonstow_scripts>)
+  target_link_libraries(${target} PRIVATE ${module_objects})
+  target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)
+  set_target_properties(${target} PROPERTIES
+    PREFIX ""
+    OUTPUT_NAME ${file_name}
+    INTERPROCEDURAL_OPTIMIZATION ${moonstow_use_lto})
+endfunction()
+
+moonstow_add_module(moonstow_module moonstow)
+
+# Tests and benchmarks are built only on request, and only they need their dependencies.
+if(top_level)
+  enable_testing()
+  add_subdirectory(spec)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,42 @@
+# Finds Lua and the C libraries. Sets moonstow_libraries, and MOONSTOW_LUA_INCLUDE_DIRS,
+# MOONSTOW_LUA_VERSION (such as 5.4) and, where they exist, _LINK_LIBRARIES and _PROGRAM.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+set(moonstow_packages libdeflate spng)
+if(MOONSTOW_CRYPTO)
+  list(APPEND moonstow_packages libsodium)
+endif()
+pkg_check_modules(MOONSTOW_CODECS REQUIRED IMPORTED_TARGET ${moonstow_packages})
+set(moonstow_libraries PkgConfig::MOONSTOW_CODECS Threads::Threads m)
+
+# CMake's FindLua is avoided: it can pair one version's headers with another's library.
+if(LUA_INCLUDE_DIR)
+  set(MOONSTOW_LUA_INCLUDE_DIRS ${LUA_INCLUDE_DIR})
+  set(MOONSTOW_LUA_LINK_LIBRARIES "${LUA_LIBRARY}")
+else()
+  pkg_check_modules(MOONSTOW_LUA REQUIRED ${MOONSTOW_LUA})
+  if(NOT MOONSTOW_LUA_INCLUDE_DIRS)
+    set(MOONSTOW_LUA_INCLUDE_DIRS ${MOONSTOW_LUA_INCLUDEDIR})
+  endif()
+endif()
+
+list(GET MOONSTOW_LUA_INCLUDE_DIRS 0 lua_headers)
+if(NOT EXISTS "${lua_headers}/lua.h")
+  message(FATAL_ERROR "There is no lua.h in ${lua_headers}; set LUA_INCLUDE_DIR to its folder.")
+endif()
+file(READ "${lua_headers}/lua.h" lua_header)
+string(REGEX MATCH "LUA_VERSION_(NUM[ \t]+50|MINOR_N[ \t]+)([0-9])" lua_version "${lua_header}")
+set(MOONSTOW_LUA_VERSION 5.${CMAKE_MATCH_2})
+
+# The interpreter runs the command and the specs. Set MOONSTOW_LUA_PROGRAM to choose another.
+if(NOT MOONSTOW_LUA_PROGRAM)
+  set(lua_names lua${MOONSTOW_LUA_VERSION} lua)
+  if(EXISTS "${lua_headers}/luajit.h")
+    set(lua_names luajit)
+  endif()
+  unset(found_lua_program CACHE)
+  find_program(found_lua_program NAMES ${lua_names} NAMES_PER_DIR
+    HINTS "${lua_headers}/../bin" "${lua_headers}/../../bin")
+  set(MOONSTOW_LUA_PROGRAM ${found_lua_program})
+endif()

@@ -1,0 +1,30 @@
+# Each *_test.c or *_test.cpp is a program. CTest builds them before it runs the first one.
+if(NOT MOONSTOW_LUA_LINK_LIBRARIES)
+  add_test(NAME lua_library_is_set COMMAND ${CMAKE_COMMAND} -E false)
+  return()
+endif()
+
+file(GLOB tests CONFIGURE_DEPENDS *_test.c *_test.cpp)
+
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+else()
+  list(FILTER tests EXCLUDE REGEX "\\.cpp$")
+endif()
+
+add_custom_target(c_tests)
+add_test(NAME build_c_tests COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target c_tests)
+set_tests_properties(build_c_tests PROPERTIES FIXTURES_SETUP c_tests RUN_SERIAL ON)
+
+foreach(source IN LISTS tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_include_directories(${name} SYSTEM PRIVATE ${MOONSTOW_LUA_INCLUDE_DIRS})
+  target_compile_definitions(${name} PRIVATE MOONSTOW_CRYPTO=$<BOOL:${MOONSTOW_CRYPTO}>)
+  target_link_libraries(${name} PRIVATE moonstow ${moonstow_libraries} ${MOONSTOW_LUA_LINK_LIBRARIES})
+  add_dependencies(c_tests ${name})
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED c_tests LABELS c TIMEOUT 600)
+endforeach()
