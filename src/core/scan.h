@@ -1,0 +1,96 @@
+// Skips runs of uninteresting bytes many at a time. Nothing here reads at or past `end`.
+#ifndef MS_SCAN_H
+#define MS_SCAN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__SSE2__) && defined(__GNUC__) && !defined(MS_PORTABLE)
+#define MS_SSE2 1
+#include <emmintrin.h>
+#else
+#define MS_SSE2 0
+#endif
+
+#define MS_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+static inline bool ms_is_space(char c) {
+  return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+static inline bool ms_is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+// An ASCII letter, a digit or '_', whatever the locale.
+static inline bool ms_is_word(char c) {
+  return ms_is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+// Words and numbers, well formed or not, are made of these.
+static inline bool ms_is_bare(char c) {
+  return ms_is_word(c) || c == '.' || c == '+' || c == '-';
+}
+
+// A plain byte stands for itself in a JSON string: printable ASCII but '"' and '\\'.
+static inline bool ms_is_plain(char c) {
+  return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
+static inline uint64_t ms_load_word(const char *at) {
+  uint64_t word;
+  memcpy(&word, at, sizeof word);
+  return word;
+}
+
+// Each term sets the top bit of a byte that is not plain; only such a byte carries or borrows.
+static inline bool ms_is_plain_word(uint64_t word) {
+  uint64_t control = word - MS_EACH_BYTE(' ');
+  uint64_t high = word | (word + MS_EACH_BYTE(1));
+  uint64_t quote = (word ^ MS_EACH_BYTE('"')) - MS_EACH_BYTE(1);
+  uint64_t backslash = (word ^ MS_EACH_BYTE('\\')) - MS_EACH_BYTE(1);
+  return ((control | high | quote | backslash) & MS_EACH_BYTE(0x80)) == 0;
+}
+
+static inline const char *ms_skip_plain(const char *at, const char *end) {
+#if MS_SSE2
+  for (; end - at >= 16; at += 16) {
+    __m128i block = _mm_loadu_si128((const __m128i *)(const void *)at);
+    // Adding 1 wraps 0x7f and above round to the signed values below the printable ones.
+    __m128i other = _mm_cmplt_epi8(_mm_add_epi8(block, _mm_set1_epi8(1)), _mm_set1_epi8(' ' + 1));
+    __m128i quote = _mm_cmpeq_epi8(block, _mm_set1_epi8('"'));
+    __m128i backslash = _mm_cmpeq_epi8(block, _mm_set1_epi8('\\'));
+    int stops = _mm_movemask_epi8(_mm_or_si128(other, _mm_or_si128(quote, backslash)));
+    if (stops) return at + __builtin_ctz((unsigned)stops);
+  }
+#endif
+  while (end - at >= 8 && ms_is_plain_word(ms_load_word(at))) at += 8;
+  while (at < end && ms_is_plain(*at)) at++;
+  return at;
+}
+
+// Skips the spaces of an indentation.
+static inline const char *ms_skip_blanks(const char *at, const char *end) {
+#if MS_SSE2
+  for (; end - at >= 16; at += 16) {
+    __m128i block = _mm_loadu_si128((const __m128i *)(const void *)at);
+    int stops = _mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8(' '))) ^ 0xffff;
+    if (stops) return at + __builtin_ctz((unsigned)stops);
+  }
+#endif
+  while (end - at >= 8 && ms_load_word(at) == MS_EACH_BYTE(' ')) at += 8;
+  while (at < end && *at == ' ') at++;
+  return at;
+}
+
+// The byte after the quote that closes the string whose contents start at `at`, or NULL.
+static inline const char *ms_skip_string(const char *at, const char *end) {
+  while ((at = ms_skip_plain(at, end)) < end) {
+    if (*at == '"') return at + 1;
+    at += *at == '\\' && end - at > 1 ? 2 : 1;
+  }
+  return NULL;
+}
+
+#endif
