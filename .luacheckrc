@@ -12,7 +12,7 @@ self = false
 
 -- The library runs in hosts that offer no io, os or package.
 files["lua"] = { not_globals = { "io", "os", "package" } }
-files["converters"] = { not_globals = { "io", "os", "package" } }
+files["converters"] = { not_globals = { "io", "os", "package" }, read_globals = { "moonstow" } }
 files["lua/moonstow/cli"] = { read_globals = { "io", "os" } }
 
 files["types"] = { unused = false }

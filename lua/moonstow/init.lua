@@ -3,6 +3,7 @@
 ---@class moonstow
 local moonstow = {
   version = "0.1.0",
+  member = require "moonstow.member",
 }
 
 -- For the command and the specs. What it returns may change in any release.

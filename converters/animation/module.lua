@@ -1,0 +1,1 @@
+return { id = "animation", needs = "com.unity.modules.animation" }

@@ -1,0 +1,1 @@
+return { id = "audio", needs = "com.unity.modules.audio" }

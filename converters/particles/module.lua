@@ -1,0 +1,1 @@
+return { id = "particles", needs = "com.unity.modules.particlesystem" }

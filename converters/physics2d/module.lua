@@ -1,0 +1,1 @@
+return { id = "physics2d", needs = "com.unity.modules.physics2d" }

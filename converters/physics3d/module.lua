@@ -1,0 +1,1 @@
+return { id = "physics3d", needs = "com.unity.modules.physics" }

@@ -1,0 +1,1 @@
+return { id = "ugui", needs = "com.unity.ugui" }
