@@ -3,6 +3,7 @@
 ---@class moonstow
 local moonstow = {
   version = "0.1.0",
+  guid = require "moonstow.guid",
   member = require "moonstow.member",
 }
 

@@ -3,6 +3,7 @@
 
 #include "bind/compat.h"
 #include "bind/embedded.h"
+#include "bind/system.h"
 
 enum { LOADED = 1, ENVIRONMENT = 2 }; // upvalues of the private `require`
 
@@ -75,6 +76,7 @@ static void push_native(lua_State *L) {
   };
   lua_newtable(L);
   msl_setfuncs(L, functions);
+  msl_open_system(L);
 }
 
 static void push_environment(lua_State *L) {

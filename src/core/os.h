@@ -1,0 +1,50 @@
+// Everything that the library asks of the operating system. A port replaces os.c alone.
+#ifndef MS_OS_H
+#define MS_OS_H
+
+#include "core/folder.h"
+
+typedef enum { MS_OS_NOTHING, MS_OS_FILE, MS_OS_DIRECTORY } ms_os_kind;
+
+bool ms_os_kind_of(const char *path, ms_os_kind *kind, ms_error *error);
+
+// Both fill an empty buffer, and leave a zero after its last byte. The first refuses a file of
+// more than `max_bytes` without reading it; the second stops after `count` bytes.
+bool ms_os_read(const char *path, size_t max_bytes, ms_buffer *out, ms_error *error);
+bool ms_os_read_start(const char *path, size_t count, ms_buffer *out, ms_error *error);
+
+// Appends each name in the folder with a terminator, in no particular order.
+bool ms_os_list(const char *path, ms_buffer *names, ms_error *error);
+
+// Fills an empty buffer with a terminated path that a change of working folder does not affect.
+bool ms_os_absolute(const char *path, ms_buffer *out, ms_error *error);
+
+typedef struct {
+  ms_folder folder;
+  const char *path;
+  int descriptor;
+} ms_os_folder;
+
+// Makes the folder and its parents if they are missing. `path` must outlive the open folder.
+bool ms_os_folder_open(ms_os_folder *folder, const char *path, ms_error *error);
+void ms_os_folder_close(ms_os_folder *folder);
+
+// Seconds since some fixed moment; never runs backwards.
+double ms_os_clock(void);
+
+// Fit for keys and nonces.
+bool ms_os_random(void *bytes, size_t size, ms_error *error);
+
+// A lock, a condition to wait on while holding it, and room for one thread.
+typedef struct ms_os_worker ms_os_worker;
+
+ms_os_worker *ms_os_worker_new(void); // NULL on failure
+void ms_os_worker_free(ms_os_worker *worker);
+// Both this and freeing first wait for the end of the thread that was started before.
+bool ms_os_worker_start(ms_os_worker *worker, void (*run)(void *), void *argument);
+void ms_os_worker_lock(ms_os_worker *worker);
+void ms_os_worker_unlock(ms_os_worker *worker);
+void ms_os_worker_wait(ms_os_worker *worker);
+void ms_os_worker_wake(ms_os_worker *worker);
+
+#endif

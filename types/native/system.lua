@@ -1,0 +1,29 @@
+---@meta
+
+---@class moonstow.native
+local native = {}
+
+---@param path string
+---@param max_bytes? number A larger file is refused unread.
+---@return string? bytes, string? message, moonstow.Details? details
+function native.read_file(path, max_bytes) end
+
+---@param path string
+---@param count integer
+---@return string? bytes, string? message, moonstow.Details? details
+function native.read_file_start(path, count) end
+
+---@param path string
+---@return string[]? names, string? message, moonstow.Details? details
+function native.list_folder(path) end
+
+---@param path string
+---@return "file"|"directory"|nil kind, string? message, moonstow.Details? details
+function native.file_kind(path) end
+
+---@return number seconds Monotonic.
+function native.clock() end
+
+---@param count integer
+---@return string? bytes, string? message, moonstow.Details? details
+function native.random_bytes(count) end
