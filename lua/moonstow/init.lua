@@ -1,8 +1,17 @@
 -- The public face of the library.
 
+local values = require("moonstow.native").values
+
 ---@class moonstow
 local moonstow = {
   version = "0.1.0",
+  Vector2 = values.Vector2,
+  Vector3 = values.Vector3,
+  Vector4 = values.Vector4,
+  Quaternion = values.Quaternion,
+  Color = values.Color,
+  Rect = values.Rect,
+  Bounds = values.Bounds,
   guid = require "moonstow.guid",
   member = require "moonstow.member",
 }

@@ -14,12 +14,14 @@ enum { MSL_TCDATA = 10 };
 
 #if LUA_VERSION_NUM >= 503
 
-// These four return the type of what they push.
+// These five return the type of what they push.
 #define msl_gettable lua_gettable
 #define msl_getfield lua_getfield
 #define msl_rawget lua_rawget
 #define msl_rawgeti(L, table, index) lua_rawgeti(L, table, (lua_Integer)(index))
 #define msl_rawseti(L, table, index) lua_rawseti(L, table, (lua_Integer)(index))
+#define msl_rawgetp lua_rawgetp
+#define msl_rawsetp lua_rawsetp
 #define msl_rawlen(L, index) ((size_t)lua_rawlen(L, index))
 #define msl_absindex lua_absindex
 #define msl_isinteger lua_isinteger
@@ -57,6 +59,19 @@ static inline int msl_absindex(lua_State *L, int index) {
   return index > 0 || index <= LUA_REGISTRYINDEX ? index : lua_gettop(L) + index + 1;
 }
 
+static inline int msl_rawgetp(lua_State *L, int table, const void *key) {
+  table = msl_absindex(L, table);
+  lua_pushlightuserdata(L, (void *)key);
+  return msl_rawget(L, table);
+}
+
+static inline void msl_rawsetp(lua_State *L, int table, const void *key) {
+  table = msl_absindex(L, table);
+  lua_pushlightuserdata(L, (void *)key);
+  lua_insert(L, -2);
+  lua_rawset(L, table);
+}
+
 #define msl_rawseti(L, table, index) lua_rawseti(L, table, (int)(index))
 #define msl_rawlen lua_objlen
 #define msl_isinteger(L, index) ((void)(L), (void)(index), 0)
@@ -66,6 +81,13 @@ static inline int msl_absindex(lua_State *L, int index) {
 #define msl_setuservalue(L, index) ((void)lua_setfenv(L, index))
 #define msl_setchunkenv(L, index) ((void)lua_setfenv(L, index))
 
+#endif
+
+// A userdata that will never have a user value, which on 5.4 makes it smaller.
+#if LUA_VERSION_NUM >= 504
+#define msl_newbareuserdata(L, size) lua_newuserdatauv(L, size, 0)
+#else
+#define msl_newbareuserdata lua_newuserdata
 #endif
 
 // Sets each function in the table on top of the stack.

@@ -4,6 +4,7 @@
 #include "bind/compat.h"
 #include "bind/embedded.h"
 #include "bind/system.h"
+#include "bind/value.h"
 
 enum { LOADED = 1, ENVIRONMENT = 2 }; // upvalues of the private `require`
 
@@ -77,6 +78,7 @@ static void push_native(lua_State *L) {
   lua_newtable(L);
   msl_setfuncs(L, functions);
   msl_open_system(L);
+  msl_open_values(L);
 }
 
 static void push_environment(lua_State *L) {

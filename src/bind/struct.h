@@ -5,7 +5,7 @@
 #include "bind/value.h"
 
 typedef enum {
-  MSL_MEMBER_BOOL,  // of 1, 2, 4 or 8 bytes, as are the next two
+  MSL_MEMBER_BOOL, // of 1, 2, 4 or 8 bytes, as are the next two
   MSL_MEMBER_INT,
   MSL_MEMBER_UINT,
   MSL_MEMBER_REAL,  // a float or a double
@@ -47,10 +47,26 @@ const msl_member *msl_find_member(const msl_struct *layout, const char *name);
 // The memory behind a handle. Raises if the host has released it.
 char *msl_instance(lua_State *L, const msl_handle *handle);
 
+// A value type comes as a copy. Raises for an integer that this Lua cannot hold exactly.
 void msl_push_member(lua_State *L, const msl_member *member, const char *instance);
 
 // Stores the value at `index`. If it is of the wrong kind or does not fit, stores nothing and
-// returns what was expected, such as "an integer from 0 to 255"; that text may be left on the stack.
+// returns what was expected, such as "an integer from 0 to 255"; that text may be left on the
+// stack.
 const char *msl_store_member(lua_State *L, int index, const msl_member *member, char *instance);
+
+// Pushes a zeroed description, with room for `count` members and then for `name_bytes`.
+msl_struct *msl_push_struct(lua_State *L, size_t count, size_t name_bytes);
+
+// Pops a description, filled in, and keeps it for as long as the state lives.
+void msl_register_struct(lua_State *L);
+
+// Pops a function that handles of this type then offer under `name`.
+void msl_set_method(lua_State *L, const msl_struct *layout, const char *name);
+
+// An instance has one handle of a type, from when it is first pushed until it is released.
+void msl_push_handle(lua_State *L, const msl_struct *layout, void *instance);
+void msl_release_handle(lua_State *L, const msl_struct *layout, const void *instance);
+void msl_move_handle(lua_State *L, const msl_struct *layout, const void *from, void *to);
 
 #endif

@@ -1,0 +1,155 @@
+// Moves one member of a native struct to and from Lua.
+#include <math.h>
+#include <string.h>
+
+#include "bind/struct.h"
+#include "core/number.h"
+
+// Members of a packed struct are not aligned, so they are copied through this.
+typedef union {
+  uint8_t u8;
+  uint16_t u16;
+  uint32_t u32;
+  uint64_t u64;
+} cell;
+
+static uint64_t load_bits(const char *memory, size_t size) {
+  cell bits = {.u64 = 0};
+  memcpy(&bits, memory, size);
+  return size == 1 ? bits.u8 : size == 2 ? bits.u16 : size == 4 ? bits.u32 : bits.u64;
+}
+
+static void store_bits(char *memory, size_t size, uint64_t value) {
+  cell bits = {.u64 = value};
+  if (size == 1) bits.u8 = (uint8_t)value;
+  if (size == 2) bits.u16 = (uint16_t)value;
+  if (size == 4) bits.u32 = (uint32_t)value;
+  memcpy(memory, &bits, size);
+}
+
+static uint64_t highest(const msl_member *member) {
+  return UINT64_MAX >> (64 - 8 * member->size + (member->type == MSL_MEMBER_INT));
+}
+
+static void push_integer(lua_State *L, const msl_member *member, uint64_t bits) {
+  bool negative = bits > highest(member);
+  uint64_t magnitude = negative ? (~bits & highest(member)) + 1 : bits;
+  if (MSL_HAS_INTEGERS && (negative || magnitude <= INT64_MAX)) {
+    msl_pushint64(L, negative ? -(int64_t)(magnitude - 1) - 1 : (int64_t)magnitude);
+    return;
+  }
+  double nearest = (double)magnitude;
+  if (nearest >= 0x1p64 || (uint64_t)nearest != magnitude) {
+    luaL_error(L, "'%s' holds an integer that this Lua cannot hold exactly", member->name);
+  }
+  lua_pushnumber(L, negative ? -nearest : nearest);
+}
+
+static void push_chars(lua_State *L, const char *memory, size_t room) {
+  const char *end = memchr(memory, '\0', room);
+  lua_pushlstring(L, memory, end ? (size_t)(end - memory) : room);
+}
+
+static int count_numbers(const msl_member *member) {
+  return member->type == MSL_MEMBER_VALUE ? msl_value_infos[member->value_type].numbers : 1;
+}
+
+static void push_numbers(lua_State *L, const msl_member *member, const char *memory) {
+  double numbers[MSL_MAX_NUMBERS];
+  int count = count_numbers(member);
+  msl_load_numbers(numbers, count, memory, member->single);
+  if (member->type == MSL_MEMBER_REAL)
+    lua_pushnumber(L, numbers[0]);
+  else
+    memcpy(msl_push_value(L, member->value_type), numbers, (size_t)count * sizeof *numbers);
+}
+
+void msl_push_member(lua_State *L, const msl_member *member, const char *instance) {
+  const char *memory = instance + member->offset;
+  switch (member->type) {
+  case MSL_MEMBER_BOOL: lua_pushboolean(L, load_bits(memory, member->size) != 0); break;
+  case MSL_MEMBER_INT:
+  case MSL_MEMBER_UINT: push_integer(L, member, load_bits(memory, member->size)); break;
+  case MSL_MEMBER_CHARS: push_chars(L, memory, member->size); break;
+  case MSL_MEMBER_REAL:
+  case MSL_MEMBER_VALUE: push_numbers(L, member, memory); break;
+  }
+}
+
+static bool to_whole(lua_State *L, int index, bool *negative, uint64_t *magnitude) {
+  if (msl_isinteger(L, index)) {
+    int64_t integer = lua_tointeger(L, index);
+    *negative = integer < 0;
+    *magnitude = *negative ? 0 - (uint64_t)integer : (uint64_t)integer;
+    return true;
+  }
+  double number = lua_tonumber(L, index);
+  if (lua_type(L, index) != LUA_TNUMBER || number != floor(number) || fabs(number) >= 0x1p64) {
+    return false;
+  }
+  *negative = number < 0;
+  *magnitude = (uint64_t)fabs(number);
+  return true;
+}
+
+static const char *store_integer(lua_State *L, int index, const msl_member *member, char *memory) {
+  uint64_t lowest = member->type == MSL_MEMBER_INT ? highest(member) + 1 : 0; // as a magnitude
+  bool negative = false;
+  uint64_t magnitude = 0;
+  if (to_whole(L, index, &negative, &magnitude) &&
+      magnitude <= (negative ? lowest : highest(member))) {
+    store_bits(memory, member->size, negative ? 0 - magnitude : magnitude);
+    return NULL;
+  }
+  char from[MS_NUMBER_ROOM];
+  char to[MS_NUMBER_ROOM];
+  *ms_format_uint64(from, lowest) = '\0';
+  *ms_format_uint64(to, highest(member)) = '\0';
+  return lua_pushfstring(L, "an integer from %s%s to %s", lowest ? "-" : "", from, to);
+}
+
+static const char *store_bool(lua_State *L, int index, const msl_member *member, char *memory) {
+  if (!lua_isboolean(L, index)) return "a boolean";
+  store_bits(memory, member->size, lua_toboolean(L, index) != 0);
+  return NULL;
+}
+
+static const char *store_real(lua_State *L, int index, const msl_member *member, char *memory) {
+  if (lua_type(L, index) != LUA_TNUMBER) return "a number";
+  double number = lua_tonumber(L, index);
+  return msl_store_numbers(&number, 1, memory, member->single) ? NULL
+                                                               : "a number that fits a float";
+}
+
+static const char *store_chars(lua_State *L, int index, const msl_member *member, char *memory) {
+  if (lua_type(L, index) != LUA_TSTRING) return "a string";
+  size_t size = 0;
+  const char *text = lua_tolstring(L, index, &size);
+  if (size >= member->size) {
+    return lua_pushfstring(L, "a string of at most %d bytes", (int)member->size - 1);
+  }
+  if (strlen(text) != size) return "a string with no NUL byte";
+  memcpy(memory, text, size);
+  memset(memory + size, 0, member->size - size);
+  return NULL;
+}
+
+static const char *store_value(lua_State *L, int index, const msl_member *member, char *memory) {
+  const char *name = msl_value_infos[member->value_type].name;
+  double numbers[MSL_MAX_NUMBERS];
+  if (!msl_read_value(L, index, member->value_type, numbers))
+    return lua_pushfstring(L, "a %s", name);
+  if (msl_store_numbers(numbers, count_numbers(member), memory, member->single)) return NULL;
+  return lua_pushfstring(L, "a %s whose numbers fit floats", name);
+}
+
+const char *msl_store_member(lua_State *L, int index, const msl_member *member, char *instance) {
+  char *memory = instance + member->offset;
+  switch (member->type) {
+  case MSL_MEMBER_BOOL: return store_bool(L, index, member, memory);
+  case MSL_MEMBER_REAL: return store_real(L, index, member, memory);
+  case MSL_MEMBER_CHARS: return store_chars(L, index, member, memory);
+  case MSL_MEMBER_VALUE: return store_value(L, index, member, memory);
+  default: return store_integer(L, index, member, memory);
+  }
+}
