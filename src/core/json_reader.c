@@ -11,13 +11,6 @@
 #include "core/scan.h"
 #include "core/utf8.h"
 
-// Only inlined functions see the cursor, so that it can live in registers.
-#if defined(__GNUC__)
-#define HOT static inline __attribute__((always_inline))
-#else
-#define HOT static inline
-#endif
-
 enum { NODES_IN_A_MEMBER = 2 };
 
 typedef struct {
@@ -27,6 +20,7 @@ typedef struct {
   size_t max_depth;
 } reader;
 
+// Only inlined functions see this, so that it can live in registers.
 // An open array or object keeps in its `span` how far back the one around it is.
 typedef struct {
   ms_json_node *next;
@@ -70,11 +64,11 @@ static const char *skip_any_space(const ms_json_input *input, const char *at) {
   }
 }
 
-HOT bool starts_token(char c) {
+MS_INLINE bool starts_token(char c) {
   return (unsigned char)c > ' ' && c != '/';
 }
 
-HOT const char *skip_space(const reader *r, const char *at) {
+MS_INLINE const char *skip_space(const reader *r, const char *at) {
   if (starts_token(*at)) return at;
   if (*at == ' ')
     at++;
@@ -91,14 +85,14 @@ static bool grow_tape(const reader *r, const char *at, size_t used) {
          ms_fail_memory(r->input.error);
 }
 
-HOT void place_cursor(const ms_json_tape *tape, cursor *c, size_t used, size_t open) {
+MS_INLINE void place_cursor(const ms_json_tape *tape, cursor *c, size_t used, size_t open) {
   ms_json_node *root = ms_json_root(tape);
   c->next = root + used;
   c->open = root + open;
   c->limit = root + (tape->nodes.capacity / sizeof *root - NODES_IN_A_MEMBER);
 }
 
-HOT bool make_room(const reader *r, cursor *c, const char *at) {
+MS_INLINE bool make_room(const reader *r, cursor *c, const char *at) {
   if (!MS_UNLIKELY(c->next > c->limit)) return true;
   size_t used = (size_t)(c->next - ms_json_root(r->tape));
   size_t open = (size_t)(c->open - ms_json_root(r->tape));
@@ -107,13 +101,13 @@ HOT bool make_room(const reader *r, cursor *c, const char *at) {
   return true;
 }
 
-HOT ms_json_node *add_node(const reader *r, cursor *c, const char *at, ms_json_kind kind) {
+MS_INLINE ms_json_node *add_node(const reader *r, cursor *c, const char *at, ms_json_kind kind) {
   ms_json_node *node = c->next++;
   *node = (ms_json_node){.offset = (uint32_t)(at - r->input.text), .kind = (uint8_t)kind};
   return node;
 }
 
-HOT const char *read_string(const reader *r, cursor *c, const char *at) {
+MS_INLINE const char *read_string(const reader *r, cursor *c, const char *at) {
   ms_json_node *node = add_node(r, c, at, MS_JSON_STRING);
   const char *stop = ms_skip_plain(at + 1, r->input.end);
   node->start = node->offset + 1;
@@ -122,7 +116,7 @@ HOT const char *read_string(const reader *r, cursor *c, const char *at) {
   return ms_json_finish_string(&r->input, stop, node, &r->tape->unescaped);
 }
 
-HOT const char *read_key(const reader *r, cursor *c, const char *at) {
+MS_INLINE const char *read_key(const reader *r, cursor *c, const char *at) {
   if (MS_UNLIKELY(*at != '"')) return ms_json_unexpected(&r->input, at, "a key in double quotes");
   char first = at[1];
   at = read_string(r, c, at);
@@ -136,7 +130,7 @@ HOT const char *read_key(const reader *r, cursor *c, const char *at) {
   return skip_space(r, at + 1);
 }
 
-HOT bool starts_with(const reader *r, const char *at, const char *word) {
+MS_INLINE bool starts_with(const reader *r, const char *at, const char *word) {
   return (size_t)(r->input.end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
 }
 
@@ -160,7 +154,7 @@ static const char *read_odd_value(const reader *r, const char *at, ms_json_node 
   return ms_json_unexpected(&r->input, at, "a value");
 }
 
-HOT const char *read_number(const reader *r, cursor *c, const char *at) {
+MS_INLINE const char *read_number(const reader *r, cursor *c, const char *at) {
   ms_json_node *node = add_node(r, c, at, MS_JSON_INTEGER);
   ms_number number;
   const char *next = ms_parse_number(at, r->input.end, &number);
@@ -173,13 +167,13 @@ HOT const char *read_number(const reader *r, cursor *c, const char *at) {
   return next;
 }
 
-HOT const char *read_word(const reader *r, cursor *c, const char *at, const char *word,
-                          ms_json_kind kind) {
+MS_INLINE const char *read_word(const reader *r, cursor *c, const char *at, const char *word,
+                                ms_json_kind kind) {
   ms_json_node *node = add_node(r, c, at, kind);
   return starts_with(r, at, word) ? at + strlen(word) : read_odd_value(r, at, node);
 }
 
-HOT const char *read_scalar(const reader *r, cursor *c, const char *at) {
+MS_INLINE const char *read_scalar(const reader *r, cursor *c, const char *at) {
   if (*at == '"') return read_string(r, c, at);
   if (ms_is_digit(*at) || *at == '-') return read_number(r, c, at);
   if (*at == 't') return read_word(r, c, at, "true", MS_JSON_TRUE);
@@ -187,7 +181,7 @@ HOT const char *read_scalar(const reader *r, cursor *c, const char *at) {
   return read_word(r, c, at, "null", MS_JSON_NULL);
 }
 
-HOT const char *open_container(const reader *r, cursor *c, const char *at) {
+MS_INLINE const char *open_container(const reader *r, cursor *c, const char *at) {
   if (MS_UNLIKELY(c->depth == r->max_depth)) return too_deep(r, at);
   ms_json_node *node = add_node(r, c, at, *at == '[' ? MS_JSON_ARRAY : MS_JSON_OBJECT);
   node->span = (uint32_t)(node - c->open);
@@ -197,7 +191,7 @@ HOT const char *open_container(const reader *r, cursor *c, const char *at) {
   return skip_space(r, at + 1);
 }
 
-HOT const char *close_container(cursor *c, const char *at) {
+MS_INLINE const char *close_container(cursor *c, const char *at) {
   ms_json_node *node = c->open;
   c->open = node - node->span;
   node->span = (uint32_t)(c->next - node);
@@ -212,7 +206,7 @@ static const char *trailing_comma(const ms_json_input *input, const char *at, ch
 }
 
 // Goes from the end of a value to the start of the next item or member, or to the root's end.
-HOT const char *leave_value(const reader *r, cursor *c, const char *at) {
+MS_INLINE const char *leave_value(const reader *r, cursor *c, const char *at) {
   for (; c->depth > 0; at = close_container(c, at)) {
     c->open->count++;
     if (*at != ',') at = skip_space(r, at);
@@ -229,7 +223,7 @@ HOT const char *leave_value(const reader *r, cursor *c, const char *at) {
 }
 
 // Reads a scalar or an empty container whole; only enters any other.
-HOT const char *read_value(const reader *r, cursor *c, const char *at) {
+MS_INLINE const char *read_value(const reader *r, cursor *c, const char *at) {
   if (*at == '[' || *at == '{') {
     at = open_container(r, c, at);
     if (!at || *at != c->closer) return at;

@@ -10,8 +10,8 @@ static inline bool copy_short(char *out, const char *bytes, size_t size) {
   if (size >= 8) {
     uint64_t head = ms_load_word(bytes);
     uint64_t tail = ms_load_word(bytes + size - 8);
-    memcpy(out, &head, 8);
-    memcpy(out + size - 8, &tail, 8);
+    ms_store_word(out, head);
+    ms_store_word(out + size - 8, tail);
     return ms_is_plain_word(head) && ms_is_plain_word(tail);
   }
   if (size >= 4) {

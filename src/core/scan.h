@@ -3,17 +3,15 @@
 #define MS_SCAN_H
 
 #include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
 
-#if defined(__SSE2__) && defined(__GNUC__) && !defined(MS_PORTABLE)
+#include "core/word.h"
+
+#if defined(__SSE2__) && MS_HAS_BUILTINS
 #define MS_SSE2 1
 #include <emmintrin.h>
 #else
 #define MS_SSE2 0
 #endif
-
-#define MS_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 static inline bool ms_is_space(char c) {
   return c == ' ' || c == '\n' || c == '\r' || c == '\t';
@@ -38,19 +36,13 @@ static inline bool ms_is_plain(char c) {
   return c >= ' ' && c <= '~' && c != '"' && c != '\\';
 }
 
-static inline uint64_t ms_load_word(const char *at) {
-  uint64_t word;
-  memcpy(&word, at, sizeof word);
-  return word;
-}
-
 // Each term sets the top bit of a byte that is not plain; only such a byte carries or borrows.
 static inline bool ms_is_plain_word(uint64_t word) {
-  uint64_t control = word - MS_EACH_BYTE(' ');
-  uint64_t high = word | (word + MS_EACH_BYTE(1));
-  uint64_t quote = (word ^ MS_EACH_BYTE('"')) - MS_EACH_BYTE(1);
-  uint64_t backslash = (word ^ MS_EACH_BYTE('\\')) - MS_EACH_BYTE(1);
-  return ((control | high | quote | backslash) & MS_EACH_BYTE(0x80)) == 0;
+  uint64_t control = word - MS_EVERY_BYTE(' ');
+  uint64_t high = word | (word + MS_EVERY_BYTE(1));
+  uint64_t quote = (word ^ MS_EVERY_BYTE('"')) - MS_EVERY_BYTE(1);
+  uint64_t backslash = (word ^ MS_EVERY_BYTE('\\')) - MS_EVERY_BYTE(1);
+  return ((control | high | quote | backslash) & MS_EVERY_BYTE(0x80)) == 0;
 }
 
 static inline const char *ms_skip_plain(const char *at, const char *end) {
@@ -62,7 +54,7 @@ static inline const char *ms_skip_plain(const char *at, const char *end) {
     __m128i quote = _mm_cmpeq_epi8(block, _mm_set1_epi8('"'));
     __m128i backslash = _mm_cmpeq_epi8(block, _mm_set1_epi8('\\'));
     int stops = _mm_movemask_epi8(_mm_or_si128(other, _mm_or_si128(quote, backslash)));
-    if (stops) return at + __builtin_ctz((unsigned)stops);
+    if (stops) return at + ms_trailing_zeros((unsigned)stops);
   }
 #endif
   while (end - at >= 8 && ms_is_plain_word(ms_load_word(at))) at += 8;
@@ -76,10 +68,10 @@ static inline const char *ms_skip_blanks(const char *at, const char *end) {
   for (; end - at >= 16; at += 16) {
     __m128i block = _mm_loadu_si128((const __m128i *)(const void *)at);
     int stops = _mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8(' '))) ^ 0xffff;
-    if (stops) return at + __builtin_ctz((unsigned)stops);
+    if (stops) return at + ms_trailing_zeros((unsigned)stops);
   }
 #endif
-  while (end - at >= 8 && ms_load_word(at) == MS_EACH_BYTE(' ')) at += 8;
+  while (end - at >= 8 && ms_load_word(at) == MS_EVERY_BYTE(' ')) at += 8;
   while (at < end && *at == ' ') at++;
   return at;
 }

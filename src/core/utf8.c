@@ -3,7 +3,7 @@
 #include "core/scan.h"
 
 static const char *skip_ascii(const char *at, const char *end) {
-  while (end - at >= 8 && (ms_load_word(at) & MS_EACH_BYTE(0x80)) == 0) at += 8;
+  while (end - at >= 8 && (ms_load_word(at) & MS_EVERY_BYTE(0x80)) == 0) at += 8;
   while (at < end && (*at & 0x80) == 0) at++;
   return at;
 }
