@@ -50,18 +50,14 @@ static void push_chars(lua_State *L, const char *memory, size_t room) {
   lua_pushlstring(L, memory, end ? (size_t)(end - memory) : room);
 }
 
-static int count_numbers(const msl_member *member) {
-  return member->type == MSL_MEMBER_VALUE ? msl_value_infos[member->value_type].numbers : 1;
-}
-
 static void push_numbers(lua_State *L, const msl_member *member, const char *memory) {
   double numbers[MSL_MAX_NUMBERS];
-  int count = count_numbers(member);
+  int count = msl_count_numbers(member);
   msl_load_numbers(numbers, count, memory, member->single);
   if (member->type == MSL_MEMBER_REAL)
     lua_pushnumber(L, numbers[0]);
   else
-    memcpy(msl_push_value(L, member->value_type), numbers, (size_t)count * sizeof *numbers);
+    msl_push_numbers(L, member->value_type, numbers);
 }
 
 void msl_push_member(lua_State *L, const msl_member *member, const char *instance) {
@@ -139,7 +135,7 @@ static const char *store_value(lua_State *L, int index, const msl_member *member
   double numbers[MSL_MAX_NUMBERS];
   if (!msl_read_value(L, index, member->value_type, numbers))
     return lua_pushfstring(L, "a %s", name);
-  if (msl_store_numbers(numbers, count_numbers(member), memory, member->single)) return NULL;
+  if (msl_store_numbers(numbers, msl_count_numbers(member), memory, member->single)) return NULL;
   return lua_pushfstring(L, "a %s whose numbers fit floats", name);
 }
 

@@ -5,6 +5,7 @@
 #include "bind/embedded.h"
 #include "bind/system.h"
 #include "bind/value.h"
+#include "moonstow.h"
 
 enum { LOADED = 1, ENVIRONMENT = 2 }; // upvalues of the private `require`
 
@@ -89,7 +90,7 @@ static void push_environment(lua_State *L) {
   lua_setmetatable(L, -2);
 }
 
-__attribute__((visibility("default"))) int luaopen_moonstow(lua_State *L) {
+int luaopen_moonstow(lua_State *L) {
   push_environment(L);
   lua_newtable(L);
   push_native(L);
@@ -101,4 +102,25 @@ __attribute__((visibility("default"))) int luaopen_moonstow(lua_State *L) {
   lua_pushliteral(L, "moonstow.init");
   lua_call(L, 1, 1);
   return 1;
+}
+
+// The table that `package.loaded` is, or will be if the host opens that library later.
+static void push_loaded(lua_State *L) {
+  if (msl_getfield(L, LUA_REGISTRYINDEX, "_LOADED") == LUA_TTABLE) return;
+  lua_pop(L, 1);
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, LUA_REGISTRYINDEX, "_LOADED");
+}
+
+void moonstow_open(lua_State *L) {
+  push_loaded(L);
+  if (msl_getfield(L, -1, "moonstow") != LUA_TTABLE) {
+    lua_pop(L, 1);
+    lua_pushcfunction(L, luaopen_moonstow);
+    lua_call(L, 0, 1);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -3, "moonstow");
+  }
+  lua_remove(L, -2);
 }

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "bind/argument.h"
+
 #define DESCRIPTION "moonstow.struct"
 
 // Name -> member (a light userdata) or method.
@@ -77,12 +79,9 @@ static int set_member(lua_State *L) {
   msl_handle *handle = check_handle(L);
   lua_settop(L, 3);
   const char *name = handle->layout->name;
-  const char *found = luaL_typename(L, 3);
+  const char *found = msl_type_name(L, 3);
   const msl_member *member = look_up(L);
-  if (!member) {
-    return luaL_error(L, "%s has no member '%s'", name,
-                      lua_isstring(L, 2) ? lua_tostring(L, 2) : luaL_typename(L, 2));
-  }
+  if (!member) return msl_no_such_member(L, name);
   if (member->type == MSL_MEMBER_VALUE) settle_value(L, member->value_type);
   const char *expected = msl_store_member(L, 3, member, msl_instance(L, handle));
   if (!expected) return 0;

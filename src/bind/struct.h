@@ -37,6 +37,11 @@ typedef struct {
   char *instance; // NULL once the host has released it
 } msl_handle;
 
+// Of a real or a value type.
+static inline int msl_count_numbers(const msl_member *member) {
+  return member->type == MSL_MEMBER_VALUE ? msl_value_infos[member->value_type].numbers : 1;
+}
+
 // The description or handle at `index`, or NULL if it is something else.
 const msl_struct *msl_to_struct(lua_State *L, int index);
 msl_handle *msl_to_handle(lua_State *L, int index);

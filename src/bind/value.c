@@ -55,6 +55,11 @@ double *msl_push_value(lua_State *L, msl_value_type type) {
   return memory;
 }
 
+int msl_push_numbers(lua_State *L, msl_value_type type, const double *numbers) {
+  memcpy(msl_push_value(L, type), numbers, numbers_size(type));
+  return 1;
+}
+
 static bool is_value(const char *memory, size_t size, msl_value_type type) {
   return size == numbers_size(type) + TAG_SIZE &&
          memcmp(memory + size - TAG_SIZE, tags[type], TAG_SIZE) == 0;

@@ -29,6 +29,9 @@ enum { MSL_MAX_NUMBERS = 6 };
 // Pushes a new value and returns its numbers, all zero.
 double *msl_push_value(lua_State *L, msl_value_type type);
 
+// Pushes a new value with a copy of these numbers, and returns 1.
+int msl_push_numbers(lua_State *L, msl_value_type type, const double *numbers);
+
 // The numbers of the value at `index`, or NULL if it is anything but a value of that type.
 // Those of a view of floats are a copy. Raises for a view of a struct that the host has released.
 double *msl_to_value(lua_State *L, int index, msl_value_type type);

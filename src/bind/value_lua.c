@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "bind/argument.h"
 #include "bind/value.h"
 #include "core/number.h"
 
@@ -12,26 +13,11 @@ static msl_value_type own_type(lua_State *L) {
   return (msl_value_type)lua_tointeger(L, lua_upvalueindex(1));
 }
 
-// The name of what is at `index`, for a message. May leave it on the stack.
-static const char *type_name(lua_State *L, int index) {
-  bool named = luaL_getmetafield(L, index, "__name") && lua_type(L, -1) == LUA_TSTRING;
-  return named ? lua_tostring(L, -1) : luaL_typename(L, index);
-}
-
-static int wrong_argument(lua_State *L, int index, const char *expected) {
-  const char *found = lua_isnone(L, index) ? "no value" : type_name(L, index);
-  return luaL_argerror(L, index, lua_pushfstring(L, "%s expected, got %s", expected, found));
-}
-
 static msl_location check_self(lua_State *L, msl_value_type type) {
   msl_location location = {0};
-  if (!msl_locate_value(L, 1, type, &location)) wrong_argument(L, 1, msl_value_infos[type].name);
+  if (!msl_locate_value(L, 1, type, &location))
+    msl_wrong_argument(L, 1, msl_value_infos[type].name);
   return location;
-}
-
-static int push_numbers(lua_State *L, msl_value_type type, const double *numbers) {
-  memcpy(msl_push_value(L, type), numbers, (size_t)msl_value_infos[type].numbers * sizeof(double));
-  return 1;
 }
 
 // Reads what one member of `type` holds, and returns how many numbers that is, or 0.
@@ -50,16 +36,16 @@ static int construct(lua_State *L) {
   const msl_value_info *info = &msl_value_infos[type];
   double numbers[MSL_MAX_NUMBERS] = {0};
   if (lua_gettop(L) == 1 && msl_read_value(L, 1, type, numbers))
-    return push_numbers(L, type, numbers);
+    return msl_push_numbers(L, type, numbers);
   luaL_argcheck(L, lua_gettop(L) <= info->members, info->members + 1, "no value expected");
   memset(numbers, 0, sizeof numbers);
   numbers[W] = type == MSL_COLOR || (type == MSL_QUATERNION && lua_gettop(L) == 0);
   double *member = numbers;
   for (int i = 1; i <= info->members; i++, member += info->numbers / info->members) {
     if (lua_isnoneornil(L, i) || read_member(L, i, type, member)) continue;
-    return wrong_argument(L, i, member_type_name(type));
+    return msl_wrong_argument(L, i, member_type_name(type));
   }
-  return push_numbers(L, type, numbers);
+  return msl_push_numbers(L, type, numbers);
 }
 
 // Moves `location` to the member that the key at index 2 names. False if it names none.
@@ -96,15 +82,12 @@ static int set_member(lua_State *L) {
   msl_value_type type = own_type(L);
   const char *name = msl_value_infos[type].name;
   msl_location location = check_self(L, type);
-  if (!find_member(L, type, &location)) {
-    return luaL_error(L, "%s has no member '%s'", name,
-                      lua_isstring(L, 2) ? lua_tostring(L, 2) : luaL_typename(L, 2));
-  }
+  if (!find_member(L, type, &location)) return msl_no_such_member(L, name);
   double numbers[MSL_MAX_NUMBERS];
   int count = read_member(L, 3, type, numbers);
   if (count == 0) {
     return luaL_error(L, "%s.%s: expected a %s, found %s", name, lua_tostring(L, 2),
-                      member_type_name(type), type_name(L, 3));
+                      member_type_name(type), msl_type_name(L, 3));
   }
   if (msl_store_numbers(numbers, count, msl_address(L, &location), location.single)) return 0;
   return luaL_error(L, "%s.%s: expected a number that fits a float", name, lua_tostring(L, 2));
@@ -150,7 +133,8 @@ static bool take_operand(lua_State *L, int index, msl_value_type type, double *n
 static int to_string(lua_State *L) {
   msl_value_type type = own_type(L);
   double numbers[MSL_MAX_NUMBERS];
-  if (!take_operand(L, 1, type, numbers)) return wrong_argument(L, 1, msl_value_infos[type].name);
+  if (!take_operand(L, 1, type, numbers))
+    return msl_wrong_argument(L, 1, msl_value_infos[type].name);
   luaL_Buffer text;
   luaL_buffinit(L, &text);
   add_value(&text, type, numbers);
@@ -160,8 +144,8 @@ static int to_string(lua_State *L) {
 
 static int wrong_operands(lua_State *L, const char *symbol) {
   lua_settop(L, 2);
-  const char *left = type_name(L, 1);
-  return luaL_error(L, "cannot compute %s %s %s", left, symbol, type_name(L, 2));
+  const char *left = msl_type_name(L, 1);
+  return luaL_error(L, "cannot compute %s %s %s", left, symbol, msl_type_name(L, 2));
 }
 
 static int add_scaled(lua_State *L, double sign, const char *symbol) {
@@ -171,7 +155,7 @@ static int add_scaled(lua_State *L, double sign, const char *symbol) {
   if (!take_operand(L, 1, type, a) || !take_operand(L, 2, type, b))
     return wrong_operands(L, symbol);
   for (int i = 0; i < msl_value_infos[type].numbers; i++) a[i] += sign * b[i];
-  return push_numbers(L, type, a);
+  return msl_push_numbers(L, type, a);
 }
 
 static int add(lua_State *L) {
@@ -188,7 +172,7 @@ static int scale(lua_State *L, int index, double factor, double divisor, const c
   if (!take_operand(L, index, type, numbers)) return wrong_operands(L, symbol);
   for (int i = 0; i < msl_value_infos[type].numbers; i++)
     numbers[i] = numbers[i] * factor / divisor;
-  return push_numbers(L, type, numbers);
+  return msl_push_numbers(L, type, numbers);
 }
 
 static int multiply(lua_State *L) {
@@ -213,7 +197,7 @@ static int push_product(lua_State *L, const double *a, const double *b) {
       a[W] * b[Z] + a[Z] * b[W] + a[X] * b[Y] - a[Y] * b[X],
       a[W] * b[W] - a[X] * b[X] - a[Y] * b[Y] - a[Z] * b[Z],
   };
-  return push_numbers(L, MSL_QUATERNION, product);
+  return msl_push_numbers(L, MSL_QUATERNION, product);
 }
 
 static void cross(double *out, const double *a, const double *b) {
@@ -229,7 +213,7 @@ static int push_rotated(lua_State *L, const double *q, double *v) {
   cross(once, q, v);
   cross(twice, q, once);
   for (int i = X; i <= Z; i++) v[i] += 2 * (q[W] * once[i] + twice[i]);
-  return push_numbers(L, MSL_VECTOR3, v);
+  return msl_push_numbers(L, MSL_VECTOR3, v);
 }
 
 static int rotate(lua_State *L) {

@@ -1,0 +1,29 @@
+// The public functions for value types.
+#include <string.h>
+
+#include "bind/api.h"
+#include "bind/argument.h"
+
+static msl_value_type check_type(lua_State *L, moonstow_type type) {
+  msl_value_type value_type = MSL_VECTOR2;
+  if (!msl_value_type_of(type, &value_type)) luaL_error(L, "%d is not a value type", (int)type);
+  return value_type;
+}
+
+void moonstow_push_value(lua_State *L, moonstow_type type, const double *numbers) {
+  msl_register_values(L);
+  msl_push_numbers(L, check_type(L, type), numbers);
+}
+
+int moonstow_to_value(lua_State *L, int index, moonstow_type type, double *numbers) {
+  msl_value_type value_type = check_type(L, type);
+  double found[MSL_MAX_NUMBERS];
+  if (!msl_read_value(L, index, value_type, found)) return 0;
+  memcpy(numbers, found, (size_t)msl_value_infos[value_type].numbers * sizeof *found);
+  return 1;
+}
+
+void moonstow_check_value(lua_State *L, int index, moonstow_type type, double *numbers) {
+  if (moonstow_to_value(L, index, type, numbers)) return;
+  msl_wrong_argument(L, index, msl_value_infos[check_type(L, type)].name);
+}
