@@ -114,6 +114,7 @@ const char *ms_json_unexpected(const ms_json_input *input, const char *at, const
   if (number) return ms_json_bad_number(input, number);
   if (ms_is_bare(*at)) return bad_word(input, at, expected);
   if (*at == '/' && (at[1] == '/' || at[1] == '*')) return bad_comment(input, at, expected);
+  if (*at == '/' && at + 1 == input->end && input->relaxed) return truncated(input, expected);
   if (*at == '\'') return ms_json_fault(input, at, expected, "single quotes: JSON takes double");
   if (*at == '"') return ms_json_fault(input, at, expected, "a string");
   return ms_json_bad_character(input, at, expected);

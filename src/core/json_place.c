@@ -234,7 +234,8 @@ static void rewind_scan(ms_json_place *place) {
 bool ms_json_place_seek(ms_json_place *place, size_t offset) {
   if (!place->scan) place->scan = calloc(1, sizeof *place->scan);
   if (!place->scan) return false;
-  if (place->scan->counted == 0 || offset < place->scan->counted) rewind_scan(place);
+  size_t counted = place->scan->counted;
+  if (counted < MS_UTF8_MAX || offset < counted) rewind_scan(place); // a BOM is only known whole
   count_lines(place, offset);
   return follow_levels(place, offset) && write_path(place);
 }
