@@ -3,6 +3,11 @@
 #include "core/number.h"
 #include "core/powers.h"
 
+#if MS_HAS_BUILTINS && defined(__x86_64__)
+#define HAS_SSE2
+#include <emmintrin.h>
+#endif
+
 // Plain notation holds from 0.00001 up to 16 digits before the point.
 enum { LEAST_PLAIN_POINT = -4, GREATEST_PLAIN_POINT = 16 };
 enum { DOUBLE_DIGITS = 17, FLOAT_DIGITS = 9, EIGHT_DIGITS = 100000000 };
@@ -32,6 +37,26 @@ static inline uint64_t spread(uint64_t value) {
   uint64_t twos = (fours << 16) - high * ((100 << 16) - 1);
   high = (twos * 103 >> 10) & 0x000f000f000f000f; // / 10
   return (twos << 8) - high * ((10 << 8) - 1);
+}
+
+// The same for two numbers.
+static inline ms_wide spread_both(uint64_t first, uint64_t second) {
+#ifdef HAS_SSE2
+  __m128i eights = _mm_set_epi64x((int64_t)second, (int64_t)first);
+  __m128i high = _mm_srli_epi64(_mm_mul_epu32(eights, _mm_set1_epi64x(109951163)), 40);
+  __m128i low = _mm_sub_epi64(eights, _mm_mul_epu32(high, _mm_set1_epi64x(10000)));
+  __m128i fours = _mm_or_si128(high, _mm_slli_epi64(low, 32));
+  high = _mm_srli_epi16(_mm_mulhi_epu16(fours, _mm_set1_epi32(5243)), 3);
+  low = _mm_sub_epi16(fours, _mm_mullo_epi16(high, _mm_set1_epi32(100)));
+  __m128i twos = _mm_or_si128(high, _mm_slli_epi32(low, 16));
+  high =
+      _mm_mullo_epi16(_mm_mulhi_epu16(twos, _mm_set1_epi16(6554)), _mm_set1_epi16((10 << 8) - 1));
+  __m128i ones = _mm_sub_epi16(_mm_slli_epi16(twos, 8), high);
+  return (ms_wide){(uint64_t)_mm_cvtsi128_si64(ones),
+                   (uint64_t)_mm_cvtsi128_si64(_mm_unpackhi_epi64(ones, ones))};
+#else
+  return (ms_wide){spread(first), spread(second)};
+#endif
 }
 
 // Writes a number below 10^8.
@@ -145,8 +170,8 @@ static inline decimal pad_once(decimal value, uint64_t least) {
 // `value` has exactly 17 digits.
 static inline digits double_digits(decimal value) {
   uint64_t head = value.tens / EIGHT_DIGITS;
-  return (digits){spread(head), spread(value.tens - head * EIGHT_DIGITS), value.units,
-                  value.exponent + DOUBLE_DIGITS};
+  ms_wide words = spread_both(head, value.tens - head * EIGHT_DIGITS);
+  return (digits){words.high, words.low, value.units, value.exponent + DOUBLE_DIGITS};
 }
 
 // `value` has exactly 9 digits.
@@ -155,11 +180,9 @@ static inline digits float_digits(decimal value) {
 }
 
 static inline int count_significant(digits number) {
-  uint64_t in_tail = (number.tail | number.last) != 0;
-  uint64_t word = number.tail | (number.head & (in_tail - 1)) | 1;
-  int count = 8 * (int)in_tail + 8 - (ms_leading_zeros(word) >> 3);
-  int has_last = -(number.last != 0);
-  return (count & ~has_last) | (DOUBLE_DIGITS & has_last);
+  if (number.last) return DOUBLE_DIGITS;
+  if (number.tail) return 16 - ms_leading_zeros(number.tail) / 8;
+  return 8 - ms_leading_zeros(number.head) / 8;
 }
 
 static inline void put_tail(char *out, digits number) {
@@ -167,36 +190,44 @@ static inline void put_tail(char *out, digits number) {
   out[16] = (char)('0' + number.last);
 }
 
-// For a point within the first seven digits, or before them. Later stores mend earlier ones.
-MS_INLINE char *put_fraction(char *out, digits number, int count) {
-  int has_whole = -(number.point > 0);
-  int whole = number.point & has_whole;
-  char *start = out + 1 + ((1 - number.point) & ~has_whole);
-  ms_store_word(out, (number.head & (uint64_t)(int64_t)has_whole) | ZEROS);
-  ms_store_word(start + whole, number.head >> 8 * whole | ZEROS);
-  put_tail(start, number);
-  out[whole + 1 + has_whole] = '.';
-  return start + count;
+static inline void put_all(char *out, digits number) {
+  ms_store_word(out, number.head | ZEROS);
+  put_tail(out, number);
+}
+
+static inline char *put_below_one(char *out, digits number, int count) {
+  ms_store_word(out, ZEROS);
+  out[1] = '.';
+  out += 2 - number.point;
+  put_all(out, number);
+  return out + count;
+}
+
+// For a point among the head's digits. Each store mends what the one before it got wrong.
+static inline char *put_with_point(char *out, digits number, int count) {
+  ms_store_word(out, number.head | ZEROS);
+  out[number.point] = '.';
+  ms_store_word(out + number.point + 1, number.head >> 8 * number.point | ZEROS);
+  put_tail(out + 1, number);
+  return out + count + 1;
 }
 
 static char *put_scientific(char *out, digits number, int count) {
   int exponent = number.point - 1;
   number.point = 1;
-  out = put_fraction(out, number, count) - (count == 1);
+  out = put_with_point(out, number, count) - (count == 1);
   *out = 'e';
   return ms_format_int64(out + 1, exponent);
 }
 
 static char *put_large(char *out, digits number, int count) {
-  char text[2 * DOUBLE_DIGITS] = {0};
-  ms_store_word(text, number.head | ZEROS);
-  put_tail(text, number);
-  memcpy(out, text, GREATEST_PLAIN_POINT);
+  put_all(out, number);
+  memmove(out + number.point + 1, out + number.point, DOUBLE_DIGITS - 1);
   out[number.point] = '.';
-  memcpy(out + number.point + 1, text + number.point, DOUBLE_DIGITS - 1);
   return out + 1 + (count > number.point ? count : number.point + 1);
 }
 
+// Takes the digits apart so that they stay in the caller's registers.
 MS_OUT_OF_LINE char *put_unusual(char *out, uint64_t head, uint64_t tail, uint64_t last,
                                  int point) {
   digits number = {head, tail, last, point};
@@ -204,26 +235,38 @@ MS_OUT_OF_LINE char *put_unusual(char *out, uint64_t head, uint64_t tail, uint64
   return (plain ? put_large : put_scientific)(out, number, count_significant(number));
 }
 
-// Whole numbers of under eight digits never come here, so a short one has a digit after its point.
-MS_INLINE char *put_digits(char *out, digits number) {
+// Whole numbers of under eight digits never come here, so a digit always follows the point.
+MS_INLINE char *put_digits(char *out, digits number, int count) {
   if (MS_UNLIKELY(number.point < LEAST_PLAIN_POINT || number.point > 7)) {
     return put_unusual(out, number.head, number.tail, number.last, number.point);
   }
-  return put_fraction(out, number, count_significant(number));
+  return number.point > 0 ? put_with_point(out, number, count) : put_below_one(out, number, count);
+}
+
+// For a normal value, which has 16 or 17 digits if it is a double and 7 to 9 if it is a float.
+MS_INLINE char *put_normal(char *out, decimal value, ms_layout layout) {
+  digits number = layout.fraction_bits == MS_DOUBLE.fraction_bits
+                      ? double_digits(pad_once(value, UINT64_C(1000000000000000)))
+                      : float_digits(pad_once(pad_once(value, 10000000), 10000000));
+  // Where it can, this finds the length without the digits, so the next value need not wait.
+  int count = (value.units | value.tens % 10) ? number.point - value.exponent - (value.units == 0)
+                                              : count_significant(number);
+  return put_digits(out, number, count);
 }
 
 MS_OUT_OF_LINE char *put_exactly(char *out, uint64_t bits, ms_layout layout) {
+  const uint64_t least = ms_small_powers[DOUBLE_DIGITS - 2];
   ms_binary value = ms_unpack(bits, layout);
   bool lopsided = value.significand == UINT64_C(1) << layout.fraction_bits &&
                   value.exponent > layout.least_exponent;
   decimal shortest = schubfach(value, lopsided);
-  const uint64_t least = ms_small_powers[DOUBLE_DIGITS - 2];
   while (shortest.tens < least) shortest = pad_once(shortest, least);
-  return put_digits(out, double_digits(shortest));
+  digits number = double_digits(shortest);
+  return put_digits(out, number, count_significant(number));
 }
 
 MS_OUT_OF_LINE char *put_whole(char *out, uint64_t value) {
-  out = ms_format_uint64(out, value);
+  out = value < EIGHT_DIGITS ? put_short(out, value) : ms_format_uint64(out, value);
   out[0] = '.';
   out[1] = '0';
   return out + 2;
@@ -249,11 +292,7 @@ MS_INLINE char *format(char *out, uint64_t signed_bits, ms_layout layout) {
   if (MS_UNLIKELY(value.significand == one || !shortest_quickly(value, &shortest))) {
     return put_exactly(out, bits, layout);
   }
-  // A normal double now has 16 or 17 digits, and a normal float 7 to 9.
-  if (layout.fraction_bits == MS_DOUBLE.fraction_bits) {
-    return put_digits(out, double_digits(pad_once(shortest, UINT64_C(1000000000000000))));
-  }
-  return put_digits(out, float_digits(pad_once(pad_once(shortest, 10000000), 10000000)));
+  return put_normal(out, shortest, layout);
 }
 
 char *ms_format_double(char *out, double value) {

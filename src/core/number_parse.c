@@ -167,11 +167,21 @@ MS_OUT_OF_LINE uint64_t round_carefully(const char *text, const char *end, ms_la
   return ms_round_halfway(&run, low.below, layout);
 }
 
+// Whether `digits` lost nothing. Leading zeros, as in 0.00123, take no room.
+static inline bool fits_word(const literal *number) {
+  int64_t excess = number->count - MS_WORD_DIGITS;
+  for (const char *at = number->first; MS_UNLIKELY(excess > 0); at++) {
+    if (*at != '0' && *at != '.') return false;
+    excess -= *at == '0';
+  }
+  return true;
+}
+
 MS_INLINE uint64_t round_to_bits(const literal *number, const char *end, ms_layout layout) {
   uint64_t sign = (uint64_t)number->negative << (layout.fraction_bits + layout.exponent_bits);
-  if (number->count <= MS_WORD_DIGITS) {
+  if (fits_word(number)) {
     estimate guess = estimate_bits(number->digits, number->exponent, layout);
-    if (!MS_UNLIKELY(!guess.sure)) return sign | (guess.below + guess.up);
+    if (guess.sure) return sign | (guess.below + guess.up);
   }
   return sign | round_carefully(number->first, end, layout);
 }
