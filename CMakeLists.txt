@@ -62,6 +62,9 @@ endfunction()
 
 moonstow_add_module(moonstow_module moonstow)
 
+include(cmake/command.cmake)
+include(cmake/install.cmake)
+
 # Tests and benchmarks are built only on request, and only they need their dependencies.
 if(top_level)
   enable_testing()

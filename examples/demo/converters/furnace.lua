@@ -1,0 +1,7 @@
+return {
+  type = "Furnace",
+  fields = {
+    { "temperature", "float", get = "getTemperature", set = "setTemperature" },
+    { "fuel", "map", of = "int" },
+  },
+}

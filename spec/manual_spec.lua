@@ -1,0 +1,40 @@
+local manual = require "spec.support.manual"
+local new_folder = require "spec.support.folder"
+local shell = require "spec.support.shell"
+
+local function read(path)
+  local file = assert(io.open(path, "rb"))
+  local text = file:read("*a")
+  file:close()
+  return text
+end
+
+-- Returns the exit status and errors of a page's examples.
+local function run(text)
+  local folder, outside = new_folder(), new_folder()
+  local program = outside:write("page", manual.program(text, "lua", folder) or "")
+  local status, _, errors = shell.run(folder.root, shell.lua() .. " " .. shell.quote(program))
+  folder:remove()
+  outside:remove()
+  return status, errors
+end
+
+describe("the examples of", function()
+  for _, page in ipairs(manual.pages()) do
+    it(page, function()
+      local status, errors = run(read(page))
+      assert.are.equal(0, status, page .. ": " .. errors)
+    end)
+  end
+
+  it("a page share their locals and files, and fail at the page's own line", function()
+    local status, errors = run(table.concat({
+      "```lua\nlocal word = 'wrong'\n```",
+      "```lua\n-- a/b.lua\nreturn ' answer'\n```",
+      "```sh\nnot Lua\n```",
+      "```lua\nerror(word .. dofile('a/b.lua'))\n```",
+    }, "\n"))
+    assert.are.equal(1, status)
+    assert.matches("page:12: wrong answer", errors, 1, true)
+  end)
+end)
