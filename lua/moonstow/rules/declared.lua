@@ -1,0 +1,70 @@
+-- What `register`, `bind` and `class` have said. It outlives every reload.
+local binding = require "moonstow.rules.binding"
+local mistake = require "moonstow.rules.mistake"
+local tables = require "moonstow.rules.tables"
+
+---@class moonstow.Declared
+---@field registered moonstow.Entry[]
+---@field classes table<string, moonstow.Converter>
+---@field bindings table<string, moonstow.Binding> The latest of each name.
+---@field names table<table, string> Also holds replaced metatables, while instances keep them alive.
+---@field ctypes moonstow.Binding[]
+local Declared = {}
+Declared.__index = Declared
+
+---@return moonstow.Declared
+function Declared.new()
+  local names = setmetatable({}, { __mode = "k" })
+  local self = { registered = {}, classes = {}, bindings = {}, names = names, ctypes = {} }
+  return setmetatable(self, Declared)
+end
+
+-- A copy on which to try a change.
+---@return moonstow.Declared
+function Declared:copy()
+  local copy = Declared.new()
+  for part, contents in pairs(copy) do
+    tables.assign(contents, self[part])
+  end
+  return copy
+end
+
+function Declared:refuse_cycle(bound)
+  local names, base = { bound.type }, bound.base
+  while base do
+    names[#names + 1] = base
+    if base == bound.type then
+      mistake.raise(nil, "%s: a cycle of bases: %s", base, table.concat(names, " > "))
+    end
+    base = self.bindings[base] and self.bindings[base].base
+  end
+end
+
+function Declared:set_binding(bound)
+  self:refuse_cycle(bound)
+  self.bindings[bound.type] = bound
+  if bound.metatable then
+    self.names[bound.metatable] = bound.type
+  else
+    self.ctypes[#self.ctypes + 1] = bound
+  end
+end
+
+-- A second metatable for a type keeps the base and `create` that it does not give anew.
+---@param bound moonstow.Binding
+function Declared:bind(bound)
+  self:set_binding(binding.over(self.bindings[bound.type], bound))
+end
+
+-- A class replaces its earlier declaration whole.
+---@param class moonstow.Converter
+function Declared:add_class(class)
+  if self.classes[class.type] then
+    self:set_binding(class.binding)
+  else
+    self:bind(class.binding)
+  end
+  self.classes[class.type] = class
+end
+
+return Declared

@@ -1,0 +1,103 @@
+-- Tells the type of an object and the bases of a type.
+local binding = require "moonstow.rules.binding"
+local native = require "moonstow.native"
+
+---@class moonstow.Identity
+---@field host table
+---@field names table<table, string> The type of each bound metatable.
+---@field ctypes moonstow.Binding[]
+---@field bindings table<string, moonstow.Binding>
+---@field bases table<string, string> What converters declare through `subclasses`.
+---@field matchers moonstow.Converter[] In the order in which they are asked.
+local Identity = {}
+Identity.__index = Identity
+
+---@param host table
+---@return moonstow.Identity
+function Identity.new(host)
+  local names = setmetatable({}, { __mode = "k" })
+  local self = { host = host, names = names, ctypes = {}, bindings = {}, bases = {}, matchers = {} }
+  return setmetatable(self, Identity)
+end
+
+---@param bound moonstow.Binding
+function Identity:bind(bound)
+  self.bindings[bound.type] = binding.over(self.bindings[bound.type], bound)
+  if bound.metatable then
+    self.names[bound.metatable] = bound.type
+  end
+end
+
+function Identity:bound_ctype(object)
+  local ctypes = self.ctypes
+  local is_type = ctypes[1] and binding.ffi().istype
+  for i = #ctypes, 1, -1 do
+    if is_type(ctypes[i].ctype, object) then
+      return ctypes[i].type
+    end
+  end
+  return nil
+end
+
+-- A `match` is shown objects of every sort, so one that raises has merely not matched.
+function Identity:matched(object)
+  for _, converter in ipairs(self.matchers) do
+    local ok, matches = pcall(converter.match, object)
+    if ok and matches then
+      return converter.type
+    end
+  end
+  return nil
+end
+
+local OBJECTS = { table = true, userdata = true, cdata = true }
+
+---@param object any
+---@return string? name
+---@return boolean by_metatable All objects with this metatable get this answer.
+function Identity:type_of(object)
+  local sort = type(object)
+  if not OBJECTS[sort] then
+    return nil, false
+  end
+  local shared = sort ~= "cdata" -- all cdata have one metatable
+  local metatable = shared and native.metatable(object)
+  local name = self.names[metatable] or (not shared and self:bound_ctype(object))
+  if name then
+    return name, shared
+  end
+  local ask = self.host.type_of
+  name = ask and ask(object)
+  if type(name) == "string" then
+    return name, false
+  end
+  name = metatable and rawget(metatable, "__name")
+  if type(name) == "string" then
+    return name, not ask
+  end
+  return self:matched(object), shared and not ask and not self.matchers[1]
+end
+
+---@param name string
+---@return string?
+function Identity:base_of(name)
+  local bound, ask = self.bindings[name], self.host.base_of
+  local base = bound and bound.base or ask and ask(name)
+  return type(base) == "string" and base or self.bases[name]
+end
+
+-- The type and then its bases, nearest first. A host's answers may run in a circle.
+---@param name string
+---@return string[]
+function Identity:lineage(name)
+  local lineage, seen = {}, {}
+  ---@type string?
+  local current = name
+  while current and not seen[current] do
+    lineage[#lineage + 1], seen[current] = current, true
+    current = self:base_of(current)
+  end
+  return lineage
+end
+
+return Identity

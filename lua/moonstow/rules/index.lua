@@ -1,0 +1,130 @@
+-- Everything that scripts and calls have declared, copied and arranged by type.
+local Identity = require "moonstow.rules.identity"
+local ranking = require "moonstow.rules.ranking"
+local tables = require "moonstow.rules.tables"
+
+---@class moonstow.Index
+---@field identity moonstow.Identity
+---@field entries moonstow.Entry[]
+---@field by_type table<string, moonstow.Entry[]>
+---@field absent table<string, moonstow.Entry[]> Converters of modules that are not present.
+---@field modules table<string, boolean>
+---@field classes table<string, moonstow.Converter>
+---@field renamed table<string, string> The current name of each former class.
+local Index = {}
+Index.__index = Index
+
+local function file_under(by_type, entry, identity)
+  local converter = entry.converter
+  local list = by_type[converter.type] or {}
+  by_type[converter.type], list[#list + 1] = list, entry
+  for _, subclass in ipairs(converter.subclasses or {}) do
+    identity.bases[subclass] = converter.type
+  end
+end
+
+function Index:add(entry)
+  self.entries[#self.entries + 1] = entry
+  file_under(self.by_type, entry, self.identity)
+end
+
+function Index:add_converters(entries)
+  for _, entry in ipairs(entries) do
+    self:add(entry)
+    local bound = entry.converter.binding
+    if bound then
+      self.identity:bind(bound)
+      self.identity.ctypes[#self.identity.ctypes + 1] = bound.ctype and bound
+    end
+  end
+end
+
+function Index:add_class(name, converter)
+  self.classes[name] = converter
+  self:add { converter = converter, module = "dev", sequence = 0, index = 0 }
+  for _, former in ipairs(converter.class.former_names) do
+    local rival = self.renamed[former]
+    self.renamed[former] = rival and rival < name and rival or name
+  end
+end
+
+function Index:add_declared(declared)
+  self:add_converters(declared.registered)
+  for name, class in pairs(declared.classes) do
+    self:add_class(name, class)
+  end
+  local identity = self.identity
+  for _, bound in pairs(declared.bindings) do
+    identity:bind(bound)
+  end
+  tables.assign(identity.names, declared.names)
+  for _, bound in ipairs(declared.ctypes) do
+    identity.ctypes[#identity.ctypes + 1] = bound
+  end
+end
+
+function Index:rank_matchers()
+  local entries = {}
+  for _, entry in ipairs(self.entries) do
+    entries[#entries + 1] = entry.converter.match and entry
+  end
+  for i, entry in ipairs(ranking.sort_matchers(entries)) do
+    self.identity.matchers[i] = entry.converter
+  end
+end
+
+---@param scripts moonstow.Scripts
+---@param declared moonstow.Declared
+---@param host table
+---@return moonstow.Index
+function Index.new(scripts, declared, host)
+  local self = setmetatable({
+    identity = Identity.new(host),
+    entries = {},
+    by_type = {},
+    absent = {},
+    modules = scripts.modules,
+    classes = {},
+    renamed = {},
+  }, Index)
+  for _, entry in ipairs(scripts.absent) do
+    file_under(self.absent, entry, self.identity)
+  end
+  self:add_converters(scripts.entries)
+  self:add_declared(declared)
+  self:rank_matchers()
+  return self
+end
+
+-- The converters that could serve a type, best first.
+---@param name string
+---@return moonstow.Entry[]
+function Index:candidates(name)
+  return ranking.candidates(self.by_type, self.identity:lineage(name))
+end
+
+-- The absent module that would convert a type. One whose scripts never ran is known by its prefix.
+---@param name string
+---@return string?
+function Index:absent_module(name)
+  local entry = ranking.candidates(self.absent, self.identity:lineage(name))[1]
+  local prefix = name:match("^(.*)%.")
+  return entry and entry.module or (self.modules[prefix] == false and prefix or nil)
+end
+
+-- Whether anything has declared the type, even without a converter that can be used.
+---@param name string
+---@return boolean
+function Index:knows(name)
+  local declared = self.by_type[name] or self.identity.bindings[name] or self.identity.bases[name]
+  return (declared or self:candidates(name)[1] or self:absent_module(name)) ~= nil
+end
+
+-- Every type that something names, as a set.
+---@return table<string, any>
+function Index:names()
+  local names = tables.assign({}, self.by_type)
+  return tables.assign(tables.assign(names, self.identity.bindings), self.identity.bases)
+end
+
+return Index

@@ -1,0 +1,50 @@
+-- Looks through the plain tables in a member of an open class, for a policy to judge what they hold.
+local native = require "moonstow.native"
+
+local members = {}
+
+local SCALARS = { ["nil"] = true, boolean = true, number = true, string = true }
+
+local function is_plain(value)
+  return type(value) == "table" and native.metatable(value) == nil
+end
+
+local function queue_contents(plain, queue, seen)
+  local function add(value)
+    if not SCALARS[type(value)] and not seen[value] then
+      queue[#queue + 1], seen[value] = value, true
+    end
+  end
+  for key, value in next, plain do
+    add(key)
+    add(value)
+  end
+end
+
+-- Shows `judge` each object in `value` that is not plain data, and returns its first objection.
+---@param value any
+---@param world moonstow.World
+---@param is_engine_object fun(value: any): boolean
+---@param judge fun(object: any, type_name: string?): string?
+---@return string?
+function members.search(value, world, is_engine_object, judge)
+  if SCALARS[type(value)] then
+    return nil
+  end
+  local queue, seen = { value }, { [value] = true }
+  while #queue > 0 do
+    local object = table.remove(queue)
+    local type_name = world.type_of(object)
+    if not type_name and is_plain(object) and not is_engine_object(object) then
+      queue_contents(object, queue, seen)
+    else
+      local reason = judge(object, type_name)
+      if reason then
+        return reason
+      end
+    end
+  end
+  return nil
+end
+
+return members

@@ -1,0 +1,119 @@
+-- Mistakes in rules. They are raised as tables that know their place, and become text on the way out.
+local mistake = {}
+
+-- A path into a declaration, innermost step first.
+---@class moonstow.Place
+---@field parent? moonstow.Place
+---@field role "script"|"type"|"field"|"repeat"|"key"|"word"
+---@field name string
+---@field text? string A script's source.
+---@field line? integer A line of that source, when Lua has told it.
+
+local Mistake = {}
+
+-- How each step looks in a script's source.
+local PATTERNS = {
+  type = "%%f[%%w_]type%%s*=%%s*[\"']%s[\"']",
+  field = "{%%s*[\"']%s[\"']",
+  ["repeat"] = "{%%s*[\"']%s[\"']",
+  key = "%%f[%%w_]%s%%s*=",
+  word = "[\"']%s[\"']",
+}
+local LABELS = { type = "%s: ", field = "field '%s': " }
+
+---@param parent moonstow.Place?
+---@param role string
+---@param name any
+---@return moonstow.Place
+function mistake.place(parent, role, name)
+  return { parent = parent, role = role, name = tostring(name) }
+end
+
+---@param place moonstow.Place?
+---@param format string
+---@param ... any
+function mistake.raise(place, format, ...)
+  error(setmetatable({ place = place, message = format:format(...) }, Mistake))
+end
+
+---@param place moonstow.Place?
+---@param key any
+---@param format string
+---@param ... any
+function mistake.at_key(place, key, format, ...)
+  mistake.raise(mistake.place(place, "key", key), format, ...)
+end
+
+local function steps_to(place)
+  local steps = {}
+  while place do
+    table.insert(steps, 1, place)
+    place = place.parent
+  end
+  return steps
+end
+
+local function without_comments(text)
+  local bare = text:gsub("%-%-%[(=*)%[(.-)%]%1%]", function(_, comment)
+    return (comment:gsub("[^\n]", ""))
+  end)
+  return (bare:gsub("%-%-[^\n]*", ""))
+end
+
+-- Lua keeps no lines for table constructors, so each step is looked for after the one before it.
+local function line_of(steps)
+  local text = without_comments(steps[1].text)
+  local found
+  for i = 2, #steps do
+    local pattern = PATTERNS[steps[i].role]:format((steps[i].name:gsub("[%p]", "%%%0")))
+    found = text:find(pattern, (found or 0) + 1) or text:find(pattern) or found
+  end
+  found = found or text:match("^.*\n()return%f[%W]") or text:find("%f[%w]return%f[%W]") or 1
+  return select(2, text:sub(1, found):gsub("\n", "")) + 1
+end
+
+local function render(problem)
+  local steps = steps_to(problem.place)
+  local labels, line = {}, nil
+  if steps[1] and steps[1].role == "script" then
+    line = steps[1].line or (steps[1].text and line_of(steps))
+    labels[1] = steps[1].name .. (line and ":" .. line or "") .. ": "
+  end
+  for _, step in ipairs(steps) do
+    labels[#labels + 1] = LABELS[step.role] and LABELS[step.role]:format(step.name)
+  end
+  return table.concat(labels) .. problem.message, line
+end
+
+-- Calls `action`, and gives its result or, if it raises, a ScriptError.
+---@generic T
+---@param action fun(...): T
+---@param ... any
+---@return T? result
+---@return string? message
+---@return moonstow.Details? details
+function mistake.catch(action, ...)
+  local ok, result = pcall(action, ...)
+  if ok then
+    return result
+  elseif getmetatable(result) ~= Mistake then
+    return nil, tostring(result), { code = "ScriptError" }
+  end
+  local message, line = render(result)
+  return nil, message, { code = "ScriptError", line = line }
+end
+
+-- Calls `action`, and raises any mistake as text.
+---@generic T
+---@param action fun(...): T
+---@param ... any
+---@return T
+function mistake.surface(action, ...)
+  local result, message = mistake.catch(action, ...)
+  if message then
+    error(message, 0)
+  end
+  return result
+end
+
+return mistake

@@ -1,0 +1,143 @@
+-- The rules at one moment. A registry never changes, so a save can finish with the one it began with.
+local Index = require "moonstow.rules.index"
+local Inheritance = require "moonstow.rules.inheritance"
+local definition = require "moonstow.rules.definition"
+local kinds = require "moonstow.rules.kinds"
+local mistake = require "moonstow.rules.mistake"
+local report = require "moonstow.rules.report"
+
+---@class moonstow.Registry
+---@field inspects_plain_tables boolean A table with no metatable might have a type.
+---@field settings moonstow.RuleSettings
+---@field index moonstow.Index
+---@field inheritance moonstow.Inheritance
+---@field world moonstow.World
+---@field definitions table<string, table<string, moonstow.Definition>> By type, then by policy.
+local Registry = {
+  describe = report.describe,
+  explain = report.explain,
+}
+Registry.__index = Registry
+
+local function traits_of(self, name)
+  local _, whole = self.inheritance:winner(name)
+  local class = self.index.classes[name]
+  return whole
+    and { class = class and class.class, component = definition.making(self, name, whole).component }
+end
+
+local function world_of(self)
+  local traits = {}
+  return {
+    unity_version = self.settings.unity_version,
+    type_of = function(object)
+      return (self:type_of(object))
+    end,
+    traits = function(name)
+      if name and not traits[name] then
+        traits[name] = traits_of(self, name)
+      end
+      return traits[name]
+    end,
+  }
+end
+
+---@param scripts moonstow.Scripts
+---@param declared moonstow.Declared
+---@param settings moonstow.RuleSettings
+---@return moonstow.Registry
+function Registry.new(scripts, declared, settings)
+  local index = Index.new(scripts, declared, settings.host)
+  local self = setmetatable({
+    inspects_plain_tables = (settings.host.type_of or index.identity.matchers[1]) ~= nil,
+    settings = settings,
+    index = index,
+    inheritance = Inheritance.new(index),
+    definitions = {},
+  }, Registry)
+  self.world = world_of(self)
+  return self
+end
+
+---@param object any
+---@return string? name
+---@return boolean by_metatable All objects with this metatable get this answer.
+function Registry:type_of(object)
+  return self.index.identity:type_of(object)
+end
+
+---@param name string
+---@param base string
+---@return boolean
+function Registry:is_a(name, base)
+  for _, ancestor in ipairs(self.index.identity:lineage(name)) do
+    if ancestor == base then
+      return true
+    end
+  end
+  return false
+end
+
+-- Follows the `was` of classes. A former name that a type has taken again means that type.
+---@param stored string
+---@return string
+function Registry:current_name(stored)
+  local renamed = self.index.renamed[stored]
+  if not renamed or not self.index.by_type[stored] then
+    return renamed or stored
+  end
+  local metatable = (self:binding(stored) or {}).metatable
+  return self.index.identity.names[metatable] == renamed and renamed or stored
+end
+
+-- The module that converts a type, or that would if it were present.
+---@param name string
+---@return string?
+function Registry:module_of(name)
+  local entry = mistake.surface(self.inheritance.winner, self.inheritance, name)
+  if entry then
+    return entry.module
+  end
+  local waiting = self.index:candidates(name)[1]
+  return self.index:absent_module(name)
+    or (
+      waiting and self.index:absent_module(waiting.converter.extends --[[@as string]])
+    )
+end
+
+---@param name string
+---@return moonstow.Binding?
+function Registry:binding(name)
+  return self.index.identity.bindings[name]
+end
+
+---@param spec any A name, or a table such as `of` takes.
+---@return moonstow.Kind
+function Registry.kind(_, spec)
+  return mistake.surface(kinds.parse, spec)
+end
+
+local function define(self, name, fallback)
+  local entry, whole = self.inheritance:winner(name)
+  if not entry then
+    return nil
+  end
+  local policy = definition.policy_of(whole, fallback)
+  local known = self.definitions[name] or {}
+  local key = "under " .. (policy or "none")
+  known[key] = known[key] or definition.new(self, name, entry, whole, policy)
+  known[fallback], self.definitions[name] = known[key], known
+  return known[key]
+end
+
+-- Unknown names are not remembered, since files can hold any number of them.
+---@param name string
+---@param owner_policy? string Applies to a class that declares no policy of its own.
+---@return moonstow.Definition?
+function Registry:resolve(name, owner_policy)
+  local fallback = owner_policy or self.settings.policy
+  local known = self.definitions[name]
+  return known and known[fallback] or mistake.surface(define, self, name, fallback)
+end
+
+return Registry

@@ -1,0 +1,133 @@
+-- Checks what converters say about each other: the types they name, `extends`, and value types.
+local kinds = require "moonstow.rules.kinds"
+local mistake = require "moonstow.rules.mistake"
+local spelling = require "moonstow.spelling"
+local tables = require "moonstow.rules.tables"
+local values = require "moonstow.rules.values"
+
+local verify = {}
+
+local SHORT_NAME = 6 -- up to this length a slip is one edit, and beyond it two
+
+-- Whether `name` is more likely a misspelt kind or stock type than a class yet to be declared.
+-- Slips seldom hit the first letter, and sparing those keeps Mage and Night from Image and Light.
+---@param name string
+---@param stock_types table<string, true>
+---@return boolean
+function verify.is_near_miss(name, stock_types)
+  local initial, similar = name:sub(1, 1):lower(), {}
+  for _, known in ipairs { kinds.BUILT_IN, stock_types } do
+    for candidate in pairs(known) do
+      similar[candidate] = candidate:sub(1, 1):lower() == initial or nil
+    end
+  end
+  local nearest, edits = spelling.nearest(name, similar)
+  local other_case = nearest and nearest:sub(1, 1) ~= name:sub(1, 1) and 1 or 0
+  return nearest ~= nil and edits + other_case <= (#name <= SHORT_NAME and 1 or 2)
+end
+
+-- The types that a converter's fields and `extends` name.
+---@param converter moonstow.Converter
+---@return { name: string, place: moonstow.Place, extended?: boolean }[]
+function verify.mentions(converter)
+  local mentions = {}
+  if converter.extends then
+    local place = mistake.place(converter.place, "key", "extends")
+    mentions[1] = { name = converter.extends, place = place, extended = true }
+  end
+  for _, field in ipairs(converter.fields or {}) do
+    local name = kinds.element(field).type
+    mentions[#mentions + 1] = name and { name = name, place = field.place }
+  end
+  return mentions
+end
+
+local function has_parent(index, entry)
+  local converter = entry.converter
+  if converter.extends ~= converter.type then
+    return index:candidates(converter.extends)[1] or index:absent_module(converter.extends)
+  end
+  local candidates = index:candidates(converter.type)
+  return candidates[#candidates] ~= entry or index:absent_module(converter.type)
+end
+
+-- The mentions of an entry that nothing answers to.
+---@param index moonstow.Index
+---@param entry moonstow.Entry
+---@return table[]
+function verify.unknown(index, entry)
+  local unknown = {}
+  for _, mention in ipairs(verify.mentions(entry.converter)) do
+    local known
+    if mention.extended then
+      known = has_parent(index, entry)
+    else
+      known = index:knows(mention.name)
+    end
+    unknown[#unknown + 1] = not known and mention or nil
+  end
+  return unknown
+end
+
+-- Whether `index` holds this very converter, with `name` unknown to it.
+---@param index moonstow.Index
+---@param converter moonstow.Converter
+---@param name string
+---@return boolean
+function verify.is_waiting(index, converter, name)
+  for _, entry in ipairs(index.by_type[converter.type] or {}) do
+    for _, mention in ipairs(entry.converter == converter and verify.unknown(index, entry) or {}) do
+      if mention.name == name then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param index moonstow.Index
+---@param mention table
+function verify.refuse(index, mention)
+  local name, names = mention.name, index:names()
+  local place = mistake.place(mention.place, "word", name)
+  if not mention.extended then
+    local hint = spelling.hint(name, tables.assign(names, kinds.BUILT_IN))
+    mistake.raise(place, "unknown kind '%s'%s", name, hint)
+  elseif index.by_type[name] then
+    mistake.raise(place, "it extends its own type, but shadows no converter for '%s'", name)
+  end
+  names[name] = nil
+  mistake.raise(
+    place,
+    "it extends '%s', which has no converter%s",
+    name,
+    spelling.hint(name, names)
+  )
+end
+
+-- Raises at the first unknown name of `entries` that `may_come_later` does not excuse.
+---@param index moonstow.Index
+---@param entries moonstow.Entry[]
+---@param may_come_later fun(name: string, entry: moonstow.Entry): any
+function verify.names(index, entries, may_come_later)
+  for _, entry in ipairs(entries) do
+    for _, mention in ipairs(verify.unknown(index, entry)) do
+      if not may_come_later(mention.name, entry) then
+        verify.refuse(index, mention)
+      end
+    end
+  end
+end
+
+-- Raises at a cycle of `extends`, an `extends` that cannot work, or a value type that is not one.
+---@param registry moonstow.Registry
+function verify.structure(registry)
+  for _, entry in ipairs(registry.index.entries) do
+    local whole = not entry.converter.class and registry.inheritance:whole(entry)
+    if whole and whole.value then
+      values.is_value(whole, registry.inheritance)
+    end
+  end
+end
+
+return verify
