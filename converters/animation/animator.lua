@@ -114,4 +114,10 @@ local function enter_states(animator)
   end
 end
 
-return { type = "Animator", component = true, write = write, read = read, after_load = enter_states }
+return {
+  type = "Animator",
+  component = true,
+  write = write,
+  read = read,
+  after_load = enter_states,
+}

@@ -1,41 +1,58 @@
 -- A new clip, a seek, Play and Stop are all heard, so they wait until the whole load has succeeded.
-local member = moonstow.member
+local member, set_member = moonstow.member, moonstow.set_member
 
 local waiting_clips = setmetatable({}, { __mode = "k" })
 
-local function set_clip(source, clip)
-  waiting_clips[source] = clip ~= source.clip and clip or nil
+local function queue_clip(source, clip)
+  waiting_clips[source] = clip ~= member(source, "clip") and clip or nil
 end
 
 local function later() end
+
+local function seek(source, time)
+  if time and time ~= member(source, "time") then
+    set_member(source, "time", time)
+  end
+end
+
+local function clamp_to_clip(source, time)
+  local length = member(member(source, "clip"), "length") or math.huge
+  return time > 0 and math.min(time, length) or 0.0
+end
 
 local function set_playing(source, playing)
   local method = member(source, playing and "Play" or "Stop")
   if method then
     method(source)
   else
-    source.isPlaying = playing
+    set_member(source, "isPlaying", playing)
   end
 end
 
 local function resume(source, data, ctx)
-  local time = type(data.time) == "number" and data.time or member(source, "time")
-  if waiting_clips[source] then
-    source.clip, waiting_clips[source] = waiting_clips[source], nil
+  local clip, playing, time = waiting_clips[source], data.isPlaying, data.time
+  waiting_clips[source] = nil
+  if not clip and type(playing) ~= "boolean" and type(time) ~= "number" then
+    return
+  elseif type(playing) ~= "boolean" then
+    playing = member(source, "isPlaying")
   end
-  if type(data.isPlaying) == "boolean" then
-    set_playing(source, data.isPlaying and ctx.host.is_playing())
+  time = type(time) == "number" and time or member(source, "time")
+  if clip then
+    set_member(source, "clip", clip)
   end
-  if time then -- last, because Play and Stop rewind
-    local length = member(member(source, "clip"), "length") or math.huge
-    source.time = math.max(0, math.min(time, length))
+  time = time and clamp_to_clip(source, time)
+  seek(source, time)
+  if playing ~= nil then
+    set_playing(source, playing and ctx.host.is_playing())
+    seek(source, time) -- either method may have rewound it
   end
 end
 
 return {
   type = "AudioSource",
   fields = {
-    { "clip", "asset", asset_type = "UnityEngine.AudioClip", set = set_clip },
+    { "clip", "asset", asset_type = "UnityEngine.AudioClip", set = queue_clip },
     { "volume", "float" },
     { "pitch", "float" },
     { "loop", "bool" },

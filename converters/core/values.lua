@@ -5,7 +5,12 @@ local z = { "z", "float", was = "Z" }
 local w = { "w", "float", was = "W" }
 
 local function doubled(extent)
-  return { x = extent.x * 2, y = extent.y * 2, z = extent.z * 2 }
+  local size = {}
+  for _, axis in ipairs { "x", "y", "z" } do
+    local half = moonstow.member(extent, axis)
+    size[axis] = type(half) == "number" and half * 2 or half
+  end
+  return size
 end
 
 return {

@@ -1,91 +1,92 @@
-local member = moonstow.member
+local member, set_member = moonstow.member, moonstow.set_member
 
 local function get_main(system, name)
   return member(member(system, "main"), name)
 end
 
-local function plain(setting)
-  return member(setting, "constant") or setting
+local function scalar(module, name)
+  local value = member(module, name)
+  return member(value, "constant") or value
 end
 
 -- Unity's `main` writes through to its system and cannot be assigned. A mere copy has to be.
 local function set_main(system, name, value)
-  local main = system.main or {}
-  main[name] = value
-  if plain(get_main(system, name)) ~= plain(main[name]) then
-    system.main = main
+  local main = member(system, "main") or {}
+  set_member(main, name, value)
+  if scalar(member(system, "main"), name) ~= scalar(main, name) then
+    set_member(system, "main", main)
   end
 end
 
 local function setting(name, kind)
-  return {
-    name,
-    kind,
-    get = function(system)
-      return get_main(system, name)
-    end,
-    set = function(system, value)
-      set_main(system, name, value)
-    end,
-  }
+  local function get(system)
+    return get_main(system, name)
+  end
+  local function set(system, value)
+    set_main(system, name, value)
+  end
+  return { name, kind, get = get, set = set }
 end
 
-local function constant_of(curve)
-  local mode = member(curve, "mode")
-  return (mode == "Constant" or mode == 0) and curve.constant or nil
-end
-
--- Many systems may hold the same plain table.
+-- Many systems may hold the same table. One with no members of its own is a binding's proxy.
 local function unshared(curve)
-  if getmetatable(curve) then
+  if type(curve) ~= "table" or rawget(curve, "constant") == nil then
     return curve
   end
   local copy = {}
-  for key, value in pairs(curve) do
+  for key, value in next, curve do
     copy[key] = value
   end
-  return copy
+  return setmetatable(copy, getmetatable(curve))
 end
 
 -- Curves and ranges belong to the scene: only a constant is stored, and only one is overwritten.
 local function start_value(name)
   local function get(system)
-    return constant_of(get_main(system, name))
+    local curve = get_main(system, name)
+    local mode = member(curve, "mode")
+    return (mode == "Constant" or mode == 0) and curve.constant or nil
   end
   local function set(system, value)
-    local curve = unshared(system.main[name])
-    curve.constant = value
-    set_main(system, name, curve)
+    if get(system) and get(system) ~= value then
+      local curve = unshared(get_main(system, name))
+      curve.constant = value
+      set_main(system, name, curve)
+    end
   end
-  return { name, "float", get = get, set = set, apply_if = get }
+  return { name, "float", get = get, set = set }
 end
 
 local function later() end
 
-local function stored(data, name, kind, system)
-  if type(data[name]) == kind then
-    return data[name]
+local function restart(system, state)
+  if state.isPlaying or state.isPaused then
+    system:Simulate(state.time or 0)
+    system[state.isPaused and "Pause" or "Play"](system)
+  else
+    system:Stop()
+    if member(system, "Clear") then
+      system:Clear()
+    end
   end
-  return member(system, name)
 end
 
 -- Simulating discards the live particles, so it waits until the whole load has succeeded.
 local function resume(system, data)
-  local playing = stored(data, "isPlaying", "boolean", system)
-  local paused = stored(data, "isPaused", "boolean", system)
-  local time = stored(data, "time", "number", system)
-  if not member(system, "Simulate") then
-    system.isPlaying, system.isPaused, system.time = playing, paused, time
-  elseif playing or paused then
-    system:Simulate(time)
-    if paused then
-      system:Pause()
-    else
-      system:Play()
+  local state, stored = {}, false
+  for name, kind in pairs { isPlaying = "boolean", isPaused = "boolean", time = "number" } do
+    if type(data[name]) == kind then
+      state[name], stored = data[name], true
+    elseif not (name == "isPaused" and data.isPlaying == true) then
+      state[name] = member(system, name)
     end
-  else
-    system:Stop()
-    system:Clear()
+  end
+  if stored and member(system, "Simulate") then
+    restart(system, state)
+  elseif stored then
+    for name, value in pairs(state) do
+      set_member(system, name, value)
+    end
   end
 end
 

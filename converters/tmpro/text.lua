@@ -1,4 +1,6 @@
 -- The font asset is not stored.
+local member, set_member = moonstow.member, moonstow.set_member
+
 local FontStyles = {
   Normal = 0,
   Bold = 1,
@@ -28,12 +30,8 @@ end
 
 -- A colour may be a constant that many texts share, so a channel is set on a copy.
 local function copy(color)
-  if color == nil or type(color) == "table" then
-    local r, g, b, a = 0, 0, 0, 0
-    if color then
-      r, g, b, a = color.r, color.g, color.b, color.a
-    end
-    return setmetatable({ r = r, g = g, b = b, a = a }, getmetatable(color))
+  if type(color) == "table" then
+    return setmetatable({ r = color.r, g = color.g, b = color.b, a = color.a }, getmetatable(color))
   elseif getmetatable(color) == getmetatable(moonstow.Color(0, 0, 0, 0)) then
     return moonstow.Color(color.r, color.g, color.b, color.a)
   end
@@ -42,13 +40,14 @@ end
 
 local function channel(name)
   local function get(text)
-    return moonstow.member(moonstow.member(text, "color"), name)
+    return member(member(text, "color"), name)
   end
   local function set(text, value)
     if get(text) ~= value then
-      local color = copy(text.color)
-      color[name] = value
-      text.color = color
+      local color = copy(member(text, "color") or {})
+      set_member(color, name, value)
+      -- A rollback takes the last channel from a text that had no colour.
+      set_member(text, "color", (color.r or color.g or color.b or color.a) and color)
     end
   end
   return { name, "float", get = get, set = set }

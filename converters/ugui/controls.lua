@@ -7,7 +7,7 @@ local function set_min(slider, min)
     slider.maxValue = math.max(slider.maxValue, min)
     slider:SetValueWithoutNotify(min)
   end
-  slider.minValue = min
+  moonstow.set_member(slider, "minValue", min)
 end
 
 local function set_max(slider, max)
@@ -15,7 +15,7 @@ local function set_max(slider, max)
     slider.minValue = math.min(slider.minValue, max)
     slider:SetValueWithoutNotify(max)
   end
-  slider.maxValue = max
+  moonstow.set_member(slider, "maxValue", max)
 end
 
 return {

@@ -13,7 +13,8 @@ local moonstow = {
   Rect = values.Rect,
   Bounds = values.Bounds,
   guid = require "moonstow.guid",
-  member = require "moonstow.member",
+  member = require("moonstow.member").get,
+  set_member = require("moonstow.member").set,
 }
 
 -- For the command and the specs. What it returns may change in any release.

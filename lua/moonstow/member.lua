@@ -1,4 +1,7 @@
--- Reads a member that an object may lack.
+-- Reaches a member that an object may lack, for converters that serve many bindings.
+local native = require "moonstow.native"
+
+local member = {}
 
 local function index(object, name)
   return object[name]
@@ -8,10 +11,27 @@ end
 ---@param object any
 ---@param name string
 ---@return any
-return function(object, name)
+function member.get(object, name)
   local found, value = pcall(index, object, name)
   if found then
     return value
   end
   return nil
 end
+
+local function is_native_struct(object)
+  return type(object) == "userdata" and rawget(native.metatable(object), "__struct") ~= nil
+end
+
+-- `object[name] = value`, unless the object's type has no such member.
+---@param object any
+---@param name string
+---@param value any
+function member.set(object, name, value)
+  local found, live = pcall(index, object, name)
+  if found and not (live == nil and is_native_struct(object)) then
+    object[name] = value
+  end
+end
+
+return member
