@@ -1,7 +1,7 @@
 -- Tells a person what the rules will do: `describe`, `explain`, and the list of all types.
 local definition = require "moonstow.rules.definition"
 local failure = require "moonstow.failure"
-local member = require "moonstow.member"
+local member = require("moonstow.member").get
 local native = require "moonstow.native"
 local policies = require "moonstow.rules.policies"
 local spelling = require "moonstow.spelling"
