@@ -1,6 +1,7 @@
 // The module's entry point: gathers the C functions, then runs the embedded Lua on top of them.
 #include <string.h>
 
+#include "bind/codecs.h"
 #include "bind/compat.h"
 #include "bind/embedded.h"
 #include "bind/system.h"
@@ -78,6 +79,7 @@ static void push_native(lua_State *L) {
   };
   lua_newtable(L);
   msl_setfuncs(L, functions);
+  msl_open_codecs(L);
   msl_open_system(L);
   msl_open_values(L);
 }

@@ -95,8 +95,8 @@ static uint8_t *frame_chunk(uint8_t *chunk, const char *type, size_t size) {
 }
 
 static uint8_t *put_header(uint8_t *out, const ms_image *image) {
-  uint8_t header[HEADER_SIZE] = {[8] = (uint8_t)(image->format->sample_size * 8),
-                                 [9] = map_pixel(image->format).colour_type};
+  uint8_t header[HEADER_SIZE] = {
+      [8] = (uint8_t)(image->format->sample_size * 8), [9] = map_pixel(image->format).colour_type};
   put_word(header, image->width);
   put_word(header + MS_PNG_WORD, image->height);
   memcpy(out, MS_PNG_SIGNATURE, MS_PNG_SIGNATURE_SIZE);
