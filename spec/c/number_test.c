@@ -22,7 +22,7 @@ static void prints_plainly_at_ordinary_magnitudes(void) {
   check_text(1.0 / 3, false, "0.3333333333333333");
   check_text(0.1 + 0.2, false, "0.30000000000000004");
   check_text(123456789.25, false, "123456789.25");
-  check_text(9007199254740994, false, "9007199254740994.0");
+  check_text(9007199254740994.0, false, "9007199254740994.0");
   check_text(0.1F, true, "0.1");
   check_text(123456792.0F, true, "123456790.0");
 }
