@@ -4,6 +4,8 @@
 #include "bind/codecs.h"
 #include "bind/compat.h"
 #include "bind/embedded.h"
+#include "bind/envelope.h"
+#include "bind/jobs.h"
 #include "bind/system.h"
 #include "bind/value.h"
 #include "moonstow.h"
@@ -81,6 +83,8 @@ static void push_native(lua_State *L) {
   msl_setfuncs(L, functions);
   msl_open_codecs(L);
   msl_open_system(L);
+  msl_open_envelope(L);
+  msl_open_jobs(L);
   msl_open_values(L);
 }
 

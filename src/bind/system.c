@@ -54,6 +54,15 @@ static int file_kind(lua_State *L) {
   return 1;
 }
 
+static int absolute_path(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  ms_buffer *absolute = msl_push_buffer(L);
+  ms_error error;
+  if (!ms_os_absolute(path, absolute, &error)) return msl_failure_from(L, &error);
+  lua_pushstring(L, absolute->data);
+  return 1;
+}
+
 static int clock_seconds(lua_State *L) {
   lua_pushnumber(L, ms_os_clock());
   return 1;
@@ -70,13 +79,10 @@ static int random_bytes(lua_State *L) {
 
 void msl_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"read_file", read_file},
-      {"read_file_start", read_file_start},
-      {"list_folder", list_folder},
-      {"file_kind", file_kind},
-      {"clock", clock_seconds},
-      {"random_bytes", random_bytes},
-      {NULL, NULL},
+      {"read_file", read_file},         {"read_file_start", read_file_start},
+      {"list_folder", list_folder},     {"file_kind", file_kind},
+      {"absolute_path", absolute_path}, {"clock", clock_seconds},
+      {"random_bytes", random_bytes},   {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

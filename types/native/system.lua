@@ -21,6 +21,10 @@ function native.list_folder(path) end
 ---@return "file"|"directory"|nil kind, string? message, moonstow.Details? details
 function native.file_kind(path) end
 
+---@param path string
+---@return string? absolute, string? message, moonstow.Details? details
+function native.absolute_path(path) end
+
 ---@return number seconds Monotonic.
 function native.clock() end
 

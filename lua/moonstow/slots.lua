@@ -1,0 +1,416 @@
+-- Named saves in a folder.
+local failure = require "moonstow.failure"
+local migrations = require "moonstow.migrations"
+local native = require "moonstow.native"
+local new_folder = require "moonstow.slot_folder"
+local options = require "moonstow.options"
+local slot_names = require "moonstow.slot_names"
+local store = require "moonstow.store"
+local transfer = require "moonstow.transfer"
+
+---@class moonstow.SlotsOptions
+---@field dir? string "saves" by default.
+---@field version? integer The game's version of its data; 1 by default.
+---@field migrations? moonstow.Migrations
+---@field backups? integer Generations to keep; 1 by default.
+---@field compress? boolean
+---@field key? string
+---@field pretty? boolean
+---@field accept_plain? boolean
+
+---@class moonstow.SaveOptions
+---@field meta? table
+---@field type? string
+
+---@class moonstow.LoadOptions
+---@field type? string
+---@field strict? boolean
+---@field recover? boolean
+---@field verify? boolean
+---@field merge? boolean For `load_into` alone.
+
+---@class moonstow.Slots
+---@field package stow moonstow.Engine
+---@field package folder moonstow.SlotFolder
+---@field package version integer
+---@field package migrations moonstow.Migrations
+---@field package backups integer
+---@field package compress? boolean
+---@field package pretty? boolean
+local Slots = { __name = "moonstow.Slots" }
+Slots.__index = Slots
+
+local slots = {}
+
+local SLOTS_OPTIONS = {
+  dir = "string",
+  version = "integer",
+  migrations = "table",
+  backups = "integer",
+  compress = "boolean",
+  key = "string",
+  pretty = "boolean",
+  accept_plain = "boolean",
+}
+local SAVE_OPTIONS = { meta = "table", type = "string" }
+local LOAD_OPTIONS =
+  { type = "string", strict = "boolean", recover = "boolean", verify = "boolean" }
+local LOAD_INTO_OPTIONS = { merge = "boolean" }
+for name, types in pairs(LOAD_OPTIONS) do
+  LOAD_INTO_OPTIONS[name] = types
+end
+
+local MAX_VERSION = 999999999999999
+local MAX_BACKUPS = 1000
+
+local function range_problem(name, value, most)
+  if value and (value < 0 or value > most) then
+    return ("option '%s': expected 0 to %d, found %s"):format(name, most, value)
+  end
+end
+
+---@param given moonstow.SlotsOptions
+---@return string? problem
+local function setup_problem(given)
+  if given.dir and (given.dir == "" or given.dir:find("\0", 1, true)) then
+    return "option 'dir': expected the path of a folder"
+  elseif given.key == "" then
+    return "option 'key': expected a string that is not empty"
+  elseif given.key and not native.has_crypto then
+    return "option 'key': this build has no encryption (MOONSTOW_CRYPTO is OFF)"
+  end
+  return range_problem("version", given.version, MAX_VERSION)
+    or range_problem("backups", given.backups, MAX_BACKUPS)
+    or migrations.problem(given.migrations or {})
+end
+
+-- Raises if an option is wrong.
+---@param stow moonstow.Engine
+---@param given? moonstow.SlotsOptions
+---@return moonstow.Slots
+function slots.new(stow, given)
+  local problem = options.problem(given, SLOTS_OPTIONS) or setup_problem(given or {})
+  if problem then
+    error("slots: " .. problem, 2)
+  end
+  given = given or {}
+  -- With no rename, the backup is all that survives an interrupted write.
+  local fewest_backups = stow.files.hosted and not stow.files.rename and 1 or 0
+  return setmetatable({
+    stow = stow,
+    folder = new_folder {
+      dir = given.dir or "saves",
+      files = stow.files,
+      limits = stow.limits,
+      key = given.key,
+      accept_plain = given.accept_plain,
+    },
+    version = given.version or 1,
+    migrations = given.migrations or {},
+    backups = math.max(given.backups or 1, fewest_backups),
+    compress = given.compress,
+    pretty = given.pretty,
+  }, Slots)
+end
+
+-- Checks the arguments of a call, and gives the name of the slot's file.
+---@return string? file, string? message, moonstow.Details? details
+local function file_of(slot, given, types)
+  local problem = slot_names.problem(slot) or options.problem(given, types)
+  if problem then
+    return failure("InvalidArgument", "%s", problem)
+  end
+  return slot_names.file(slot)
+end
+
+-- The same, once the background saves to that slot have landed.
+---@return string? file, string? message, moonstow.Details? details
+local function settled_file_of(slot, given, types)
+  local file, message, details = file_of(slot, given, types)
+  if file then
+    store.settle(file)
+  end
+  return file, message, details
+end
+
+local function encode_meta(stow, meta)
+  local text, message, details = transfer.encode(stow, meta, {})
+  if not text then
+    return nil, "meta: " .. message, details
+  end
+  return text
+end
+
+-- Gives the request for a job and what to call once it is durable, or a failure.
+---@param self moonstow.Slots
+---@param given moonstow.SaveOptions
+---@return moonstow.native.JobRequest?, any, moonstow.Details?
+local function capture(self, file, value, given)
+  local meta, message, details
+  if given.meta then
+    meta, message, details = encode_meta(self.stow, given.meta)
+  end
+  if message then
+    return nil, message, details
+  end
+  local data, outcome
+  data, outcome, details = transfer.encode(self.stow, value, { type = given.type })
+  if not data then
+    return nil, outcome, details
+  end
+  return {
+    kind = "save",
+    dir = self.folder.dir,
+    name = file,
+    backups = self.backups,
+    accept_plain = self.folder.accept_plain,
+    version = self.version,
+    type = outcome.type,
+    meta = meta,
+    data = data,
+    key = self.folder.key,
+    compress = self.compress,
+    pretty = self.pretty,
+    max_bytes = self.stow.limits.bytes,
+  }, function()
+    transfer.saved(outcome)
+  end
+end
+
+-- True once the file is durable.
+---@param slot string
+---@param value any
+---@param given? moonstow.SaveOptions
+---@return true? ok, string? message, moonstow.Details? details
+function Slots:save(slot, value, given)
+  local file, message, details = settled_file_of(slot, given, SAVE_OPTIONS)
+  if not file then
+    return nil, message, details
+  end
+  local request, on_durable, why = capture(self, file, value, given or {})
+  if not request then
+    return nil, on_durable, why
+  end
+  local ok
+  ok, message, details = store.run(self.folder.files, request)
+  if not ok then
+    return nil, message, details
+  end
+  on_durable()
+  return true
+end
+
+-- Captures the value at once, and writes it in the background.
+---@param slot string
+---@param value any
+---@param given? moonstow.SaveOptions
+---@return moonstow.Job? job, string? message, moonstow.Details? details
+function Slots:save_async(slot, value, given)
+  local file, message, details = file_of(slot, given, SAVE_OPTIONS)
+  if not file then
+    return nil, message, details
+  end
+  store.poll()
+  local request, on_durable, why = capture(self, file, value, given or {})
+  if not request then
+    return nil, on_durable, why
+  end
+  return store.start(self.folder.files, request, on_durable)
+end
+
+-- The type that the save claims. An older save's claim counts only while that type still exists,
+-- since a migration may have made its data into something else.
+---@param self moonstow.Slots
+---@param described moonstow.Envelope
+---@return string? stored_type, boolean binding
+local function stored_type(self, described)
+  local stored = described.type
+  if described.state == "plain" then
+    return nil, false
+  elseif described.version == self.version then
+    return stored, true
+  end
+  local known = stored == "Scene" or (stored ~= nil and self.stow:describe(stored) ~= nil)
+  return known and stored or nil, known
+end
+
+local function mismatch(save, stored, wanted)
+  local format = "the save holds %s, not %s (%s)"
+  return failure("TypeMismatch", format, stored or "plain data", wanted, save.source)
+end
+
+-- The type to decode as: nil leaves it to the target, or means plain data.
+---@param self moonstow.Slots
+---@param save moonstow.OpenedSave
+---@return string? type, string? message, moonstow.Details? details
+local function choose_type(self, save, asked, target)
+  local stored, binding = stored_type(self, save.envelope)
+  local own = target ~= nil and transfer.type_of(self.stow, target) or nil
+  if not binding then
+    return asked
+  end
+  for _, wanted in ipairs { asked or own, own } do
+    if not (stored and transfer.accepts(self.stow, wanted, stored)) then
+      return mismatch(save, stored, wanted)
+    end
+  end
+  if own then
+    return asked
+  elseif target ~= nil and stored == "Scene" then
+    return mismatch(save, stored, "plain data")
+  end
+  return stored
+end
+
+-- The payload as of this game's version, and what to call it in messages.
+---@param self moonstow.Slots
+---@param save moonstow.OpenedSave
+---@return moonstow.Payload?, string?, moonstow.Details?
+local function current_payload(self, save)
+  local described, source = save.envelope, save.source
+  if described.version == self.version then
+    local packed = described.compressed or described.encrypted
+    return save.payload, packed and "the data of " .. source or source
+  end
+  local route =
+    { steps = self.migrations, from = described.version, to = self.version, source = source }
+  local payload, message, details = migrations.apply(self.stow, save.payload, route)
+  return payload, message or "the migrated data of " .. source, details
+end
+
+---@param self moonstow.Slots
+---@param save moonstow.OpenedSave
+---@param given moonstow.LoadOptions
+local function decode(self, save, target, given)
+  if save.envelope.version > self.version then
+    local format = "the save is of version %d, and this game reads up to version %d (%s)"
+    return failure("VersionTooNew", format, save.envelope.version, self.version, save.source)
+  end
+  local type_name, message, details = choose_type(self, save, given.type, target)
+  if message then
+    return nil, message, details
+  end
+  local payload, source, why = current_payload(self, save)
+  if not payload then
+    return nil, source, why
+  end
+  return transfer.decode(self.stow, payload.text, {
+    from = payload.from,
+    source = source,
+    warnings = save.warnings,
+    target = target,
+    type = type_name,
+    strict = given.strict,
+    merge = given.merge,
+  })
+end
+
+---@param self moonstow.Slots
+local function load_slot(self, slot, target, given, types)
+  local file, message, details = settled_file_of(slot, given, types)
+  if not file then
+    return nil, message, details
+  end
+  local save
+  save, message, details = self.folder:open_or_recover(file, given or {})
+  if not save then
+    return nil, message, details
+  end
+  return decode(self, save, target, given or {})
+end
+
+---@param slot string
+---@param given? moonstow.LoadOptions
+---@return any value, moonstow.Report|string report_or_message, moonstow.Details? details
+function Slots:load(slot, given)
+  return load_slot(self, slot, nil, given, LOAD_OPTIONS)
+end
+
+---@param slot string
+---@param target any
+---@param given? moonstow.LoadOptions
+---@return any target, moonstow.Report|string report_or_message, moonstow.Details? details
+function Slots:load_into(slot, target, given)
+  if target == nil then
+    return failure("InvalidArgument", "expected an object to load into, found nil")
+  end
+  return load_slot(self, slot, target, given, LOAD_INTO_OPTIONS)
+end
+
+-- The names of the slots, sorted.
+---@return string[]? slots, string? message, moonstow.Details? details
+function Slots:list()
+  store.settle()
+  return self.folder:slots()
+end
+
+---@param slot string
+---@return boolean? exists, string? message, moonstow.Details? details
+function Slots:exists(slot)
+  local file, message, details = settled_file_of(slot)
+  local kind
+  if file then
+    kind, message, details = self.folder.files.kind(self.folder:path(file))
+  end
+  if message then
+    return nil, message, details
+  end
+  return kind == "file"
+end
+
+-- What was saved as `meta`, or an empty table. It reads no data, and so tests no checksum.
+---@param slot string
+---@return table? meta, string? message, moonstow.Details? details
+function Slots:meta(slot)
+  local file, message, details = settled_file_of(slot)
+  local head, meta
+  if file then
+    head, message, details = self.folder:head(file)
+  end
+  if not file or not head then
+    return nil, message, details
+  elseif not head.meta_from then
+    return {}
+  end
+  local place = { from = head.meta_from, source = self.folder:path(file) }
+  meta, message, details = transfer.decode(self.stow, head.text, place)
+  if not details then
+    return meta
+  end
+  details.code = details.code == "ParseError" and "Corrupt" or details.code
+  return nil, message, details
+end
+
+---@param slot string
+---@return string? path, string? message, moonstow.Details? details
+function Slots:path(slot)
+  local file, message, details = file_of(slot)
+  if not file then
+    return nil, message, details
+  end
+  return self.folder:path(file)
+end
+
+-- Removes the slot and its backups.
+---@param slot string
+---@return true? ok, string? message, moonstow.Details? details
+function Slots:delete(slot)
+  local file, message, details = settled_file_of(slot)
+  if not file then
+    return nil, message, details
+  end
+  return self.folder:delete(file)
+end
+
+-- Puts the newest intact backup in the slot's place.
+---@param slot string
+---@return true? ok, string? message, moonstow.Details? details
+function Slots:restore(slot)
+  local file, message, details = settled_file_of(slot)
+  if not file then
+    return nil, message, details
+  end
+  return self.folder:restore(file)
+end
+
+return slots

@@ -1,0 +1,24 @@
+// Writes envelopes.
+#ifndef MS_SEAL_H
+#define MS_SEAL_H
+
+#include "core/envelope.h"
+
+typedef struct {
+  uint64_t version;
+  ms_span type; // a name; it, `meta` and `key` may be absent
+  ms_span meta; // compact JSON, as is `data`
+  ms_span data;
+  ms_span key;
+  bool compress;
+  bool pretty;
+  size_t max_bytes; // of the file
+} ms_seal_contents;
+
+// Both fill an empty buffer with a whole file.
+bool ms_seal(ms_buffer *out, const ms_seal_contents *contents, ms_error *error);
+
+// Takes an envelope that is valid JSON, puts its data last and gives it the right checksum.
+bool ms_reseal(ms_buffer *out, const ms_envelope *envelope, size_t max_bytes, ms_error *error);
+
+#endif

@@ -1,0 +1,62 @@
+---@meta
+
+---@class moonstow.native
+---@field has_crypto boolean
+local native = {}
+
+---@class moonstow.native.EnvelopeRequest
+---@field head_only? boolean Stop at the data, leaving the checksum untested.
+---@field key? string
+---@field max_bytes? number
+---@field max_depth? number
+
+---@param bytes string
+---@param request moonstow.native.EnvelopeRequest
+---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
+function native.describe_envelope(bytes, request) end
+
+---@param bytes string A file whose data is compressed or encrypted.
+---@param request moonstow.native.EnvelopeRequest
+---@return string? json, string? message, moonstow.Details? details
+function native.unpack_envelope(bytes, request) end
+
+---@param bytes string
+---@param request moonstow.native.EnvelopeRequest
+---@return string? bytes, string? message, moonstow.Details? details
+function native.reseal_envelope(bytes, request) end
+
+---@param bytes string
+---@return boolean
+function native.is_utf8(bytes) end
+
+-- "save" puts `data` in an envelope, and "replace" writes it as it is.
+---@class moonstow.native.JobRequest
+---@field kind "save"|"replace"|"remove"
+---@field dir string
+---@field name string
+---@field data? string
+---@field backups? integer
+---@field accept_plain? boolean
+---@field version? integer
+---@field type? string
+---@field meta? string Compact JSON.
+---@field key? string
+---@field compress? boolean
+---@field pretty? boolean
+---@field max_bytes? number
+
+---@param request moonstow.native.JobRequest
+---@param hosted_files? moonstow.Files
+---@return true? ok, string? message, moonstow.Details? details
+function native.run_job(request, hosted_files) end
+
+-- The request must not change until the job is finished.
+---@param request moonstow.native.JobRequest
+---@return userdata handle
+function native.start_job(request) end
+
+---@param handle userdata
+---@param wait boolean
+---@return boolean? ok False while the job is under way.
+---@return string? message, moonstow.Details? details
+function native.finish_job(handle, wait) end
