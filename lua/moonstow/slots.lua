@@ -275,7 +275,7 @@ local function current_payload(self, save)
   local route =
     { steps = self.migrations, from = described.version, to = self.version, source = source }
   local payload, message, details = migrations.apply(self.stow, save.payload, route)
-  return payload, message or "the migrated data of " .. source, details
+  return payload, message or ("the migrated data of " .. source), details
 end
 
 ---@param self moonstow.Slots
