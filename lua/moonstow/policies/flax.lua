@@ -26,7 +26,7 @@ function flax.drops_member(name, value, world, is_engine_object)
   end
   return members.search(value, world, is_engine_object, function(object, type_name)
     if not is_engine_object(object) and not world.traits(type_name) then
-      return ("%s has no converter"):format(type_name or "a " .. type(object))
+      return ("%s has no converter"):format(type_name or ("a " .. type(object)))
     end
   end)
 end

@@ -15,7 +15,7 @@ local binding = {}
 -- LuaJIT's `ffi`. Only call this with a cdata in hand, which shows that the VM has one.
 ---@return table
 function binding.ffi()
-  return _G.require("ffi")
+  return (_G.require("ffi"))
 end
 
 -- Whether `class` is a class of middleclass, which keeps its instances' metatable apart.

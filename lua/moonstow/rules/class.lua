@@ -82,7 +82,7 @@ end
 function class.read(name, target, declaration)
   kinds.check_type_name(name)
   local place = mistake.place(nil, "type", name)
-  local given = declaration == nil and {} or declaration
+  local given = declaration or {}
   if type(given) ~= "table" then
     mistake.raise(place, "expected a table of attributes, found %s", type(given))
   end

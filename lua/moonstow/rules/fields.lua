@@ -84,7 +84,7 @@ end
 
 local function read_field(entry, place)
   check_entry(entry, place)
-  local field = kinds.read(entry[2], entry, place)
+  local field = kinds.read(entry[2], entry, place) --[[@as moonstow.Field]]
   for option, value in pairs(entry) do
     if OWN_OPTIONS[option] then
       field[option] = value

@@ -85,6 +85,10 @@ local function render(problem)
   return table.concat(labels) .. problem.message, line
 end
 
+function Mistake:__tostring()
+  return (render(self))
+end
+
 -- Calls `action`, and gives its result or, if it raises, a ScriptError.
 ---@generic T
 ---@param action fun(...): T

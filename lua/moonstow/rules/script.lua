@@ -6,6 +6,7 @@ local script = {}
 
 -- Scripts see the library as `moonstow`, since a host may have no `require`.
 local function new_environment()
+  ---@diagnostic disable-next-line: different-requires
   return setmetatable({ moonstow = require "moonstow.init" }, { __index = _G })
 end
 

@@ -31,11 +31,29 @@ local function is_ignored(name)
   return name:find("^[.#]") or name:sub(-1) == "~"
 end
 
+-- A file system that fails to answer must not make scripts look deleted.
+local function kind_of(files, path)
+  local kind, message = files.kind(path)
+  if message then
+    unreadable(path, message)
+  end
+  return kind
+end
+
+local function entry_kind(scan, path)
+  if scan.known[path] then
+    return "file"
+  elseif scan.files.hosted or path:sub(-4) == ".lua" then
+    return kind_of(scan.files, path)
+  end
+  return (scan.files.kind(path)) -- the OS fails for a link to itself, which holds no scripts
+end
+
 local function read_script(scan, path)
   local text, message = scan.files.read(path)
   if text then
     add(scan.listing, path, text)
-  elseif scan.files.kind(path) == "file" then -- else it went away after it was listed
+  elseif kind_of(scan.files, path) == "file" then -- else it went away after it was listed
     unreadable(path, message)
   end
 end
@@ -65,7 +83,7 @@ local function read_folder(scan, path, parent)
   end
   for _, name in ipairs(names) do
     local child = path .. "/" .. name
-    local kind = scan.known[child] and "file" or not is_ignored(name) and scan.files.kind(child)
+    local kind = not is_ignored(name) and entry_kind(scan, child)
     if kind == "directory" then
       read_folder(scan, child, folder)
     elseif kind == "file" and name:sub(-4) == ".lua" then
@@ -76,7 +94,7 @@ end
 
 local function read_single(scan, path)
   local declaration = path:gsub("[^/\\]*$", "", 1) .. "module.lua"
-  if declaration ~= path and scan.files.kind(declaration) == "file" then
+  if declaration ~= path and kind_of(scan.files, declaration) == "file" then
     read_script(scan, declaration)
   end
   read_script(scan, path)
@@ -86,7 +104,7 @@ end
 local function read_root(files, root, previous)
   local listing = { root = root, paths = {}, texts = {} }
   local scan = { files = files, listing = listing, known = previous and previous.texts or {} }
-  local kind = files.kind(root.path)
+  local kind = kind_of(files, root.path)
   if kind == "directory" then
     read_folder(scan, root.path)
   elseif root.stock then
