@@ -62,6 +62,20 @@ MOONSTOW_API int moonstow_to_value(struct lua_State *L, int index, moonstow_type
 MOONSTOW_API void moonstow_check_value(struct lua_State *L, int index, moonstow_type type,
                                        double *numbers);
 
+// Pixels
+
+// Pushes a view of the host's memory, which serves wherever pixels are taken as a string. Nothing
+// is copied: the bytes must last until the view is released.
+MOONSTOW_API void moonstow_push_pixels(struct lua_State *L, const void *bytes, size_t size);
+
+// Makes any later use of the view at `index` an error. Returns 0 if the value is not a view.
+// It never raises.
+MOONSTOW_API int moonstow_release_pixels(struct lua_State *L, int index);
+
+// The bytes of a string or a view, not copied, or NULL for anything else or a released view. They
+// last while the value is on the stack and, if it is a view, is not released. `size` may be NULL.
+MOONSTOW_API const void *moonstow_to_pixels(struct lua_State *L, int index, size_t *size);
+
 // Native structs
 
 typedef struct moonstow_member {
