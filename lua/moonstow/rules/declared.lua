@@ -40,13 +40,22 @@ function Declared:refuse_cycle(bound)
   end
 end
 
+function Declared:set_ctype(bound)
+  for i = #self.ctypes, 1, -1 do
+    if self.ctypes[i].ctype == bound.ctype then
+      table.remove(self.ctypes, i)
+    end
+  end
+  self.ctypes[#self.ctypes + 1] = bound
+end
+
 function Declared:set_binding(bound)
   self:refuse_cycle(bound)
   self.bindings[bound.type] = bound
   if bound.metatable then
     self.names[bound.metatable] = bound.type
   else
-    self.ctypes[#self.ctypes + 1] = bound
+    self:set_ctype(bound)
   end
 end
 

@@ -19,6 +19,7 @@ local values = require "moonstow.rules.values"
 ---@field merge? boolean
 ---@field callbacks? boolean
 ---@field acyclic? boolean
+---@field policy? string To hand on to the classes that an open instance holds.
 ---@field open? boolean
 ---@field skip? table<string, true>
 ---@field renamed? table<string, string>
@@ -126,6 +127,7 @@ function definition.new(registry, name, entry, whole, policy)
     merge = whole.merge,
     abstract = class and class.class.abstract,
     callbacks = (class or whole.governed or whole.behaviour) and true,
+    policy = policy,
     acyclic = policy and policies.ALL[policy].acyclic,
   })
   if whole.open then
