@@ -144,7 +144,7 @@ end
 -- Gives the request for a job and what to call once it is durable, or a failure.
 ---@param self moonstow.Slots
 ---@param given moonstow.SaveOptions
----@return moonstow.native.JobRequest?, any, moonstow.Details?
+---@return moonstow.native.TaskRequest?, any, moonstow.Details?
 local function capture(self, file, value, given)
   local meta, message, details
   if given.meta then

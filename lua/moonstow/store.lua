@@ -45,7 +45,7 @@ end
 ---@param entry? moonstow.Pending
 local function wait_for(entry)
   if entry and entry.handle then
-    native.finish_job(entry.handle, true)
+    native.finish_task(entry.handle, true)
   end
 end
 
@@ -55,7 +55,7 @@ function store.poll()
   while oldest and final and not final.outcome do
     local entry = oldest
     local outcome = {
-      native.finish_job(entry.handle --[[@as userdata]], false),
+      native.finish_task(entry.handle --[[@as userdata]], false),
     }
     if outcome[1] == false then
       return
@@ -89,18 +89,18 @@ local function prepare_host(files, dir)
 end
 
 ---@param files moonstow.Files
----@param request moonstow.native.JobRequest
+---@param request moonstow.native.TaskRequest
 ---@return true? ok, string? message, moonstow.Details? details
 function store.run(files, request)
   wait_for(last_job_for(request.name))
   if not files.hosted then
-    return native.run_job(request)
+    return native.run_task(request)
   end
   local ok, message, details = prepare_host(files, request.dir)
   if not ok then
     return nil, message, details
   end
-  return native.run_job(request, files)
+  return native.run_task(request, files)
 end
 
 ---@param entry moonstow.Pending
@@ -126,7 +126,7 @@ end
 -- Allocates nothing once the job has started, so a lack of memory cannot lose track of it.
 local function enqueue(entry, request)
   request.dir = native.absolute_path(request.dir) or request.dir
-  entry.handle = native.start_job(request)
+  entry.handle = native.start_task(request)
   if newest then
     newest.next = entry
   end
@@ -135,7 +135,7 @@ end
 
 -- Takes over `request`. `on_durable` runs on this thread, when the job is next polled.
 ---@param files moonstow.Files
----@param request moonstow.native.JobRequest
+---@param request moonstow.native.TaskRequest
 ---@param on_durable fun()
 ---@return moonstow.Job
 function store.start(files, request, on_durable)

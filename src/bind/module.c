@@ -5,8 +5,8 @@
 #include "bind/compat.h"
 #include "bind/embedded.h"
 #include "bind/envelope.h"
-#include "bind/jobs.h"
 #include "bind/system.h"
+#include "bind/tasks.h"
 #include "bind/value.h"
 #include "moonstow.h"
 
@@ -84,7 +84,7 @@ static void push_native(lua_State *L) {
   msl_open_codecs(L);
   msl_open_system(L);
   msl_open_envelope(L);
-  msl_open_jobs(L);
+  msl_open_tasks(L);
   msl_open_values(L);
 }
 

@@ -30,7 +30,7 @@ function native.reseal_envelope(bytes, request) end
 function native.is_utf8(bytes) end
 
 -- "save" puts `data` in an envelope, and "replace" writes it as it is.
----@class moonstow.native.JobRequest
+---@class moonstow.native.TaskRequest
 ---@field kind "save"|"replace"|"remove"
 ---@field dir string
 ---@field name string
@@ -45,18 +45,18 @@ function native.is_utf8(bytes) end
 ---@field pretty? boolean
 ---@field max_bytes? number
 
----@param request moonstow.native.JobRequest
+---@param request moonstow.native.TaskRequest
 ---@param hosted_files? moonstow.Files
 ---@return true? ok, string? message, moonstow.Details? details
-function native.run_job(request, hosted_files) end
+function native.run_task(request, hosted_files) end
 
--- The request must not change until the job is finished.
----@param request moonstow.native.JobRequest
+-- The request must not change until the task is finished.
+---@param request moonstow.native.TaskRequest
 ---@return userdata handle
-function native.start_job(request) end
+function native.start_task(request) end
 
 ---@param handle userdata
 ---@param wait boolean
----@return boolean? ok False while the job is under way.
+---@return boolean? ok False while the task is under way.
 ---@return string? message, moonstow.Details? details
-function native.finish_job(handle, wait) end
+function native.finish_task(handle, wait) end

@@ -1,26 +1,26 @@
-#include "bind/jobs.h"
+#include "bind/tasks.h"
 
 #include "bind/host_folder.h"
 #include "bind/request.h"
 #include "bind/result.h"
 #include "core/queue.h"
 
-// Its address is the queue's key in the registry. The queue's user value maps each job that is
+// Its address is the queue's key in the registry. The queue's user value maps each task that is
 // under way to its request, which keeps alive the strings that the thread reads.
 static const char queue_key = 0;
 
-static ms_job_kind read_kind(lua_State *L, int request) {
+static ms_task_kind read_kind(lua_State *L, int request) {
   static const char *const kinds[] = {
-      [MS_JOB_SAVE] = "save", [MS_JOB_REPLACE] = "replace", [MS_JOB_REMOVE] = "remove", NULL};
+      [MS_TASK_SAVE] = "save", [MS_TASK_REPLACE] = "replace", [MS_TASK_REMOVE] = "remove", NULL};
   lua_getfield(L, request, "kind");
   int kind = luaL_checkoption(L, -1, NULL, kinds);
   lua_pop(L, 1);
-  return (ms_job_kind)kind;
+  return (ms_task_kind)kind;
 }
 
-static ms_job read_job(lua_State *L, int request) {
+static ms_task read_task(lua_State *L, int request) {
   size_t max_bytes = msl_request_count(L, request, "max_bytes", MS_DEFAULT_MAX_BYTES);
-  return (ms_job){
+  return (ms_task){
       .kind = read_kind(L, request),
       .dir = msl_request_span(L, request, "dir").at,
       .slot = {.name = msl_request_span(L, request, "name").at,
@@ -39,16 +39,16 @@ static ms_job read_job(lua_State *L, int request) {
   };
 }
 
-static int push_outcome(lua_State *L, const ms_job *job) {
-  if (job->error.code != MS_OK) return msl_failure_from(L, &job->error);
+static int push_outcome(lua_State *L, const ms_task *task) {
+  if (task->error.code != MS_OK) return msl_failure_from(L, &task->error);
   lua_pushboolean(L, true);
   return 1;
 }
 
-static int run_job(lua_State *L) {
-  ms_job job = read_job(L, 1);
-  ms_job_run(&job, lua_istable(L, 2) ? msl_push_host_folder(L, 2, job.dir) : NULL);
-  return push_outcome(L, &job);
+static int run_task(lua_State *L) {
+  ms_task task = read_task(L, 1);
+  ms_task_run(&task, lua_istable(L, 2) ? msl_push_host_folder(L, 2, task.dir) : NULL);
+  return push_outcome(L, &task);
 }
 
 static ms_queue *get_queue(lua_State *L) {
@@ -59,35 +59,35 @@ static ms_queue *get_queue(lua_State *L) {
 }
 
 // Pops a request, or nil to let go of one.
-static void anchor(lua_State *L, int job) {
+static void anchor(lua_State *L, int task) {
   msl_rawgetp(L, LUA_REGISTRYINDEX, &queue_key);
   msl_getuservalue(L, -1);
-  lua_pushvalue(L, job);
+  lua_pushvalue(L, task);
   lua_pushvalue(L, -4);
   lua_rawset(L, -3);
   lua_pop(L, 3);
 }
 
-static int start_job(lua_State *L) {
+static int start_task(lua_State *L) {
   lua_settop(L, 1);
-  ms_job *job = lua_newuserdata(L, sizeof *job);
-  *job = read_job(L, 1);
+  ms_task *task = lua_newuserdata(L, sizeof *task);
+  *task = read_task(L, 1);
   lua_pushvalue(L, 1);
   anchor(L, 2);
-  ms_queue_add(get_queue(L), job);
+  ms_queue_add(get_queue(L), task);
   return 1;
 }
 
-static int finish_job(lua_State *L) {
+static int finish_task(lua_State *L) {
   luaL_checktype(L, 1, LUA_TUSERDATA);
-  const ms_job *job = lua_touserdata(L, 1);
-  if (!ms_queue_is_done(get_queue(L), job, lua_toboolean(L, 2))) {
+  const ms_task *task = lua_touserdata(L, 1);
+  if (!ms_queue_is_done(get_queue(L), task, lua_toboolean(L, 2))) {
     lua_pushboolean(L, false);
     return 1;
   }
   lua_pushnil(L);
   anchor(L, 1);
-  return push_outcome(L, job);
+  return push_outcome(L, task);
 }
 
 static int close_queue(lua_State *L) {
@@ -109,11 +109,11 @@ static void make_queue(lua_State *L) {
   msl_rawsetp(L, LUA_REGISTRYINDEX, &queue_key);
 }
 
-void msl_open_jobs(lua_State *L) {
+void msl_open_tasks(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"run_job", run_job},
-      {"start_job", start_job},
-      {"finish_job", finish_job},
+      {"run_task", run_task},
+      {"start_task", start_task},
+      {"finish_task", finish_task},
       {NULL, NULL},
   };
   if (!get_queue(L)) make_queue(L);

@@ -1,0 +1,28 @@
+// One change to a folder of saves, which any thread can carry out.
+#ifndef MS_TASK_H
+#define MS_TASK_H
+
+#include "core/seal.h"
+#include "core/store.h"
+
+typedef enum {
+  MS_TASK_SAVE,    // seals `contents`, and stores that
+  MS_TASK_REPLACE, // stores `contents.data` as it is
+  MS_TASK_REMOVE,
+} ms_task_kind;
+
+// It owns none of the memory that it points to.
+typedef struct ms_task {
+  ms_task_kind kind;
+  const char *dir;
+  ms_store_slot slot;
+  ms_seal_contents contents;
+  ms_error error; // the outcome: MS_OK or a failure
+  bool done;      // this and `next` belong to the queue
+  struct ms_task *next;
+} ms_task;
+
+// With no `folder`, works in the OS's folder `task->dir`.
+void ms_task_run(ms_task *task, ms_folder *folder);
+
+#endif
