@@ -8,8 +8,8 @@
 // Set `text`, `from` and `markers`, and zero the rest.
 typedef struct {
   const char *text;
-  size_t from;  // where the root value starts; lines and columns count from `text` itself
-  bool markers; // see through the `$` markers of the save format
+  size_t from;         // where the root value starts; lines and columns count from `text` itself
+  bool markers;        // see through the `$` markers of the save format
   size_t line, column; // from 1; columns count characters
   ms_buffer path;      // such as `$.items[3].owner`, with a terminator that `size` leaves out
   struct ms_json_scan *scan;
