@@ -9,7 +9,7 @@
 
 enum { GREY = 0, COLOUR = 2, WITH_ALPHA = 4 }; // a colour type adds these up
 enum { FILTER_UP = 2, HEADER_SIZE = 13, LARGEST_PIXEL = 8 };
-enum { FAST_LEVEL = 1, THOROUGH_LEVEL = 6 };
+enum { PHOTO_LEVEL = 1, FLAT_LEVEL = 5, PATTERN_LEVEL = 6 };
 
 // Where each byte of our pixel goes in the file's.
 typedef struct {
@@ -68,17 +68,26 @@ static void filter(uint8_t *out, const ms_image *image, const uint8_t *row, uint
   }
 }
 
-// In a photograph a longer search finds little and costs much. Drawn art is mostly runs, which
-// make that search cheap, and repeats, which repay it.
-static int choose_level(const uint8_t *rows, size_t size) {
-  enum { SAMPLES = 4096, PERIOD = 24, SPAN = PERIOD + 8 }; // a period suits every size of pixel
-  size_t step = size / SAMPLES | 1;
-  size_t looked = 0;
-  size_t runs = 0;
-  for (size_t at = 0; at + SPAN <= size; at += step, looked++) {
-    runs += ms_load_word(rows + at) == ms_load_word(rows + at + PERIOD);
+// In a photograph a long search for matches finds little and costs much. Drawn art repeats itself
+// and repays the search, though less where it is mostly flat colour. Samples tell which this is.
+static int choose_level(const uint8_t *pixels, size_t size, size_t pixel_size) {
+  enum { SAMPLES = 1024, HASH_BITS = 11 };
+  const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+  size_t places = size / pixel_size;
+  if (places < SAMPLES) return PATTERN_LEVEL; // too small to take long
+  uint32_t seen[1 << HASH_BITS] = {0};
+  int flat = 0;
+  int repeated = 0;
+  for (uint64_t i = 0; i < SAMPLES; i++) {
+    const uint8_t *at = pixels + ms_multiply(i * mixer, places - sizeof mixer).high * pixel_size;
+    uint64_t hash = ms_load_word(at) * mixer;
+    uint32_t *slot = &seen[hash >> (64 - HASH_BITS)];
+    flat += ms_load_word(at) == ms_load_word(at + pixel_size);
+    repeated += *slot == (uint32_t)(hash >> 24);
+    *slot = (uint32_t)(hash >> 24);
   }
-  return runs * 3 >= looked ? THOROUGH_LEVEL : FAST_LEVEL;
+  if (flat > SAMPLES / 3) return FLAT_LEVEL;
+  return repeated > SAMPLES / 3 ? PATTERN_LEVEL : PHOTO_LEVEL;
 }
 
 static void put_word(uint8_t *out, uint32_t value) {
@@ -129,7 +138,7 @@ bool ms_png_encode(ms_buffer *out, const ms_image *image, const void *pixels, si
   filter(rows, image, pixels, rows + rows_size);
 
   struct libdeflate_compressor *compressor =
-      libdeflate_alloc_compressor(choose_level(rows, rows_size));
+      libdeflate_alloc_compressor(choose_level(pixels, size, ms_pixel_size(image->format)));
   bool ok =
       compressor ? put_file(out, image, rows, rows_size, compressor, error) : ms_fail_memory(error);
   libdeflate_free_compressor(compressor);
