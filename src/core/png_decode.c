@@ -1,5 +1,6 @@
 // Reads PNG through libspng, which sees only the chunks that bear on pixels: the others may hold
 // compressed text or profiles that inflate without bound.
+#include <errno.h>
 #include <libdeflate.h>
 #include <spng.h>
 #include <string.h>
@@ -80,8 +81,9 @@ static int read_source(spng_ctx *context, void *user, void *out, size_t size) {
 
 static bool check_status(int status, ms_error *error) {
   if (status == SPNG_OK) return true;
-  // libspng reports zlib's lack of memory as a failure to start it.
-  if (status == SPNG_EMEM || status == SPNG_EZLIB_INIT) return ms_fail_memory(error);
+  // libspng does not tell zlib's lack of memory from its other failures.
+  bool zlib_starved = status == SPNG_EZLIB_INIT || (status == SPNG_EIDAT_STREAM && errno == ENOMEM);
+  if (status == SPNG_EMEM || zlib_starved) return ms_fail_memory(error);
   if (status == SPNG_EOVERFLOW) return ms_fail(error, MS_LIMIT_EXCEEDED, 0, "the PNG is too large");
   return ms_fail(error, MS_PARSE_ERROR, 0, "invalid PNG: %s", spng_strerror(status));
 }
@@ -137,6 +139,7 @@ static bool read_pixels(spng_ctx *context, ms_buffer *out, const ms_image *image
   if (!check_status(spng_decoded_image_size(context, decoded, &size), error)) return false;
   if (!ms_buffer_reserve(out, size)) return ms_fail_memory(error);
   uint8_t *pixels = (uint8_t *)out->data + out->size;
+  errno = 0;
   if (!check_status(spng_decode_image(context, pixels, size, decoded, SPNG_DECODE_TRNS), error) ||
       !check_status(spng_decode_chunks(context), error)) {
     return false;
