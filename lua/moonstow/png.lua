@@ -51,7 +51,9 @@ end
 ---@param bytes string
 ---@param format? moonstow.PixelFormat "RGBA32" by default.
 ---@param limits? { pixels: number? }
----@return string? pixels, integer|string width_or_message, integer|moonstow.Details height_or_details
+---@return string? pixels
+---@return integer|string width_or_message
+---@return integer|moonstow.Details height_or_details
 function png.decode(bytes, format, limits)
   local problem = limits_problem(limits)
   if problem then

@@ -27,7 +27,9 @@ function native.png_encode(pixels, width, height, format, max_pixels) end
 ---@param bytes string
 ---@param format? moonstow.PixelFormat
 ---@param max_pixels? number
----@return string? pixels, integer|string width_or_message, integer|moonstow.Details height_or_details
+---@return string? pixels
+---@return integer|string width_or_message
+---@return integer|moonstow.Details height_or_details
 function native.png_decode(bytes, format, max_pixels) end
 
 ---@param pixels any
