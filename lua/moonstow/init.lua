@@ -5,6 +5,8 @@ local values = require("moonstow.native").values
 ---@class moonstow
 local moonstow = {
   version = "0.1.0",
+  new = require "moonstow.engine",
+  json = require "moonstow.json",
   Vector2 = values.Vector2,
   Vector3 = values.Vector3,
   Vector4 = values.Vector4,

@@ -88,13 +88,16 @@ static bool to_whole(lua_State *L, int index, bool *negative, uint64_t *magnitud
   return true;
 }
 
-static const char *store_integer(lua_State *L, int index, const msl_member *member, char *memory) {
+int64_t msl_load_integer(const msl_member *member, const char *instance) {
+  uint64_t bits = load_bits(instance + member->offset, member->size);
+  return (int64_t)(bits > highest(member) ? bits | ~highest(member) : bits);
+}
+
+const char *msl_store_integer(lua_State *L, const msl_member *member, char *instance, bool negative,
+                              uint64_t magnitude) {
   uint64_t lowest = member->type == MSL_MEMBER_INT ? highest(member) + 1 : 0; // as a magnitude
-  bool negative = false;
-  uint64_t magnitude = 0;
-  if (to_whole(L, index, &negative, &magnitude) &&
-      magnitude <= (negative ? lowest : highest(member))) {
-    store_bits(memory, member->size, negative ? 0 - magnitude : magnitude);
+  if (magnitude <= (negative ? lowest : highest(member))) {
+    store_bits(instance + member->offset, member->size, negative ? 0 - magnitude : magnitude);
     return NULL;
   }
   char from[MS_NUMBER_ROOM];
@@ -102,6 +105,17 @@ static const char *store_integer(lua_State *L, int index, const msl_member *memb
   *ms_format_uint64(from, lowest) = '\0';
   *ms_format_uint64(to, highest(member)) = '\0';
   return lua_pushfstring(L, "an integer from %s%s to %s", lowest ? "-" : "", from, to);
+}
+
+static const char *store_integer(lua_State *L, int index, const msl_member *member, char *instance) {
+  bool negative = false;
+  uint64_t magnitude = 0;
+  // No member holds the stand-in, so what is not a whole number gets the same answer.
+  if (!to_whole(L, index, &negative, &magnitude)) {
+    negative = true;
+    magnitude = UINT64_MAX;
+  }
+  return msl_store_integer(L, member, instance, negative, magnitude);
 }
 
 static const char *store_bool(lua_State *L, int index, const msl_member *member, char *memory) {
@@ -146,6 +160,6 @@ const char *msl_store_member(lua_State *L, int index, const msl_member *member, 
   case MSL_MEMBER_REAL: return store_real(L, index, member, memory);
   case MSL_MEMBER_CHARS: return store_chars(L, index, member, memory);
   case MSL_MEMBER_VALUE: return store_value(L, index, member, memory);
-  default: return store_integer(L, index, member, memory);
+  default: return store_integer(L, index, member, instance);
   }
 }

@@ -4,6 +4,8 @@
 #include "bind/codecs.h"
 #include "bind/compat.h"
 #include "bind/embedded.h"
+#include "bind/reader.h"
+#include "bind/writer.h"
 #include "bind/envelope.h"
 #include "bind/system.h"
 #include "bind/tasks.h"
@@ -86,6 +88,9 @@ static void push_native(lua_State *L) {
   msl_open_envelope(L);
   msl_open_tasks(L);
   msl_open_values(L);
+  msl_open_plans(L);
+  msl_open_writer(L);
+  msl_open_reader(L);
 }
 
 static void push_environment(lua_State *L) {

@@ -60,6 +60,12 @@ void msl_push_member(lua_State *L, const msl_member *member, const char *instanc
 // stack.
 const char *msl_store_member(lua_State *L, int index, const msl_member *member, char *instance);
 
+// For an integer member. An unsigned one past INT64_MAX loads as negative. Storing returns what
+// msl_store_member does.
+int64_t msl_load_integer(const msl_member *member, const char *instance);
+const char *msl_store_integer(lua_State *L, const msl_member *member, char *instance, bool negative,
+                              uint64_t magnitude);
+
 // Pushes a zeroed description, with room for `count` members and then for `name_bytes`.
 msl_struct *msl_push_struct(lua_State *L, size_t count, size_t name_bytes);
 

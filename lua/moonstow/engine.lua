@@ -1,0 +1,237 @@
+-- The engine: what `moonstow.new` returns.
+local Roster = require "moonstow.run.roster"
+local catalog = require "moonstow.catalog"
+local failure = require "moonstow.failure"
+local files = require "moonstow.files"
+local history = require "moonstow.history"
+local options = require "moonstow.options"
+local runner = require "moonstow.run.runner"
+local scene = require "moonstow.scene"
+local scene_save = require "moonstow.run.scene_save"
+local slots = require "moonstow.slots"
+local store = require "moonstow.store"
+local tables = require "moonstow.rules.tables"
+local transfer = require "moonstow.transfer"
+
+---@class moonstow.Host
+---@field type_of? fun(object: any): string?
+---@field base_of? fun(type_name: string): string?
+---@field find_asset? fun(name: string, asset_type: string?): any
+---@field asset_name? fun(asset: any): string?
+---@field is_playing? fun(): boolean
+---@field packages? table<string, string>
+---@field files? table
+
+---@class moonstow.EngineOptions
+---@field converters? string|string[] Script files, or folders of them.
+---@field builtin? string A folder to load the stock converters from.
+---@field modules? table<string, boolean>
+---@field editor? boolean
+---@field float32? boolean
+---@field policy? "default"|"unity"|"flax"
+---@field unity_version? string
+---@field limits? { bytes?: number, depth?: number, pixels?: number }
+---@field host? moonstow.Host
+
+---@class moonstow.DecodeOptions
+---@field type? string
+---@field strict? boolean
+---@field relaxed? boolean
+---@field merge? boolean For `decode_into`.
+
+---@class moonstow.Engine
+---@field host moonstow.Host
+---@field limits moonstow.Limits
+---@field files table
+---@field catalog moonstow.Catalog
+---@field settings moonstow.RunSettings
+---@field rules? moonstow.Rules
+local Engine = {}
+Engine.__index = Engine
+
+local NONE = {}
+
+-- Each level of nesting takes some of the C stack.
+local MAX_DEPTH = 5000
+
+local NEW_OPTIONS = {
+  converters = "string|table",
+  builtin = "string",
+  modules = "table",
+  editor = "boolean",
+  float32 = "boolean",
+  policy = "string",
+  unity_version = "string",
+  limits = "table",
+  host = "table",
+}
+local LIMITS = { bytes = "number", depth = "number", pixels = "number" }
+local HOST_HOOKS = {
+  type_of = "function",
+  base_of = "function",
+  find_asset = "function",
+  asset_name = "function",
+  is_playing = "function",
+  packages = "table",
+  files = "table|userdata",
+}
+local ENCODE_OPTIONS = { type = "string", pretty = "boolean", base = "any" }
+local DECODE_OPTIONS = { type = "string", strict = "boolean", relaxed = "boolean" }
+local DECODE_INTO_OPTIONS = tables.assign({ merge = "boolean" }, DECODE_OPTIONS)
+
+local function limits_problem(limits)
+  for name, limit in pairs(limits or NONE) do
+    if limit ~= limit or limit < 1 then
+      return ("limit '%s': expected at least 1"):format(name)
+    elseif name == "depth" and limit > MAX_DEPTH then
+      return ("limit 'depth': expected at most %d"):format(MAX_DEPTH)
+    end
+  end
+  return nil
+end
+
+local function always()
+  return true
+end
+
+---@param given? moonstow.EngineOptions
+---@return moonstow.Engine
+local function new(given)
+  given = given == nil and NONE or given --[[@as moonstow.EngineOptions]]
+  local problem = options.problem(given, NEW_OPTIONS)
+    or options.problem(given.limits, LIMITS, "limit")
+    or limits_problem(given.limits)
+    or options.problem(given.host, HOST_HOOKS, "host hook")
+  if problem then
+    error("moonstow.new: " .. problem, 2)
+  end
+  local host = tables.assign({ is_playing = always }, given.host)
+  local limits = tables.assign(tables.assign({}, runner.DEFAULT_LIMITS), given.limits)
+  local self = { host = host, limits = limits, files = files.new(host.files) }
+  self.catalog = catalog.new(given, self.files)
+  self.settings = {
+    host = host,
+    limits = limits,
+    editor = given.editor == true,
+    float32 = given.float32,
+    roster = Roster.new(),
+  }
+  return setmetatable(self, Engine)
+end
+
+---@param value any
+---@param given? { type?: string, pretty?: boolean, base?: any }
+---@return string? text, string? message, moonstow.Details? details
+function Engine:encode(value, given)
+  local problem = given ~= nil and options.problem(given, ENCODE_OPTIONS)
+  if problem then
+    return failure("InvalidArgument", "%s", problem)
+  end
+  local text, session, details = transfer.write(self, value, given or NONE)
+  if not text then
+    return nil, session, details
+  elseif session then
+    scene_save.announce(session)
+  end
+  return text
+end
+
+local function decode(self, target, text, given, known)
+  local problem = options.problem(given, known)
+  if problem then
+    return failure("InvalidArgument", "%s", problem)
+  elseif type(text) ~= "string" then
+    return failure("InvalidArgument", "expected JSON text, found %s", type(text))
+  end
+  return transfer.decode(self, text, tables.assign({ target = target }, given))
+end
+
+---@param text string
+---@param given? moonstow.DecodeOptions
+---@return any value, moonstow.Report|string report_or_message, moonstow.Details? details
+function Engine:decode(text, given)
+  return decode(self, nil, text, given, DECODE_OPTIONS)
+end
+
+---@generic T
+---@param target T
+---@param text string
+---@param given? moonstow.DecodeOptions
+---@return T? target, moonstow.Report|string report_or_message, moonstow.Details? details
+function Engine:decode_into(target, text, given)
+  if target == nil then
+    return failure("InvalidArgument", "expected a table or an object to load into, found nil")
+  end
+  return decode(self, target, text, given, DECODE_INTO_OPTIONS)
+end
+
+---@param converter table A converter, or a list of them.
+function Engine:register(converter)
+  self.catalog:register(converter)
+end
+
+---@param path string
+---@return string[]? changed, string? message, moonstow.Details? details
+function Engine:add_converters(path)
+  return self.catalog:add(path)
+end
+
+---@param name string
+---@param metatable_or_ctype any
+---@param given? { base?: string, create?: function }
+function Engine:bind(name, metatable_or_ctype, given)
+  self.catalog:bind(name, metatable_or_ctype, given)
+end
+
+---@param name string
+---@param metatable any
+---@param declaration? table
+function Engine:class(name, metatable, declaration)
+  self.catalog:class(name, metatable, declaration)
+end
+
+---@param name_or_object any
+---@return moonstow.Description?
+function Engine:describe(name_or_object)
+  return self.catalog.registry:describe(name_or_object)
+end
+
+---@param name string
+---@param policy? string
+---@return { name: string, stored: boolean, reason: string }[]?, string?, moonstow.Details?
+function Engine:explain(name, policy)
+  return self.catalog.registry:explain(name, policy)
+end
+
+---@return string[]? changed, string? message, moonstow.Details? details
+function Engine:reload()
+  return self.catalog:reload()
+end
+
+---@return string[]? changed, string? message, moonstow.Details? details
+function Engine:poll()
+  store.poll()
+  return self.catalog:poll()
+end
+
+---@param given? moonstow.SceneOptions
+---@return moonstow.Scene
+function Engine:scene(given)
+  local made, problem = scene.new(self.settings.roster, given)
+  return made or error("stow:scene: " .. problem, 2)
+end
+
+---@param given? { limit?: integer }
+---@return moonstow.History
+function Engine:history(given)
+  local made, problem = history(self, given)
+  return made or error("stow:history: " .. problem, 2)
+end
+
+---@param given? table
+---@return moonstow.Slots
+function Engine:slots(given)
+  return slots.new(self, given)
+end
+
+return new

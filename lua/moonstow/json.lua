@@ -1,0 +1,59 @@
+-- Plain JSON, with no markers and no converters.
+local failure = require "moonstow.failure"
+local options = require "moonstow.options"
+local runner = require "moonstow.run.runner"
+
+local handle = runner.new({}, runner.DEFAULT_LIMITS, {})
+
+local ENCODE_OPTIONS = { pretty = "boolean" }
+local DECODE_OPTIONS = { relaxed = "boolean" }
+
+---@class moonstow.json
+local json = {}
+
+-- The same value as `cjson.null`.
+---@type lightuserdata
+json.null = runner.read_json(handle, "null")
+
+-- Marks a table as a list, so that it is written as `[]` while it is empty.
+---@generic T: table
+---@param list? T
+---@return T?, string?, moonstow.Details?
+function json.array(list)
+  if list ~= nil and type(list) ~= "table" then
+    return failure("InvalidArgument", "expected a table, found a %s", type(list))
+  end
+  local metatable = getmetatable(list)
+  if metatable ~= nil and metatable ~= runner.LIST_MARK then
+    return failure("InvalidArgument", "a table that has a metatable cannot be marked as a list")
+  end
+  return setmetatable(list or {}, runner.LIST_MARK)
+end
+
+---@param value any
+---@param given? { pretty?: boolean }
+---@return string? text, string? message, moonstow.Details? details
+function json.encode(value, given)
+  local problem = given ~= nil and options.problem(given, ENCODE_OPTIONS)
+  if problem then
+    return failure("InvalidArgument", "%s", problem)
+  elseif value == nil then
+    return failure("InvalidArgument", "expected a value, found nil; JSON's null is json.null")
+  end
+  return runner.write_plain(handle, "json", value, given and given.pretty)
+end
+
+---@param text string
+---@param given? { relaxed?: boolean }
+---@return any value, string? message, moonstow.Details? details
+function json.decode(text, given)
+  local problem = given ~= nil and options.problem(given, DECODE_OPTIONS)
+  if problem then
+    return failure("InvalidArgument", "%s", problem)
+  elseif type(text) ~= "string" then
+    return failure("InvalidArgument", "expected JSON text, found %s", type(text))
+  end
+  return runner.read_json(handle, text, given and given.relaxed)
+end
+
+return json

@@ -1,0 +1,40 @@
+-- The scenes of one engine, and a quick answer to whether an object is in any of them.
+
+---@class moonstow.Roster
+---@field scenes table<moonstow.Scene, integer> Numbered as they were made.
+---@field members table<any, true> Whatever is in a scene, or has been.
+---@field made integer
+local Roster = {}
+Roster.__index = Roster
+
+local WEAK_KEYS = { __mode = "k" }
+
+-- The metatable of scenes, which scene.lua fills in.
+Roster.Scene = { __name = "Scene" }
+
+---@return moonstow.Roster
+function Roster.new()
+  local self = { scenes = setmetatable({}, WEAK_KEYS), members = setmetatable({}, WEAK_KEYS), made = 0 }
+  return setmetatable(self, Roster)
+end
+
+---@param scene moonstow.Scene
+function Roster:add(scene)
+  self.made = self.made + 1
+  self.scenes[scene], self.members[scene] = self.made, true
+end
+
+-- The newest scene that `accepts` is true of.
+---@param accepts fun(scene: moonstow.Scene): any
+---@return moonstow.Scene?
+function Roster:newest(accepts)
+  local found, newest = nil, 0
+  for scene, number in pairs(self.scenes) do
+    if number > newest and accepts(scene) then
+      found, newest = scene, number
+    end
+  end
+  return found
+end
+
+return Roster

@@ -1,0 +1,251 @@
+-- A set of objects, each with an id and components, to save and to load into.
+local Roster = require "moonstow.run.roster"
+local guid = require "moonstow.guid"
+local json = require "moonstow.json"
+local native = require "moonstow.native"
+local options = require "moonstow.options"
+local spelling = require "moonstow.spelling"
+
+---@alias moonstow.Components any[]|table<string, any>
+
+---@class moonstow.ObjectOptions
+---@field name? string For messages.
+---@field object? any The entity that owns the components.
+---@field prefab? string What `spawn` makes it from.
+
+---@class moonstow.SceneRecord: moonstow.ObjectOptions
+---@field components moonstow.Components
+---@field indexed table<any, true> What `ids` has under this id.
+---@field carried? table<string, any> Stored components that have no converter, by key.
+
+---@class moonstow.SceneOptions
+---@field spawn? fun(prefab: string?, id: string): moonstow.Components?, moonstow.ObjectOptions?
+---@field despawn? fun(id: string, components: moonstow.Components)
+
+---@class moonstow.Scene: moonstow.SceneOptions
+---@field roster moonstow.Roster
+---@field records table<string, moonstow.SceneRecord>
+---@field ids table<any, string> Of each object and component.
+---@field gone table<any, "removed"|"destroyed"> What it once held.
+---@field destroyed table<string, true>
+---@field carried_modules table<string, string> Of the types that records carry.
+---@field listeners table<string, function[]>
+---@field order? any[] As src/bind/components.h describes it; nil once it is out of date.
+---@field positions table<string, integer>
+local Scene = Roster.Scene
+Scene.__index = Scene
+
+local SCENE_OPTIONS = { spawn = "function", despawn = "function" }
+local OBJECT_OPTIONS = { name = "string", object = "table|userdata|cdata", prefab = "string" }
+local OBJECTS = { table = true, userdata = true, cdata = true }
+
+local scene = {}
+
+---@param roster moonstow.Roster
+---@param given? moonstow.SceneOptions
+---@return moonstow.Scene? scene, string? problem
+function scene.new(roster, given)
+  local problem = options.problem(given, SCENE_OPTIONS)
+  if problem then
+    return nil, problem
+  end
+  local self = setmetatable({
+    roster = roster,
+    spawn = given and given.spawn,
+    despawn = given and given.despawn,
+    records = {},
+    ids = {},
+    gone = setmetatable({}, { __mode = "k" }),
+    destroyed = {},
+    carried_modules = {},
+    listeners = { loaded = {}, saved = {} },
+    positions = {},
+  }, Scene)
+  roster:add(self)
+  return self
+end
+
+local function unindex(self, id, fate)
+  for value in pairs(self.records[id].indexed) do
+    if self.ids[value] == id then
+      self.ids[value], self.gone[value] = nil, fate
+    end
+  end
+end
+
+local function index(self, id)
+  local record, indexed = self.records[id], {}
+  for _, component in next, record.components do
+    indexed[component] = true
+  end
+  if record.object then
+    indexed[record.object] = true
+  end
+  for value in pairs(indexed) do
+    self.ids[value], self.gone[value], self.roster.members[value] = id, nil, true
+  end
+  record.indexed = indexed
+end
+
+local function is_indexed(record)
+  local count = record.object and 1 or 0
+  for _, component in next, record.components do
+    if not record.indexed[component] then
+      return false
+    end
+    count = rawequal(component, record.object) and count or count + 1
+  end
+  for _ in pairs(record.indexed) do
+    count = count - 1
+  end
+  return count >= 0
+end
+
+-- Catches up with components that were put in, or taken out of, an object's table after `add`.
+---@param self moonstow.Scene
+---@param id string
+---@return boolean changed
+function scene.reindex(self, id)
+  if is_indexed(self.records[id]) then
+    return false
+  end
+  unindex(self, id, "removed")
+  index(self, id)
+  return true
+end
+
+local function id_problem(self, id)
+  if type(id) ~= "string" then
+    return ("expected a string as the id, found a %s"):format(type(id))
+  elseif id == "" or id:find("^%$") or (id:find("[\128-\255]") and not json.encode(id)) then
+    return "an id is UTF-8 text that is not empty and does not start with '$'"
+  end
+  return self.records[id] and ("the scene already has an object with the id '%s'"):format(id)
+end
+
+local function components_problem(components)
+  if type(components) ~= "table" then
+    return "expected a list of components, or a table of them by type"
+  end
+  for key, component in next, components do
+    if not OBJECTS[type(component)] then
+      return ("the component at '%s' is a %s"):format(tostring(key), type(component))
+    elseif type(key) ~= "string" and not (type(key) == "number" and key >= 1 and key % 1 == 0) then
+      return "components are listed from 1, or kept under the names of their types"
+    end
+  end
+  return nil
+end
+
+-- As `add`, but gives what is wrong instead of raising it.
+---@param self moonstow.Scene
+---@param id string
+---@param components moonstow.Components
+---@param given? moonstow.ObjectOptions
+---@return string? problem
+function scene.insert(self, id, components, given)
+  local problem = id_problem(self, id) or components_problem(components) or options.problem(given, OBJECT_OPTIONS)
+  if problem then
+    return problem
+  end
+  given = given or {}
+  self.records[id] = { components = components, name = given.name, object = given.object, prefab = given.prefab, indexed = {} }
+  self.destroyed[id], self.order = nil, nil
+  index(self, id)
+  return nil
+end
+
+-- The scene keeps `components` itself, so one that is put there later is saved too.
+---@param id string? A guid is made if this is nil.
+---@param components moonstow.Components
+---@param given? moonstow.ObjectOptions
+---@return string id
+function Scene:add(id, components, given)
+  id = id == nil and assert(guid()) or id --[[@as string]]
+  local problem = scene.insert(self, id, components, given)
+  if problem then
+    error("scene:add: " .. problem, 2)
+  end
+  return id
+end
+
+---@param id string
+---@return moonstow.Components?
+function Scene:get(id)
+  local record = self.records[id]
+  return record and record.components
+end
+
+local function forget(self, id, fate)
+  local components = self:get(id)
+  if components then
+    unindex(self, id, fate)
+    self.records[id], self.order = nil, nil
+  end
+  return components
+end
+
+-- Forgets an object, and gives its components if it was there.
+---@param id string
+---@return moonstow.Components?
+function Scene:remove(id)
+  return forget(self, id, "removed")
+end
+
+-- As `remove`, and the scene's saves record that the object is gone for good.
+---@param id string
+---@return moonstow.Components?
+function Scene:destroy(id)
+  if self.records[id] or not id_problem(self, id) then
+    self.destroyed[id] = true
+  end
+  return forget(self, id, "destroyed")
+end
+
+---@param event "loaded"|"saved"
+---@param listener fun(scene: moonstow.Scene)
+function Scene:on(event, listener)
+  local listeners = self.listeners[event]
+  if not listeners then
+    error(("scene:on: unknown event '%s'%s"):format(tostring(event), spelling.hint(event, self.listeners)), 2)
+  elseif type(listener) ~= "function" then
+    error(("scene:on: expected a function, found %s"):format(type(listener)), 2)
+  end
+  listeners[#listeners + 1] = listener
+end
+
+local function extras_of(record)
+  local extras = record.prefab and { ["$prefab"] = record.prefab }
+  for key, data in pairs(record.carried or {}) do
+    extras = extras or {}
+    extras[key] = data
+  end
+  return extras or false
+end
+
+-- The objects in the order of their ids, and where each id is in that order.
+---@param self moonstow.Scene
+---@return any[] order, table<string, integer> positions
+function scene.order(self)
+  if not self.order then
+    local order, positions = {}, {}
+    for i, id in ipairs(native.sorted_keys(self.records)) do
+      local at, record = 3 * (i - 1), self.records[id]
+      order[at + 1], order[at + 2], order[at + 3] = id, record.components, extras_of(record)
+      positions[id] = at
+    end
+    self.order, self.positions = order, positions
+  end
+  return self.order, self.positions
+end
+
+-- How messages refer to an object.
+---@param self moonstow.Scene
+---@param id string
+---@return string
+function scene.label(self, id)
+  local name = self.records[id] and self.records[id].name
+  return name and ("'%s' (id '%s')"):format(name, id) or ("'%s'"):format(id)
+end
+
+return scene

@@ -1,0 +1,25 @@
+// The components of one scene object, and the keys that a file has them under.
+#ifndef MSL_COMPONENTS_H
+#define MSL_COMPONENTS_H
+
+#include "bind/job.h"
+
+// A scene's `order` is a flat list, sorted by id, with these entries for each object.
+enum { MSL_ORDER_ID = 1, MSL_ORDER_COMPONENTS, MSL_ORDER_EXTRAS, MSL_ORDER_STRIDE = 3 };
+
+typedef struct {
+  msl_plan *plan; // NULL if it has no converter
+  msl_text type;
+  int slot;      // where it is on the stack
+  int position;  // in the list, or 0 if it is there under its type's name
+  unsigned twin; // how many of its type come before it: the 1 of "BoxCollider#1"
+} msl_component;
+
+// Pushes the components in the table at `list`, and appends them to `components` in stored order.
+// Returns how many there are.
+size_t msl_list_components(msl_job *job, int list, ms_buffer *components);
+
+bool msl_component_has_key(const msl_component *component, const char *key, size_t size);
+void msl_push_component_key(lua_State *L, const msl_component *component);
+
+#endif

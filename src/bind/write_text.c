@@ -1,0 +1,110 @@
+// Writing scalars.
+#include <float.h>
+#include <math.h>
+
+#include "bind/writer.h"
+#include "core/base64.h"
+#include "core/json_writer.h"
+#include "core/number.h"
+
+void msl_grow_output(msl_writer *writer, size_t size) {
+  size_t limit = writer->job.runner->max_bytes;
+  // One byte of grace, for a comma that will be taken back.
+  if (writer->out.size > limit + 1) {
+    msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes", limit);
+  }
+  if (!ms_buffer_grow(&writer->out, size)) msl_raise_memory(&writer->job);
+}
+
+void msl_start_rewrite(msl_writer *writer) {
+  ms_buffer_free(&writer->draft);
+  writer->draft = writer->out;
+  writer->out = (ms_buffer){0};
+}
+
+void msl_refuse_kind(msl_writer *writer, const char *expected, int index) {
+  const char *found = msl_describe(writer->job.L, index);
+  msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected %s, found %s", expected, found);
+}
+
+static void advance_to(msl_writer *writer, const char *end) {
+  writer->out.size = (size_t)(end - writer->out.data);
+}
+
+void msl_write_integer(msl_writer *writer, int64_t value) {
+  advance_to(writer, ms_format_int64(msl_room(writer, MS_NUMBER_ROOM), value));
+}
+
+static void write_non_finite(msl_writer *writer, double value) {
+  const char *name = "NaN";
+  if (isinf(value)) name = value > 0 ? "Infinity" : "-Infinity";
+  if (writer->job.mode == MSL_MODE_JSON) {
+    msl_refuse(writer, MS_SERIALIZATION_FAILED, "JSON cannot hold %s; stow:encode can", name);
+  }
+  msl_put_literal(writer, "{\"$number\":\"");
+  msl_put(writer, name, strlen(name));
+  msl_put_literal(writer, "\"}");
+}
+
+void msl_write_real(msl_writer *writer, double value, bool single) {
+  if (single && fabs(value) <= FLT_MAX) {
+    advance_to(writer, ms_format_float(msl_room(writer, MS_NUMBER_ROOM), (float)value));
+  } else if (fabs(value) <= DBL_MAX) {
+    advance_to(writer, ms_format_double(msl_room(writer, MS_NUMBER_ROOM), value));
+  } else {
+    write_non_finite(writer, value);
+  }
+}
+
+void msl_write_number(msl_writer *writer, int index) {
+  lua_State *L = writer->job.L;
+  if (msl_isinteger(L, index)) {
+    msl_write_integer(writer, (int64_t)lua_tointeger(L, index));
+    return;
+  }
+  double value = lua_tonumber(L, index);
+  bool whole = !MSL_HAS_INTEGERS && fabs(value) < 0x1p63 && value == (double)(int64_t)value;
+  if (whole && !(value == 0 && signbit(value))) {
+    msl_write_integer(writer, (int64_t)value);
+  } else {
+    msl_write_real(writer, value, false);
+  }
+}
+
+// Checked first, since one string can be far larger than the limit.
+static const char *string_within_limit(msl_writer *writer, int index, size_t *size) {
+  const char *bytes = lua_tolstring(writer->job.L, index, size);
+  size_t limit = writer->job.runner->max_bytes;
+  if (MS_UNLIKELY(writer->out.size + *size > limit)) {
+    msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes", limit);
+  }
+  return bytes;
+}
+
+void msl_write_base64(msl_writer *writer, int index) {
+  size_t size = 0;
+  const char *bytes = string_within_limit(writer, index, &size);
+  msl_put_char(writer, '"');
+  if (!ms_base64_encode(&writer->out, bytes, size)) msl_raise_memory(&writer->job);
+  msl_put_char(writer, '"');
+}
+
+void msl_write_string(msl_writer *writer, int index) {
+  size_t size = 0;
+  const char *bytes = string_within_limit(writer, index, &size);
+  ms_code code = ms_json_write_string(&writer->out, bytes, size);
+  if (code == MS_OK) return;
+  if (code == MS_LIMIT_EXCEEDED) msl_raise_memory(&writer->job);
+  if (writer->job.mode == MSL_MODE_JSON) {
+    msl_refuse(writer, code, "JSON cannot hold a string that is not UTF-8; stow:encode can");
+  }
+  msl_put_literal(writer, "{\"$bytes\":");
+  msl_write_base64(writer, index);
+  msl_put_char(writer, '}');
+}
+
+void msl_write_tag(msl_writer *writer, const msl_plan *plan) {
+  msl_put_literal(writer, "\"$type\":");
+  msl_put_key(writer, plan->quoted_name.bytes, plan->quoted_name.size);
+  msl_put_char(writer, ',');
+}
