@@ -14,7 +14,7 @@ typedef enum {
   MSL_BYTES,
   MSL_ROOT,
   MSL_DEEP,
-  MSL_LIVE, // only in snapshots, which never reach a file
+  MSL_LIVE,              // only in snapshots, which never reach a file
   MSL_FIRST_DATA_MARKER, // plain data keeps the rest as ordinary members
   MSL_TYPE = MSL_FIRST_DATA_MARKER,
   MSL_VALUE,

@@ -107,7 +107,8 @@ const char *msl_store_integer(lua_State *L, const msl_member *member, char *inst
   return lua_pushfstring(L, "an integer from %s%s to %s", lowest ? "-" : "", from, to);
 }
 
-static const char *store_integer(lua_State *L, int index, const msl_member *member, char *instance) {
+static const char *store_integer(lua_State *L, int index, const msl_member *member,
+                                 char *instance) {
   bool negative = false;
   uint64_t magnitude = 0;
   // No member holds the stand-in, so what is not a whole number gets the same answer.

@@ -4,12 +4,12 @@
 #include "bind/codecs.h"
 #include "bind/compat.h"
 #include "bind/embedded.h"
-#include "bind/reader.h"
-#include "bind/writer.h"
 #include "bind/envelope.h"
+#include "bind/reader.h"
 #include "bind/system.h"
 #include "bind/tasks.h"
 #include "bind/value.h"
+#include "bind/writer.h"
 #include "moonstow.h"
 
 enum { LOADED = 1, ENVIRONMENT = 2 }; // upvalues of the private `require`

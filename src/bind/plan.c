@@ -57,8 +57,9 @@ static void *push_block(lua_State *L, size_t size) {
 }
 
 static void fill_kind(lua_State *L, int table, msl_kind *kind) {
-  static const char *const ids[] = {"bool",  "int", "uint", "mask", "real", "string", "bytes", "coded",
-                                    "asset", "ref", "list", "map",  "any",  "type",   NULL};
+  static const char *const ids[] = {"bool",   "int",   "uint",  "mask",  "real",
+                                    "string", "bytes", "coded", "asset", "ref",
+                                    "list",   "map",   "any",   "type",  NULL};
   luaL_checkstack(L, LUA_MINSTACK, "lists of lists");
   kind->id = (msl_kind_id)choice_at(L, table, "id", ids);
   kind->single = msl_flag_at(L, table, "single");
@@ -89,7 +90,8 @@ static void fill_field(lua_State *L, int table, const msl_struct *layout, msl_fi
   field->apply_if = constant_at(L, table, "apply_if");
   field->was = constant_at(L, table, "was");
   field->optional = msl_flag_at(L, table, "optional");
-  field->write_only = msl_flag_at(L, table, "write_only") || (layout && !field->member && !field->set);
+  field->write_only =
+      msl_flag_at(L, table, "write_only") || (layout && !field->member && !field->set);
   if (field->member && field->member->single) field->kind.single = true;
 }
 

@@ -102,11 +102,11 @@ struct msl_plan {
   int policy; // handed down to the instances among an open class's members
   bool value, component, callbacks, acyclic;
   bool has_setters;
-  bool screened;           // open, and Lua decides which members count
-  bool whole_value;        // its fields are exactly the numbers of `value_type`, in order
-  int value_type;          // a msl_value_type, or -1
+  bool screened;            // open, and Lua decides which members count
+  bool whole_value;         // its fields are exactly the numbers of `value_type`, in order
+  int value_type;           // a msl_value_type, or -1
   const msl_struct *layout; // set if it is made for one native struct
-  uint64_t last_scene;     // the last `scenes_written` that listed its module
+  uint64_t last_scene;      // the last `scenes_written` that listed its module
   size_t count;
   msl_field fields[];
 };

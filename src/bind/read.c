@@ -30,8 +30,10 @@ static void parse(load *task, size_t from) {
   const msl_runner *runner = reader->job.runner;
   ms_json_options options = {runner->max_bytes, runner->max_depth, task->relaxed};
   from = from < task->size ? from : task->size;
-  bool valid = ms_json_parse(&reader->tape, task->text, task->size, from, &options, &reader->job.error);
-  reader->scanner = (ms_json_place){.text = reader->tape.text, .from = from, .markers = reader->job.mode != MSL_MODE_JSON};
+  bool valid =
+      ms_json_parse(&reader->tape, task->text, task->size, from, &options, &reader->job.error);
+  reader->scanner = (ms_json_place){
+      .text = reader->tape.text, .from = from, .markers = reader->job.mode != MSL_MODE_JSON};
   if (!valid) msl_raise(&reader->job);
   reader->offset = ms_json_root(&reader->tape)->offset;
 }
@@ -44,11 +46,13 @@ static ms_json_node *root_of(msl_reader *reader) {
   bool deep = msl_marker_of(&top, MSL_DEEP);
   if (!root && !deep) return top.node;
   if (root && deep && top.node->count == 2) return root;
-  msl_reject(reader, MS_PARSE_ERROR, top.node, "the markers \"$root\" and \"$deep\" go together, and alone");
+  msl_reject(reader, MS_PARSE_ERROR, top.node,
+             "the markers \"$root\" and \"$deep\" go together, and alone");
 }
 
 static bool is_scene(msl_reader *reader, msl_kind *kind) {
-  return kind && kind->id == MSL_KIND_TYPE && msl_plan_of_kind(&reader->job, kind)->form == MSL_PLAN_SCENE;
+  return kind && kind->id == MSL_KIND_TYPE &&
+         msl_plan_of_kind(&reader->job, kind)->form == MSL_PLAN_SCENE;
 }
 
 static void read_into(msl_reader *reader, msl_kind *kind, ms_json_node *node, int target) {
@@ -184,12 +188,8 @@ static int read_text(lua_State *L) {
 
 void msl_open_reader(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"read", read_text},
-      {"read_member", msl_context_read},
-      {"warn", msl_context_warn},
-      {"read_body", read_body},
-      {"undo_body", msl_undo_body},
-      {NULL, NULL},
+      {"read", read_text},      {"read_member", msl_context_read}, {"warn", msl_context_warn},
+      {"read_body", read_body}, {"undo_body", msl_undo_body},      {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

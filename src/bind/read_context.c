@@ -27,7 +27,8 @@ static msl_reader *enter(lua_State *L) {
   lua_getfield(L, 1, BOX);
   msl_reader **box = lua_touserdata(L, -1);
   if (!box || !*box) luaL_error(L, "this ctx belongs to a load that is over");
-  if (box && *box && (*box)->job.L != L) luaL_error(L, "a ctx cannot be used from another coroutine");
+  if (box && *box && (*box)->job.L != L)
+    luaL_error(L, "a ctx cannot be used from another coroutine");
   lua_pop(L, 1);
   for (int slot = MSL_CONSTANTS; slot <= MSL_FRAME; slot++) {
     lua_rawgeti(L, slot, slot);
@@ -41,7 +42,8 @@ static msl_reader *enter(lua_State *L) {
 static ms_json_node *item_at(msl_reader *reader, ms_json_node *array, lua_Number wanted) {
   msl_item_hint *hint = &reader->hint;
   if (hint->array != array || (lua_Number)hint->position > wanted) {
-    *hint = (msl_item_hint){array, msl_list_id(reader, array) ? ms_json_skip(array + 1) : array + 1, 1};
+    *hint =
+        (msl_item_hint){array, msl_list_id(reader, array) ? ms_json_skip(array + 1) : array + 1, 1};
   }
   ms_json_node *end = array + array->span;
   for (; hint->item < end && (lua_Number)hint->position < wanted; hint->position++) {
@@ -74,7 +76,8 @@ static ms_json_node *member_at(msl_reader *reader, ms_json_node *node) {
   msl_locate(reader, node, &stored);
   ms_json_node *items = node->kind == MS_JSON_ARRAY ? node : msl_marker_of(&stored, MSL_ITEMS);
   ms_json_node *pairs = msl_marker_of(&stored, MSL_PAIRS);
-  ms_json_node *found = items && lua_isnumber(L, KEY) ? item_at(reader, items, lua_tonumber(L, KEY)) : NULL;
+  ms_json_node *found =
+      items && lua_isnumber(L, KEY) ? item_at(reader, items, lua_tonumber(L, KEY)) : NULL;
   return found || !pairs ? found : paired_with(reader, pairs);
 }
 
@@ -83,7 +86,8 @@ static msl_result read_own_node(msl_reader *reader, msl_kind *kind, ms_json_node
   msl_stored stored;
   msl_locate(reader, node, &stored);
   if (stored.marked) stored.markers[MSL_TYPE] = stored.markers[MSL_ID] = 0;
-  if (kind->id == MSL_KIND_LIST || kind->id == MSL_KIND_MAP) return msl_read_table(reader, kind, &stored, live);
+  if (kind->id == MSL_KIND_LIST || kind->id == MSL_KIND_MAP)
+    return msl_read_table(reader, kind, &stored, live);
   if (kind->id != MSL_KIND_TYPE) return msl_mismatch(reader, node, kind->expected);
   return msl_read_object(reader, msl_plan_of_kind(&reader->job, kind), &stored, live);
 }

@@ -26,10 +26,12 @@ static ms_json_node *find_former(msl_reader *reader, const msl_field *field, cur
   return found;
 }
 
-static inline ms_json_node *find_member(msl_reader *reader, const msl_field *field, cursor *members) {
+static inline ms_json_node *find_member(msl_reader *reader, const msl_field *field,
+                                        cursor *members) {
   ms_json_node *found = members->next + 1;
   members->convert = 0;
-  if (members->next == members->object + members->object->span || !msl_key_is(reader, members->next, field->stored)) {
+  if (members->next == members->object + members->object->span ||
+      !msl_key_is(reader, members->next, field->stored)) {
     found = msl_member_named(reader, members->object, field->stored);
     if (!found && field->was) found = find_former(reader, field, members);
     if (!found) return NULL;
@@ -39,7 +41,8 @@ static inline ms_json_node *find_member(msl_reader *reader, const msl_field *fie
 }
 
 // Reads the members over `numbers`. A tolerant load keeps each number that is wrong.
-static bool take_numbers(msl_reader *reader, const msl_plan *plan, ms_json_node *node, bool single, double *numbers) {
+static bool take_numbers(msl_reader *reader, const msl_plan *plan, ms_json_node *node, bool single,
+                         double *numbers) {
   size_t present = 0;
   cursor members = {node, node + 1, 0};
   for (size_t i = 0; node->kind == MS_JSON_OBJECT && i < plan->count; i++) {
@@ -56,13 +59,15 @@ static bool take_numbers(msl_reader *reader, const msl_plan *plan, ms_json_node 
   if (node->kind != MS_JSON_OBJECT) {
     msl_mismatch(reader, node, plan->expected);
   } else {
-    lua_pushfstring(reader->job.L, "expected %s, found an object with none of its members", plan->expected);
+    lua_pushfstring(reader->job.L, "expected %s, found an object with none of its members",
+                    plan->expected);
     msl_complain(reader, MS_FIELD_MAP_FAILED, node);
   }
   return false;
 }
 
-msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_stored *stored, int live, bool pattern) {
+msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_stored *stored,
+                            int live, bool pattern) {
   msl_job *job = &reader->job;
   double old[MSL_MAX_VALUE_NUMBERS];
   double numbers[MSL_MAX_VALUE_NUMBERS];
@@ -75,7 +80,8 @@ msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_
   memcpy(numbers, old, size);
   if (!take_numbers(reader, plan, stored->node, false, numbers)) return MSL_WRONG;
   if (whole && memcmp(old, numbers, size) == 0) return MSL_KEPT;
-  bool changes_live = stored->in_place || (live && !pattern && msl_may_fill_in_place(job, plan, live));
+  bool changes_live =
+      stored->in_place || (live && !pattern && msl_may_fill_in_place(job, plan, live));
   if (changes_live && !reader->restoring) msl_log_value(job, &reader->undo, plan, live, old);
   if (stored->in_place) {
     msl_fill_numbers(job, plan, live, numbers);
@@ -85,7 +91,8 @@ msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_
   return MSL_PUSHED;
 }
 
-static const char *store_integer(msl_reader *reader, const msl_field *field, const ms_json_node *node, char *instance) {
+static const char *store_integer(msl_reader *reader, const msl_field *field,
+                                 const ms_json_node *node, char *instance) {
   const msl_member *member = field->member;
   bool negative = false;
   uint64_t magnitude = 0;
@@ -93,7 +100,8 @@ static const char *store_integer(msl_reader *reader, const msl_field *field, con
   int64_t value = (int64_t)(negative ? 0 - magnitude : magnitude);
   if (field->kind.id == MSL_KIND_UINT && negative && magnitude) return field->kind.expected;
   if (field->kind.id == MSL_KIND_MASK) {
-    if (magnitude > UINT32_MAX || !msl_kind_admits(&field->kind, value)) return field->kind.expected;
+    if (magnitude > UINT32_MAX || !msl_kind_admits(&field->kind, value))
+      return field->kind.expected;
     negative = member->type == MSL_MEMBER_INT && (int32_t)value < 0;
     magnitude = negative ? 0 - (uint64_t)(int64_t)(int32_t)value : (uint32_t)value;
   }
@@ -101,7 +109,8 @@ static const char *store_integer(msl_reader *reader, const msl_field *field, con
 }
 
 // Stores straight into a native struct, if the field's kind allows.
-static bool store_directly(msl_reader *reader, msl_field *field, ms_json_node *node, const msl_handle *handle) {
+static bool store_directly(msl_reader *reader, msl_field *field, ms_json_node *node,
+                           const msl_handle *handle) {
   const msl_member *member = field->member;
   if (field->kind.id == MSL_KIND_TYPE) msl_plan_of_kind(&reader->job, &field->kind);
   msl_direct access = msl_direct_access(field);
@@ -122,14 +131,16 @@ static bool store_directly(msl_reader *reader, msl_field *field, ms_json_node *n
       // A warning can run the collector, and a finaliser can release the struct.
       memory = msl_instance(reader->job.L, handle) + member->offset;
     }
-    if (!msl_store_numbers(numbers, count, memory, member->single)) expected = "what fits a C float";
+    if (!msl_store_numbers(numbers, count, memory, member->single))
+      expected = "what fits a C float";
   }
   if (expected) msl_mismatch(reader, node, expected);
   return true;
 }
 
 // Pushes the field's live value and returns its position, or 0 if the place is new.
-static int push_live(msl_reader *reader, const msl_field *field, const msl_target *target, bool *borrowed) {
+static int push_live(msl_reader *reader, const msl_field *field, const msl_target *target,
+                     bool *borrowed) {
   lua_State *L = reader->job.L;
   if (!target->fresh) {
     (field->write_if ? msl_try_field : msl_get_field)(&reader->job, field, target->object);
@@ -141,7 +152,8 @@ static int push_live(msl_reader *reader, const msl_field *field, const msl_targe
   return *borrowed ? lua_gettop(L) : 0;
 }
 
-static void assign(msl_reader *reader, const msl_field *field, msl_target *target, ms_json_node *node, int live) {
+static void assign(msl_reader *reader, const msl_field *field, msl_target *target,
+                   ms_json_node *node, int live) {
   lua_State *L = reader->job.L;
   int value = lua_gettop(L);
   reader->offset = node->offset;
@@ -176,7 +188,8 @@ static bool has_conversion(msl_reader *reader, const msl_field *field, int entry
   return converts;
 }
 
-static msl_result read_field(msl_reader *reader, msl_field *field, ms_json_node *node, int live, int former_name) {
+static msl_result read_field(msl_reader *reader, msl_field *field, ms_json_node *node, int live,
+                             int former_name) {
   if (node->kind == MS_JSON_NULL) {
     lua_pushnil(reader->job.L);
     return MSL_PUSHED;
@@ -188,9 +201,11 @@ static msl_result read_field(msl_reader *reader, msl_field *field, ms_json_node 
   return result;
 }
 
-static void apply(msl_reader *reader, msl_field *field, msl_target *target, ms_json_node *node, int former_name) {
+static void apply(msl_reader *reader, msl_field *field, msl_target *target, ms_json_node *node,
+                  int former_name) {
   bool borrowed = false;
-  bool wants_live = !target->logged || field->kind.id >= MSL_KIND_CODED || field->kind.id == MSL_KIND_MASK;
+  bool wants_live =
+      !target->logged || field->kind.id >= MSL_KIND_CODED || field->kind.id == MSL_KIND_MASK;
   int live = wants_live ? push_live(reader, field, target, &borrowed) : 0;
   msl_result result = read_field(reader, field, node, live, former_name);
   if (result == MSL_WRONG && target->former) {
@@ -200,13 +215,15 @@ static void apply(msl_reader *reader, msl_field *field, msl_target *target, ms_j
 }
 
 static bool is_removed(const msl_reader *reader, const msl_field *field, ms_json_node *removed) {
-  for (ms_json_node *name = removed + 1; name < removed + removed->span; name = ms_json_skip(name)) {
+  for (ms_json_node *name = removed + 1; name < removed + removed->span;
+       name = ms_json_skip(name)) {
     if (name->kind == MS_JSON_STRING && msl_key_is(reader, name, field->stored)) return true;
   }
   return false;
 }
 
-void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *stored, msl_target *target) {
+void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *stored,
+                     msl_target *target) {
   lua_State *L = reader->job.L;
   int top = lua_gettop(L);
   const msl_handle *handle = plan->layout ? lua_touserdata(L, target->object) : NULL;
@@ -222,7 +239,8 @@ void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *store
     reader->offset = node->offset;
     if (field->apply_if && !msl_holds(&reader->job, field->apply_if, target->object)) continue;
     bool direct = field->member && !field->set && !members.convert && node->kind != MS_JSON_NULL;
-    if (!direct || !store_directly(reader, field, node, handle)) apply(reader, field, target, node, members.convert);
+    if (!direct || !store_directly(reader, field, node, handle))
+      apply(reader, field, target, node, members.convert);
     lua_settop(L, top);
   }
 }

@@ -10,11 +10,13 @@ typedef struct {
   ms_json_node *node;
 } definition;
 
-_Noreturn static void reject_marker(msl_reader *reader, const ms_json_node *key, const char *problem) {
+_Noreturn static void reject_marker(msl_reader *reader, const ms_json_node *key,
+                                    const char *problem) {
   msl_push_text(reader, key);
   const char *name = msl_describe(reader->job.L, -1);
   const char *quoted = strchr(name, '"');
-  msl_reject(reader, MS_PARSE_ERROR, key + 1, "the marker %s %s", quoted ? quoted : "here", problem);
+  msl_reject(reader, MS_PARSE_ERROR, key + 1, "the marker %s %s", quoted ? quoted : "here",
+             problem);
 }
 
 static void read_marker(msl_reader *reader, msl_stored *stored, ms_json_node *key) {
@@ -54,7 +56,8 @@ ms_json_node *msl_member_named(const msl_reader *reader, ms_json_node *object, m
 
 ms_json_node *msl_list_id(const msl_reader *reader, ms_json_node *array) {
   ms_json_node *head = array + 1;
-  if (array->count == 0 || !(head->flags & MS_JSON_MARKED) || reader->job.mode == MSL_MODE_JSON) return NULL;
+  if (array->count == 0 || !(head->flags & MS_JSON_MARKED) || reader->job.mode == MSL_MODE_JSON)
+    return NULL;
   bool is_head = head->count == 1 && head[2].kind == MS_JSON_INTEGER &&
                  msl_key_is(reader, head + 1, MSL_TEXT("$list"));
   return is_head ? head + 2 : NULL;
@@ -79,7 +82,8 @@ static void index_node(msl_reader *reader, ms_json_node *node) {
     reader->has_types = reader->has_types || msl_member_named(reader, node, MSL_TEXT("$type"));
   }
   if (!id || id->kind != MS_JSON_INTEGER) return;
-  *(definition *)msl_append(&reader->job, &reader->ids, sizeof(definition)) = (definition){id->integer, node};
+  *(definition *)msl_append(&reader->job, &reader->ids, sizeof(definition)) =
+      (definition){id->integer, node};
 }
 
 void msl_index_tape(msl_reader *reader) {
@@ -94,7 +98,8 @@ void msl_index_tape(msl_reader *reader) {
   if (count > 1) qsort(ids, count, sizeof *ids, compare_definitions);
   for (size_t i = 1; i < count; i++) {
     if (ids[i].id != ids[i - 1].id) continue;
-    msl_reject(reader, MS_PARSE_ERROR, ids[i].node, "the id %lld is given to two values", (long long)ids[i].id);
+    msl_reject(reader, MS_PARSE_ERROR, ids[i].node, "the id %lld is given to two values",
+               (long long)ids[i].id);
   }
   reader->indexed = true;
 }
@@ -106,9 +111,11 @@ static ms_json_node *find_definition(msl_reader *reader, const ms_json_node *use
   // Our own files number them from 1 with no gaps.
   if ((uint64_t)id - 1 < count && ids[id - 1].id == id) return ids[id - 1].node;
   definition wanted = {id, NULL};
-  const definition *found = count ? bsearch(&wanted, ids, count, sizeof *ids, compare_definitions) : NULL;
+  const definition *found =
+      count ? bsearch(&wanted, ids, count, sizeof *ids, compare_definitions) : NULL;
   if (found) return found->node;
-  msl_reject(reader, MS_PARSE_ERROR, use, "a dangling reference: nothing has the id %lld", (long long)id);
+  msl_reject(reader, MS_PARSE_ERROR, use, "a dangling reference: nothing has the id %lld",
+             (long long)id);
 }
 
 void msl_follow(msl_reader *reader, msl_stored *stored) {

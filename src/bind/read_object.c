@@ -20,15 +20,18 @@ static void push_plan_hook(msl_reader *reader, const char *name, const msl_plan 
 }
 
 // A component or a scene that has no live one to populate.
-static msl_result refuse_to_make(msl_reader *reader, const msl_plan *plan, const msl_stored *stored) {
+static msl_result refuse_to_make(msl_reader *reader, const msl_plan *plan,
+                                 const msl_stored *stored) {
   lua_State *L = reader->job.L;
   if (reader->for_converter) {
     // The converter may yet populate one with it, through `ctx:get`.
     msl_push_data(reader, stored->node);
     return MSL_PUSHED;
   }
-  lua_pushfstring(L, "a %s cannot be made from nothing; use decode_into or load_into with a target "
-                     "that has one here, or give its converter `create`", plan->name.bytes);
+  lua_pushfstring(L,
+                  "a %s cannot be made from nothing; use decode_into or load_into with a target "
+                  "that has one here, or give its converter `create`",
+                  plan->name.bytes);
   return msl_complain(reader, MS_FIELD_MAP_FAILED, stored->node);
 }
 
@@ -52,7 +55,8 @@ static msl_plan *push_instance(msl_reader *reader, msl_plan *plan, ms_json_node 
 }
 
 // Asks for `on_deserialized` and `after_load` to be called when the time comes.
-static void report_loaded(msl_reader *reader, const msl_plan *plan, ms_json_node *node, int object, int data) {
+static void report_loaded(msl_reader *reader, const msl_plan *plan, ms_json_node *node, int object,
+                          int data) {
   lua_State *L = reader->job.L;
   if (!plan->callbacks && (!plan->after_load || reader->restoring)) return;
   if (plan->after_load) msl_open_context(reader);
@@ -73,7 +77,8 @@ static void report_loading(msl_reader *reader, const msl_plan *plan, int object)
   lua_call(reader->job.L, 1, 0);
 }
 
-void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int object, int former) {
+void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int object,
+                     int former) {
   msl_plan *plan = fill->plan;
   bool for_converter = reader->for_converter;
   reader->for_converter = false;
@@ -81,7 +86,8 @@ void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored 
   reader->policy = plan->policy;
   bool logged = !fill->populates || reader->restoring;
   if (!logged && plan->form == MSL_PLAN_OPEN) msl_preserve(reader, object);
-  if (!logged && plan->form == MSL_PLAN_FIELDS) logged = msl_log_object(&reader->job, &reader->undo, plan, object);
+  if (!logged && plan->form == MSL_PLAN_FIELDS)
+    logged = msl_log_object(&reader->job, &reader->undo, plan, object);
   report_loading(reader, plan, object);
   if (plan->form == MSL_PLAN_OPEN) {
     msl_fill_table(reader, fill, stored, object, 0);
@@ -101,12 +107,14 @@ static void remember_if_wanted(msl_reader *reader, const msl_stored *stored, int
   }
 }
 
-static msl_result read_by_plan(msl_reader *reader, msl_plan *plan, const msl_stored *stored, int live) {
+static msl_result read_by_plan(msl_reader *reader, msl_plan *plan, const msl_stored *stored,
+                               int live) {
   lua_State *L = reader->job.L;
   ms_json_node *node = stored->node;
   bool diff = msl_marker_of(stored, MSL_DIFF);
   bool populates = stored->in_place || diff || plan->component;
-  if (populates && !live) return diff ? msl_lacks_base(reader, node) : refuse_to_make(reader, plan, stored);
+  if (populates && !live)
+    return diff ? msl_lacks_base(reader, node) : refuse_to_make(reader, plan, stored);
   if (populates) {
     lua_pushvalue(L, live);
   } else {
@@ -118,7 +126,8 @@ static msl_result read_by_plan(msl_reader *reader, msl_plan *plan, const msl_sto
     msl_fill_scene(reader, stored, object);
     return MSL_PUSHED;
   }
-  msl_fill fill = {node, plan, .populates = populates, .merges = diff || (populates && reader->merge)};
+  msl_fill fill = {node, plan, .populates = populates,
+                   .merges = diff || (populates && reader->merge)};
   return msl_fill_or_queue(reader, fill, stored, object, populates ? 0 : live);
 }
 
@@ -128,8 +137,8 @@ static void push_written(msl_reader *reader, const msl_stored *stored) {
   bool for_converter = reader->for_converter;
   size_t mark = reader->fills.size;
   reader->for_converter = true;
-  bool members = !value && stored->node->kind >= MS_JSON_ARRAY && !msl_marker_of(stored, MSL_NUMBER) &&
-                 !msl_marker_of(stored, MSL_BYTES);
+  bool members = !value && stored->node->kind >= MS_JSON_ARRAY &&
+                 !msl_marker_of(stored, MSL_NUMBER) && !msl_marker_of(stored, MSL_BYTES);
   msl_result result = members ? msl_push_contents(reader, NULL, stored, 0)
                               : msl_read_any(reader, value ? value : stored->node, 0);
   if (result != MSL_PUSHED) lua_pushnil(reader->job.L);
@@ -138,7 +147,8 @@ static void push_written(msl_reader *reader, const msl_stored *stored) {
 }
 
 // Leaves the object, or else a message and a code.
-static bool call_read(msl_reader *reader, const msl_plan *plan, const msl_stored *stored, int data, int existing) {
+static bool call_read(msl_reader *reader, const msl_plan *plan, const msl_stored *stored, int data,
+                      int existing) {
   lua_State *L = reader->job.L;
   bool for_converter = reader->for_converter;
   size_t depth = reader->depth;
@@ -167,7 +177,8 @@ static void snapshot(msl_reader *reader, const msl_plan *plan, int live) {
   msl_log_call(&reader->job, &reader->undo);
 }
 
-static msl_result read_by_function(msl_reader *reader, msl_plan *plan, const msl_stored *stored, int live) {
+static msl_result read_by_function(msl_reader *reader, msl_plan *plan, const msl_stored *stored,
+                                   int live) {
   lua_State *L = reader->job.L;
   ms_json_node *node = stored->node;
   int top = lua_gettop(L);
@@ -206,7 +217,8 @@ static msl_result read_by_function(msl_reader *reader, msl_plan *plan, const msl
 static bool holds_members(const msl_plan *plan, const msl_stored *stored) {
   const ms_json_node *node = stored->node;
   if (node->kind == MS_JSON_ARRAY) return node->count == 0 && plan->form == MSL_PLAN_OPEN;
-  return node->kind == MS_JSON_OBJECT && !msl_marker_of(stored, MSL_NUMBER) && !msl_marker_of(stored, MSL_BYTES);
+  return node->kind == MS_JSON_OBJECT && !msl_marker_of(stored, MSL_NUMBER) &&
+         !msl_marker_of(stored, MSL_BYTES);
 }
 
 msl_result msl_read_object(msl_reader *reader, msl_plan *plan, const msl_stored *stored, int live) {
@@ -217,7 +229,8 @@ msl_result msl_read_object(msl_reader *reader, msl_plan *plan, const msl_stored 
 }
 
 // The plan for a `$type`, or NULL after a complaint. Clears `*live` if that is of another type.
-static msl_plan *stored_plan(msl_reader *reader, const msl_kind *kind, const msl_stored *stored, int *live) {
+static msl_plan *stored_plan(msl_reader *reader, const msl_kind *kind, const msl_stored *stored,
+                             int *live) {
   lua_State *L = reader->job.L;
   int top = lua_gettop(L);
   msl_push_hook(&reader->job, "plan_stored");
@@ -231,11 +244,13 @@ static msl_plan *stored_plan(msl_reader *reader, const msl_kind *kind, const msl
   if (!plan) msl_complain(reader, flag ? MS_TYPE_UNAVAILABLE : MS_FIELD_MAP_FAILED, stored->node);
   if (!plan || !flag) *live = 0;
   lua_settop(L, top);
-  return plan && !kind && reader->policy ? msl_plan_under(&reader->job, plan, reader->policy) : plan;
+  return plan && !kind && reader->policy ? msl_plan_under(&reader->job, plan, reader->policy)
+                                         : plan;
 }
 
 // The plan for a member with no `$type`. Clears `*live` if that is of another type.
-static msl_plan *declared_plan(msl_reader *reader, msl_kind *kind, const msl_stored *stored, int *live) {
+static msl_plan *declared_plan(msl_reader *reader, msl_kind *kind, const msl_stored *stored,
+                               int *live) {
   msl_plan *plan = msl_plan_of_kind(&reader->job, kind);
   if (!*live || plan->value) return plan;
   bool sliced = false;
@@ -259,7 +274,8 @@ static int find_live(msl_reader *reader, const msl_kind *kind, msl_stored *store
   return lua_gettop(L);
 }
 
-static msl_result read_found(msl_reader *reader, msl_kind *kind, msl_stored *stored, int live, bool made) {
+static msl_result read_found(msl_reader *reader, msl_kind *kind, msl_stored *stored, int live,
+                             bool made) {
   ms_json_node *node = stored->node;
   bool tagged = msl_marker_of(stored, MSL_TYPE);
   msl_plan *plan = NULL;
@@ -272,7 +288,8 @@ static msl_result read_found(msl_reader *reader, msl_kind *kind, msl_stored *sto
     return MSL_PUSHED;
   }
   if (msl_noted(node, MSL_NOTE_BUSY)) {
-    msl_reject(reader, MS_FIELD_MAP_FAILED, node, "this is part of a loop, so its converter needs `create`");
+    msl_reject(reader, MS_FIELD_MAP_FAILED, node,
+               "this is part of a loop, so its converter needs `create`");
   }
   if (!plan) plan = declared_plan(reader, kind, stored, &live);
   if (stored->in_place && !live) {
@@ -294,9 +311,11 @@ msl_result msl_read_typed(msl_reader *reader, msl_kind *kind, msl_stored *stored
   if (declared && declared->form == MSL_PLAN_NUMBERS && !stored->marked) {
     return msl_read_numbers(reader, declared, stored, object_or_none(L, live), false);
   }
-  if (declared && stored->node->kind == MS_JSON_NULL) return msl_mismatch(reader, stored->node, kind->expected);
+  if (declared && stored->node->kind == MS_JSON_NULL)
+    return msl_mismatch(reader, stored->node, kind->expected);
   // Only an object of the same sort can be shared with a declared place.
-  bool shareable = !declared || msl_marker_of(stored, MSL_TYPE) || (!declared->value && stored->node->kind == MS_JSON_OBJECT);
+  bool shareable = !declared || msl_marker_of(stored, MSL_TYPE) ||
+                   (!declared->value && stored->node->kind == MS_JSON_OBJECT);
   bool made = shareable && !stored->in_place && msl_noted(stored->node, MSL_NOTE_MADE);
   int top = lua_gettop(L);
   int found = made ? 0 : find_live(reader, kind, stored, live);

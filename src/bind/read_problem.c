@@ -72,7 +72,8 @@ msl_result msl_lacks_base(msl_reader *reader, const ms_json_node *diff) {
 void msl_descend(msl_reader *reader, const ms_json_node *node) {
   size_t limit = reader->job.runner->max_depth;
   if (MS_UNLIKELY(++reader->depth > limit + SPARE_DEPTH)) {
-    msl_reject(reader, MS_LIMIT_EXCEEDED, node, "nested deeper than the limit of %zu levels", limit);
+    msl_reject(reader, MS_LIMIT_EXCEEDED, node, "nested deeper than the limit of %zu levels",
+               limit);
   }
   msl_need_stack(&reader->job);
 }

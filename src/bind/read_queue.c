@@ -2,7 +2,8 @@
 // filled later from a queue, so that a chain of references needs no deep stack.
 #include "bind/reader.h"
 
-static msl_result fill_now(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int object, int former) {
+static msl_result fill_now(msl_reader *reader, const msl_fill *fill, const msl_stored *stored,
+                           int object, int former) {
   msl_result result = MSL_PUSHED;
   msl_descend(reader, stored->node);
   if (fill->plan) {
@@ -35,11 +36,13 @@ static msl_fill withdraw(msl_reader *reader, ms_json_node *node) {
   return fill;
 }
 
-msl_result msl_fill_or_queue(msl_reader *reader, msl_fill fill, const msl_stored *stored, int object, int former) {
+msl_result msl_fill_or_queue(msl_reader *reader, msl_fill fill, const msl_stored *stored,
+                             int object, int former) {
   fill.mode = reader->job.mode;
   fill.for_converter = reader->for_converter;
   fill.policy = reader->policy;
-  if (fill.mode != MSL_MODE_DATA && msl_noted(fill.node, MSL_NOTE_QUEUED)) withdraw(reader, fill.node);
+  if (fill.mode != MSL_MODE_DATA && msl_noted(fill.node, MSL_NOTE_QUEUED))
+    withdraw(reader, fill.node);
   if (!stored->referred || stored->in_place) return fill_now(reader, &fill, stored, object, former);
   fill.object = msl_anchor(&reader->job, object);
   fill.former = former && !lua_isnil(reader->job.L, former) ? msl_anchor(&reader->job, former) : 0;

@@ -10,13 +10,15 @@ static const char *text_end(const msl_reader *reader) {
   return reader->tape.text + reader->tape.size;
 }
 
-bool msl_to_whole(const msl_reader *reader, const ms_json_node *node, bool *negative, uint64_t *magnitude) {
+bool msl_to_whole(const msl_reader *reader, const ms_json_node *node, bool *negative,
+                  uint64_t *magnitude) {
   if (node->kind == MS_JSON_INTEGER) {
     *negative = node->integer < 0;
     *magnitude = *negative ? 0 - (uint64_t)node->integer : (uint64_t)node->integer;
     return true;
   }
-  if ((node->kind != MS_JSON_REAL && node->kind != MS_JSON_HUGE) || !isfinite(node->real)) return false;
+  if ((node->kind != MS_JSON_REAL && node->kind != MS_JSON_HUGE) || !isfinite(node->real))
+    return false;
   return ms_parse_whole(reader->tape.text + node->offset, text_end(reader), negative, magnitude);
 }
 
@@ -42,10 +44,12 @@ static bool is_same_mask(lua_State *L, int live, int64_t value) {
   return fabs(lua_tonumber(L, live) - (double)value) == 0x1p32;
 }
 
-msl_result msl_read_integer(msl_reader *reader, const msl_kind *kind, const ms_json_node *node, int live) {
+msl_result msl_read_integer(msl_reader *reader, const msl_kind *kind, const ms_json_node *node,
+                            int live) {
   bool negative = false;
   uint64_t magnitude = 0;
-  if (!msl_to_whole(reader, node, &negative, &magnitude)) return msl_mismatch(reader, node, kind->expected);
+  if (!msl_to_whole(reader, node, &negative, &magnitude))
+    return msl_mismatch(reader, node, kind->expected);
   if (magnitude > (uint64_t)INT64_MAX + negative || !(MSL_HAS_INTEGERS || fits_double(magnitude))) {
     return msl_mismatch(reader, node, INEXACT);
   }
@@ -64,7 +68,8 @@ static double to_single(const msl_reader *reader, const ms_json_node *node) {
   if (!(size < 0x1.ffffffp127)) return node->real;
   if (size > FLT_MAX) return copysign(FLT_MAX, node->real);
   bool doubtful = (bits & 0x1FFFFFFF) == 0x10000000 || (size < FLT_MIN && size > 0);
-  return doubtful ? ms_parse_float(reader->tape.text + node->offset, text_end(reader)) : (float)node->real;
+  return doubtful ? ms_parse_float(reader->tape.text + node->offset, text_end(reader))
+                  : (float)node->real;
 }
 
 static bool to_non_finite(msl_reader *reader, ms_json_node *node, double *value) {
@@ -79,7 +84,8 @@ static bool to_non_finite(msl_reader *reader, ms_json_node *node, double *value)
   } else if (msl_key_is(reader, name, MSL_TEXT("-Infinity"))) {
     *value = -INFINITY;
   } else {
-    msl_reject(reader, MS_PARSE_ERROR, node, "the marker \"$number\" must be NaN, Infinity or -Infinity");
+    msl_reject(reader, MS_PARSE_ERROR, node,
+               "the marker \"$number\" must be NaN, Infinity or -Infinity");
   }
   return true;
 }

@@ -6,11 +6,13 @@
 static ms_json_node *objects_of(msl_reader *reader, const msl_stored *scene) {
   ms_json_node *member = msl_member_named(reader, scene->node, MSL_TEXT("objects"));
   if (!member && msl_marker_of(scene, MSL_DIFF)) return NULL;
-  if (!member) msl_reject(reader, MS_FIELD_MAP_FAILED, scene->node, "expected a scene, found no \"objects\"");
+  if (!member)
+    msl_reject(reader, MS_FIELD_MAP_FAILED, scene->node, "expected a scene, found no \"objects\"");
   msl_stored objects;
   msl_locate(reader, member, &objects);
   if (objects.node->kind == MS_JSON_OBJECT) return objects.node;
-  msl_reject(reader, MS_FIELD_MAP_FAILED, member, "expected an object that maps ids to scene objects");
+  msl_reject(reader, MS_FIELD_MAP_FAILED, member,
+             "expected an object that maps ids to scene objects");
 }
 
 // Ids cannot start with `$`, so such a key is a marker.
@@ -21,7 +23,8 @@ static bool is_marker(const msl_reader *reader, const ms_json_node *key) {
 static bool is_id_at(const msl_reader *reader, const ms_json_node *key, int order, int64_t at) {
   lua_State *L = reader->job.L;
   msl_text id = {0};
-  if (msl_rawgeti(L, order, at + MSL_ORDER_ID) == LUA_TSTRING) id.bytes = lua_tolstring(L, -1, &id.size);
+  if (msl_rawgeti(L, order, at + MSL_ORDER_ID) == LUA_TSTRING)
+    id.bytes = lua_tolstring(L, -1, &id.size);
   lua_pop(L, 1);
   return id.bytes && msl_key_is(reader, key, id);
 }
@@ -103,7 +106,8 @@ void msl_open_scene(msl_reader *reader, const msl_stored *stored, int scene) {
   push_member_data(reader, same ? NULL : objects, MSL_TEXT("$removed"));
   lua_call(L, 8, 0);
   if (objects && !same) {
-    for (ms_json_node *key = objects + 1; key < objects + objects->span; key = ms_json_skip(key + 1)) {
+    for (ms_json_node *key = objects + 1; key < objects + objects->span;
+         key = ms_json_skip(key + 1)) {
       if (!is_marker(reader, key)) admit_object(reader, key, scene, ids);
     }
   }
@@ -121,10 +125,12 @@ static component_range list_components(msl_reader *reader, int list) {
 }
 
 // Starts at the position that the file has it in, where it nearly always is.
-static const msl_component *find_component(const msl_reader *reader, component_range range, msl_text key, size_t guess) {
+static const msl_component *find_component(const msl_reader *reader, component_range range,
+                                           msl_text key, size_t guess) {
   for (size_t i = 0; i < range.count; i++, guess++) {
     if (guess >= range.count) guess = 0;
-    const msl_component *component = MSL_ARRAY(msl_component, reader->components) + range.first + guess;
+    const msl_component *component =
+        MSL_ARRAY(msl_component, reader->components) + range.first + guess;
     if (msl_component_has_key(component, key.bytes, key.size)) return component;
   }
   return NULL;
@@ -132,7 +138,8 @@ static const msl_component *find_component(const msl_reader *reader, component_r
 
 // For an entry that no live component with a converter has the key of. Its type may have been
 // renamed, in which case this pushes the key to try instead and returns true.
-static bool handle_stray(msl_reader *reader, int scene, const ms_json_node *id, ms_json_node *key, bool renamed) {
+static bool handle_stray(msl_reader *reader, int scene, const ms_json_node *id, ms_json_node *key,
+                         bool renamed) {
   lua_State *L = reader->job.L;
   msl_push_session_hook(&reader->job, "stray");
   lua_pushvalue(L, scene);
@@ -161,7 +168,8 @@ static void fill_component(msl_reader *reader, msl_component component, ms_json_
   msl_stored stored;
   msl_locate(reader, node, &stored);
   stored.in_place = true;
-  if (msl_read_object(reader, component.plan, &stored, component.slot) == MSL_PUSHED) lua_pop(reader->job.L, 1);
+  if (msl_read_object(reader, component.plan, &stored, component.slot) == MSL_PUSHED)
+    lua_pop(reader->job.L, 1);
 }
 
 static void fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, int list) {
@@ -177,7 +185,8 @@ static void fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, i
   size_t position = 0;
   for (ms_json_node *key = node + 1; key < node + node->span; key = ms_json_skip(key + 1)) {
     if (object.marked && is_marker(reader, key)) continue;
-    const msl_component *component = find_component(reader, range, msl_text_of(reader, key), position++);
+    const msl_component *component =
+        find_component(reader, range, msl_text_of(reader, key), position++);
     for (bool renamed = false; !(component && component->plan); renamed = true) {
       if (!handle_stray(reader, scene, id, key, renamed)) break;
       msl_text current;
@@ -206,7 +215,8 @@ void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene) {
   if (!objects) return;
   int order = push_order(reader, scene);
   int64_t at = 0;
-  for (ms_json_node *key = objects + 1; key < objects + objects->span; key = ms_json_skip(key + 1)) {
+  for (ms_json_node *key = objects + 1; key < objects + objects->span;
+       key = ms_json_skip(key + 1)) {
     if (!is_id_at(reader, key, order, at)) at = position_of(reader, key, order + 1);
     if (at >= 0) {
       reader->offset = key[1].offset;

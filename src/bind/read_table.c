@@ -11,10 +11,12 @@ typedef struct {
 } filling;
 
 // A new item of a list of values or enums takes the form of the first live one.
-static bool read_after_pattern(msl_reader *reader, const filling *into, ms_json_node *node, msl_result *result) {
+static bool read_after_pattern(msl_reader *reader, const filling *into, ms_json_node *node,
+                               msl_result *result) {
   lua_State *L = reader->job.L;
   msl_kind *of = into->of;
-  bool value = of->id == MSL_KIND_TYPE && msl_plan_of_kind(&reader->job, of)->form == MSL_PLAN_NUMBERS;
+  bool value =
+      of->id == MSL_KIND_TYPE && msl_plan_of_kind(&reader->job, of)->form == MSL_PLAN_NUMBERS;
   if (!value && of->id != MSL_KIND_CODED) return false;
   lua_pushnil(L);
   if (!lua_next(L, into->live)) return false;
@@ -44,7 +46,8 @@ static msl_result read_entry(msl_reader *reader, const filling *into, ms_json_no
     if (msl_rawget(L, into->live) != LUA_TNIL) live = key + 1;
   }
   msl_result result = MSL_KEPT;
-  bool patterned = into->of && into->live && !live && read_after_pattern(reader, into, node, &result);
+  bool patterned =
+      into->of && into->live && !live && read_after_pattern(reader, into, node, &result);
   if (!patterned) result = read_as(reader, into->of, node, live);
   if (result == MSL_PUSHED && lua_isnil(L, -1)) {
     lua_settop(L, key - 1);
@@ -102,7 +105,8 @@ bool msl_push_key(const msl_reader *reader, const ms_json_node *key) {
   const char *name = ms_json_string(&reader->tape, key);
   bool escaped = key->size > 1 && name[0] == '$' && name[1] == '$';
   if (reader->job.mode == MSL_MODE_DATA) {
-    bool marker = key->size && name[0] == '$' && msl_marker_named(name, key->size) < MSL_FIRST_DATA_MARKER;
+    bool marker =
+        key->size && name[0] == '$' && msl_marker_named(name, key->size) < MSL_FIRST_DATA_MARKER;
     if (marker) return false;
     escaped = false;
   } else if (key->size && name[0] == '$' && !escaped) {
@@ -116,7 +120,8 @@ static bool read_members(msl_reader *reader, const filling *into, const msl_stor
   lua_State *L = reader->job.L;
   ms_json_node *object = stored->node;
   bool simple = !into->of && !into->live;
-  for (ms_json_node *key = object + 1, *end = object + object->span; key < end; key = ms_json_skip(key + 1)) {
+  for (ms_json_node *key = object + 1, *end = object + object->span; key < end;
+       key = ms_json_skip(key + 1)) {
     if (!stored->marked) {
       msl_push_text(reader, key);
     } else if (!msl_push_key(reader, key)) {
@@ -138,8 +143,8 @@ static bool read_contents(msl_reader *reader, const filling *into, const msl_sto
   if (stored->node->kind == MS_JSON_ARRAY) return read_items(reader, into, stored->node);
   ms_json_node *items = msl_marker_of(stored, MSL_ITEMS);
   ms_json_node *pairs = msl_marker_of(stored, MSL_PAIRS);
-  return (!items || read_items(reader, into, items)) && (!pairs || read_pairs(reader, into, pairs)) &&
-         read_members(reader, into, stored);
+  return (!items || read_items(reader, into, items)) &&
+         (!pairs || read_pairs(reader, into, pairs)) && read_members(reader, into, stored);
 }
 
 static void push_empty(msl_reader *reader, const msl_kind *kind, ms_json_node *node) {
@@ -164,7 +169,8 @@ static int table_or_none(lua_State *L, int live) {
   return live && lua_istable(L, live) ? live : 0;
 }
 
-msl_result msl_push_contents(msl_reader *reader, msl_kind *kind, const msl_stored *stored, int live) {
+msl_result msl_push_contents(msl_reader *reader, msl_kind *kind, const msl_stored *stored,
+                             int live) {
   lua_State *L = reader->job.L;
   msl_descend(reader, stored->node);
   push_empty(reader, kind, stored->node);
@@ -185,7 +191,8 @@ static void push_plan_source(const msl_reader *reader, const msl_plan *plan) {
 }
 
 // Reads the contents aside, and has Lua move them in: it knows which live members must stay.
-static msl_result assign_contents(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int table) {
+static msl_result assign_contents(msl_reader *reader, const msl_fill *fill,
+                                  const msl_stored *stored, int table) {
   lua_State *L = reader->job.L;
   if (msl_push_contents(reader, fill->kind, stored, table) != MSL_PUSHED) return MSL_WRONG;
   int contents = lua_gettop(L);
@@ -210,13 +217,15 @@ void msl_preserve(msl_reader *reader, int table) {
   msl_log_call(&reader->job, &reader->undo);
 }
 
-msl_result msl_fill_table(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int table, int live) {
+msl_result msl_fill_table(msl_reader *reader, const msl_fill *fill, const msl_stored *stored,
+                          int table, int live) {
   const msl_plan *plan = fill->plan;
   if (fill->populates && !plan) msl_preserve(reader, table);
   if (fill->populates || fill->merges || (plan && (plan->screened || plan->skip || plan->create))) {
     return assign_contents(reader, fill, stored, table);
   }
-  filling into = {fill->kind ? fill->kind->of : NULL, table, fill->kind ? table_or_none(reader->job.L, live) : 0};
+  filling into = {fill->kind ? fill->kind->of : NULL, table,
+                  fill->kind ? table_or_none(reader->job.L, live) : 0};
   return read_contents(reader, &into, stored) ? MSL_PUSHED : MSL_WRONG;
 }
 
@@ -233,7 +242,8 @@ static bool suits(const msl_kind *kind, const msl_stored *stored) {
 }
 
 // Pushes the table that is to get the contents.
-static bool push_destination(msl_reader *reader, msl_fill *fill, const msl_stored *stored, int live) {
+static bool push_destination(msl_reader *reader, msl_fill *fill, const msl_stored *stored,
+                             int live) {
   lua_State *L = reader->job.L;
   const ms_json_node *id = msl_id_of(reader, stored);
   bool diff = msl_marker_of(stored, MSL_DIFF);

@@ -79,7 +79,8 @@ static bool restore(msl_reader *reader, const msl_kind *kind, int live) {
   return false;
 }
 
-static msl_result read_coded(msl_reader *reader, const msl_kind *kind, ms_json_node *node, int live) {
+static msl_result read_coded(msl_reader *reader, const msl_kind *kind, ms_json_node *node,
+                             int live) {
   if (node->kind < MS_JSON_INTEGER || node->kind > MS_JSON_STRING) {
     return msl_mismatch(reader, node, kind->expected);
   }
@@ -87,7 +88,8 @@ static msl_result read_coded(msl_reader *reader, const msl_kind *kind, ms_json_n
   return restore(reader, kind, live) ? MSL_PUSHED : msl_mismatch(reader, node, kind->expected);
 }
 
-static msl_result read_asset(msl_reader *reader, const msl_kind *kind, ms_json_node *node, int live) {
+static msl_result read_asset(msl_reader *reader, const msl_kind *kind, ms_json_node *node,
+                             int live) {
   lua_State *L = reader->job.L;
   if (reader->pinned) return msl_read_any(reader, node, 0);
   msl_result result = msl_read_string(reader, node, kind->expected);
@@ -98,7 +100,8 @@ static msl_result read_asset(msl_reader *reader, const msl_kind *kind, ms_json_n
   return MSL_KEPT;
 }
 
-static msl_result read_declared_reference(msl_reader *reader, const msl_kind *kind, ms_json_node *node) {
+static msl_result read_declared_reference(msl_reader *reader, const msl_kind *kind,
+                                          ms_json_node *node) {
   msl_stored stored;
   msl_locate(reader, node, &stored);
   if (node->kind == MS_JSON_STRING) return msl_read_scene_reference(reader, &stored);
@@ -106,21 +109,26 @@ static msl_result read_declared_reference(msl_reader *reader, const msl_kind *ki
     lua_pushnil(reader->job.L);
     return MSL_PUSHED;
   }
-  if (!is_reference(&stored) && !msl_id_of(reader, &stored)) return msl_mismatch(reader, node, kind->expected);
+  if (!is_reference(&stored) && !msl_id_of(reader, &stored))
+    return msl_mismatch(reader, node, kind->expected);
   return msl_read_untyped(reader, &stored, 0);
 }
 
-static msl_result read_typed_reference(msl_reader *reader, msl_kind *kind, const msl_stored *stored) {
+static msl_result read_typed_reference(msl_reader *reader, msl_kind *kind,
+                                       const msl_stored *stored) {
   lua_State *L = reader->job.L;
   msl_result result = read_reference(reader, stored);
   bool sliced = false;
-  if (result != MSL_PUSHED || lua_isnil(L, -1) || msl_plan_in(&reader->job, kind, lua_gettop(L), &sliced)) return result;
+  if (result != MSL_PUSHED || lua_isnil(L, -1) ||
+      msl_plan_in(&reader->job, kind, lua_gettop(L), &sliced))
+    return result;
   lua_pushfstring(L, "expected %s, found a reference to another type", kind->expected);
   lua_remove(L, -2);
   return msl_complain(reader, MS_FIELD_MAP_FAILED, stored->node);
 }
 
-static msl_result read_declared_container(msl_reader *reader, msl_kind *kind, ms_json_node *node, int live) {
+static msl_result read_declared_container(msl_reader *reader, msl_kind *kind, ms_json_node *node,
+                                          int live) {
   msl_stored stored;
   msl_locate(reader, node, &stored);
   if (kind->id != MSL_KIND_TYPE) return msl_read_table(reader, kind, &stored, live);
@@ -131,7 +139,8 @@ static msl_result read_declared_container(msl_reader *reader, msl_kind *kind, ms
 msl_result msl_read_kind(msl_reader *reader, msl_kind *kind, ms_json_node *node, int live) {
   switch (kind->id) {
   case MSL_KIND_BOOL:
-    if (node->kind == MS_JSON_TRUE || node->kind == MS_JSON_FALSE) return pushed_boolean(reader, node);
+    if (node->kind == MS_JSON_TRUE || node->kind == MS_JSON_FALSE)
+      return pushed_boolean(reader, node);
     break;
   case MSL_KIND_INT:
   case MSL_KIND_UINT:

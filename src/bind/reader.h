@@ -1,4 +1,5 @@
-// The reader walks a tape of JSON straight into live values. Its parts call each other as values nest.
+// The reader walks a tape of JSON straight into live values. Its parts call each other as values
+// nest.
 //
 // Arguments named `live` or `object` are absolute stack positions. A `live` of 0 means that the
 // place is new, and one that holds nil that the place exists but is empty.
@@ -109,10 +110,11 @@ static inline void msl_push_text(const msl_reader *reader, const ms_json_node *n
 
 // read_problem.c. In a strict load those that give MSL_WRONG raise instead.
 msl_result msl_mismatch(msl_reader *reader, const ms_json_node *node, const char *expected);
-msl_result msl_complain(msl_reader *reader, ms_code code, const ms_json_node *node); // pops a message
+msl_result msl_complain(msl_reader *reader, ms_code code,
+                        const ms_json_node *node); // pops a message
 msl_result msl_lacks_base(msl_reader *reader, const ms_json_node *diff);
-void msl_warn(msl_reader *reader, ms_code code, const ms_json_node *node);                         // pops a message
-void msl_raise_last_warning(msl_reader *reader); // if there is one
+void msl_warn(msl_reader *reader, ms_code code, const ms_json_node *node); // pops a message
+void msl_raise_last_warning(msl_reader *reader);                           // if there is one
 void msl_place_warnings(msl_reader *reader);
 void msl_descend(msl_reader *reader, const ms_json_node *node); // undone by `depth--`
 
@@ -136,8 +138,10 @@ static inline void msl_locate(msl_reader *reader, ms_json_node *node, msl_stored
 // read_scalar.c. Those that return bool give false for another kind of value.
 msl_result msl_read_number(msl_reader *reader, const ms_json_node *node);
 bool msl_to_real(msl_reader *reader, ms_json_node *node, bool single, double *value);
-bool msl_to_whole(const msl_reader *reader, const ms_json_node *node, bool *negative, uint64_t *magnitude);
-msl_result msl_read_integer(msl_reader *reader, const msl_kind *kind, const ms_json_node *node, int live);
+bool msl_to_whole(const msl_reader *reader, const ms_json_node *node, bool *negative,
+                  uint64_t *magnitude);
+msl_result msl_read_integer(msl_reader *reader, const msl_kind *kind, const ms_json_node *node,
+                            int live);
 msl_result msl_read_string(msl_reader *reader, ms_json_node *node, const char *expected);
 msl_result msl_read_base64(msl_reader *reader, const ms_json_node *node);
 
@@ -149,20 +153,24 @@ void msl_push_data(msl_reader *reader, ms_json_node *node); // as plain data, wh
 
 // read_table.c
 msl_result msl_read_table(msl_reader *reader, msl_kind *kind, const msl_stored *stored, int live);
-msl_result msl_push_contents(msl_reader *reader, msl_kind *kind, const msl_stored *stored, int live);
-msl_result msl_fill_table(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int table, int live);
+msl_result msl_push_contents(msl_reader *reader, msl_kind *kind, const msl_stored *stored,
+                             int live);
+msl_result msl_fill_table(msl_reader *reader, const msl_fill *fill, const msl_stored *stored,
+                          int table, int live);
 bool msl_push_key(const msl_reader *reader, const ms_json_node *key); // false for a marker
-void msl_preserve(msl_reader *reader, int table); // for a rollback
+void msl_preserve(msl_reader *reader, int table);                     // for a rollback
 
 // read_queue.c. References are followed through a queue, so a long chain needs no deep stack.
-msl_result msl_fill_or_queue(msl_reader *reader, msl_fill fill, const msl_stored *stored, int object, int former);
+msl_result msl_fill_or_queue(msl_reader *reader, msl_fill fill, const msl_stored *stored,
+                             int object, int former);
 void msl_push_made(msl_reader *reader, ms_json_node *node, msl_note note);
 void msl_drain(msl_reader *reader, size_t mark); // down to that size of `fills`
 
 // read_object.c
 msl_result msl_read_typed(msl_reader *reader, msl_kind *kind, msl_stored *stored, int live);
 msl_result msl_read_object(msl_reader *reader, msl_plan *plan, const msl_stored *stored, int live);
-void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int object, int former);
+void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int object,
+                     int former);
 
 // read_fields.c
 typedef struct {
@@ -173,9 +181,11 @@ typedef struct {
   uint32_t anchor; // 0 until it is needed
 } msl_target;
 
-void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *stored, msl_target *target);
+void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *stored,
+                     msl_target *target);
 // With `pattern`, `live` only shows what form the value should have.
-msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_stored *stored, int live, bool pattern);
+msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_stored *stored,
+                            int live, bool pattern);
 
 // read_scene.c
 void msl_open_scene(msl_reader *reader, const msl_stored *stored, int scene);
@@ -190,7 +200,8 @@ void msl_open_context(msl_reader *reader);
 int msl_context_read(lua_State *L);
 int msl_context_warn(lua_State *L);
 
-// read.c. Adds `read`, `read_member`, `warn`, `read_body` and `undo_body` to the table on top of the stack.
+// read.c. Adds `read`, `read_member`, `warn`, `read_body` and `undo_body` to the table on top of
+// the stack.
 void msl_open_reader(lua_State *L);
 
 #endif

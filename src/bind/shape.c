@@ -16,7 +16,8 @@ enum {
 static int compare_members(const void *a, const void *b) {
   const msl_shape_member *left = a;
   const msl_shape_member *right = b;
-  return msl_compare_texts((msl_text){left->name, left->size}, (msl_text){right->name, right->size});
+  return msl_compare_texts((msl_text){left->name, left->size},
+                           (msl_text){right->name, right->size});
 }
 
 static void sort_members(msl_shape_member *members, size_t count) {
@@ -27,7 +28,8 @@ static void sort_members(msl_shape_member *members, size_t count) {
   for (size_t i = 1; i < count; i++) {
     msl_shape_member member = members[i];
     size_t at = i;
-    for (; at > 0 && compare_members(&member, &members[at - 1]) < 0; at--) members[at] = members[at - 1];
+    for (; at > 0 && compare_members(&member, &members[at - 1]) < 0; at--)
+      members[at] = members[at - 1];
     members[at] = member;
   }
 }
@@ -52,9 +54,11 @@ static void append_key(msl_writer *writer, ms_buffer *store, const char *name, s
   *(char *)msl_append(&writer->job, store, 1) = ':';
 }
 
-static msl_shape_position build(msl_writer *writer, ms_buffer *store, size_t first, uint32_t count) {
+static msl_shape_position build(msl_writer *writer, ms_buffer *store, size_t first,
+                                uint32_t count) {
   msl_shape_position position = {store, store->size};
-  msl_shape *shape = msl_append(&writer->job, store, sizeof *shape + count * sizeof(msl_shape_member));
+  msl_shape *shape =
+      msl_append(&writer->job, store, sizeof *shape + count * sizeof(msl_shape_member));
   *shape = (msl_shape){.count = count, .mode = writer->job.mode};
   for (uint32_t i = 0; i < count; i++) {
     const msl_entry *entry = MSL_ARRAY(msl_entry, writer->shapes.members) + first + i;
@@ -63,7 +67,8 @@ static msl_shape_position build(msl_writer *writer, ms_buffer *store, size_t fir
   sort_members(shape->members, count);
   for (uint32_t i = 0; i < count; i++) {
     size_t start = store->size;
-    if (shape->members[i].name) append_key(writer, store, shape->members[i].name, shape->members[i].size);
+    if (shape->members[i].name)
+      append_key(writer, store, shape->members[i].name, shape->members[i].size);
     shape = (msl_shape *)(void *)(store->data + position.at);
     shape->members[i].key_at = (uint32_t)(start - position.at);
     shape->members[i].key_size = (uint32_t)(store->size - start);
@@ -95,7 +100,9 @@ msl_shape_position msl_find_shape(msl_writer *writer, size_t first, uint32_t has
   for (int way = 0; way < 2 && pair[way]; way++) {
     msl_shape_position known = {&shapes->cached, pair[way] - 1};
     const msl_shape *shape = msl_shape_at(known);
-    if (shape->mode == writer->job.mode && fits(shape, MSL_ARRAY(msl_entry, shapes->members) + first, count)) return known;
+    if (shape->mode == writer->job.mode &&
+        fits(shape, MSL_ARRAY(msl_entry, shapes->members) + first, count))
+      return known;
   }
   if (shapes->cached.size > MAX_CACHE_BYTES) return build(writer, &shapes->passing, first, count);
   msl_shape_position position = build(writer, &shapes->cached, first, count);

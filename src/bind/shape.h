@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
   uint32_t count;
   msl_mode mode; // which decides whether `$` is escaped
-  uint32_t odd; // members whose key JSON cannot spell
+  uint32_t odd;  // members whose key JSON cannot spell
   msl_shape_member members[];
 } msl_shape;
 

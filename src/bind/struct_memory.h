@@ -19,7 +19,8 @@ static inline msl_direct msl_direct_access(const msl_field *field) {
   case MSL_MEMBER_REAL: return kind->id == MSL_KIND_REAL ? MSL_DIRECT_REAL : MSL_DIRECT_NONE;
   case MSL_MEMBER_INT:
   case MSL_MEMBER_UINT:
-    return kind->id >= MSL_KIND_INT && kind->id <= MSL_KIND_MASK ? MSL_DIRECT_INTEGER : MSL_DIRECT_NONE;
+    return kind->id >= MSL_KIND_INT && kind->id <= MSL_KIND_MASK ? MSL_DIRECT_INTEGER
+                                                                 : MSL_DIRECT_NONE;
   case MSL_MEMBER_VALUE:
     return kind->id == MSL_KIND_TYPE && kind->plan->form == MSL_PLAN_NUMBERS &&
                    kind->plan->whole_value && kind->plan->value_type == (int)member->value_type

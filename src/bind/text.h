@@ -15,7 +15,8 @@ typedef struct {
 
 static inline int msl_compare_texts(msl_text a, msl_text b) {
   size_t common = a.size < b.size ? a.size : b.size;
-  if (common && a.bytes[0] != b.bytes[0]) return (unsigned char)a.bytes[0] - (unsigned char)b.bytes[0];
+  if (common && a.bytes[0] != b.bytes[0])
+    return (unsigned char)a.bytes[0] - (unsigned char)b.bytes[0];
   int order = common ? memcmp(a.bytes, b.bytes, common) : 0;
   return order ? order : (a.size > b.size) - (a.size < b.size);
 }

@@ -129,13 +129,15 @@ static bool runs_code_when_set(lua_State *L, int object) {
 }
 
 bool msl_log_object(msl_job *job, msl_undo *undo, msl_plan *plan, int object) {
-  bool active = plan->has_setters || plan->callbacks || (!plan->layout && runs_code_when_set(job->L, object));
+  bool active =
+      plan->has_setters || plan->callbacks || (!plan->layout && runs_code_when_set(job->L, object));
   if (plan->layout) log_struct(job, undo, plan, object);
   if (active) log_all_fields(job, undo, plan, object);
   return active || plan->layout;
 }
 
-void msl_log_value(msl_job *job, msl_undo *undo, const msl_plan *plan, int value, const double *old) {
+void msl_log_value(msl_job *job, msl_undo *undo, const msl_plan *plan, int value,
+                   const double *old) {
   step next = {.type = FILLED_VALUE, .object = msl_anchor(job, value), .plan = plan};
   next.bytes = keep_bytes(job, undo, old, plan->count * sizeof *old);
   add(job, undo, next);
@@ -155,7 +157,8 @@ typedef struct {
 
 enum { OBJECT = MSL_FRAME + 1, CURRENT, OLD };
 
-static bool has_numbers(const undoing *task, const msl_plan *plan, int index, const double *numbers) {
+static bool has_numbers(const undoing *task, const msl_plan *plan, int index,
+                        const double *numbers) {
   double actual[MSL_MAX_VALUE_NUMBERS];
   return msl_get_numbers(task->job, plan, index, actual) < 0 &&
          memcmp(actual, numbers, plan->count * sizeof *numbers) == 0;
@@ -200,7 +203,8 @@ static void restore_field(const undoing *task) {
   push_old(task);
   // A getter may hand out the object that a setter then copies, so being the same proves nothing.
   bool refilled = !task->replaying && task->step.type >= OLD_NUMBERS;
-  if (refilled || !msl_identical(L, CURRENT, -1)) msl_set_field(task->job, field, OBJECT, lua_gettop(L));
+  if (refilled || !msl_identical(L, CURRENT, -1))
+    msl_set_field(task->job, field, OBJECT, lua_gettop(L));
 }
 
 static void restore_struct(const undoing *task) {
@@ -236,7 +240,8 @@ int msl_undo_body(lua_State *L) {
   return 0;
 }
 
-void msl_roll_back(msl_job *job, msl_undo *undo, size_t mark, int constants, int session, int anchors) {
+void msl_roll_back(msl_job *job, msl_undo *undo, size_t mark, int constants, int session,
+                   int anchors) {
   lua_State *L = job->L;
   int top = lua_gettop(L);
   for (; undo->steps.size > mark; undo->steps.size -= sizeof(step)) {

@@ -16,14 +16,16 @@ void msl_log_field(msl_job *job, msl_undo *undo, uint32_t object, const msl_fiel
 // the caller logs each field as it changes.
 bool msl_log_object(msl_job *job, msl_undo *undo, msl_plan *plan, int object);
 
-void msl_log_value(msl_job *job, msl_undo *undo, const msl_plan *plan, int value, const double *old);
+void msl_log_value(msl_job *job, msl_undo *undo, const msl_plan *plan, int value,
+                   const double *old);
 
 // Pops a function that undoes something.
 void msl_log_call(msl_job *job, msl_undo *undo);
 
 // Undoes all that was logged since `steps` had the size `mark`. Never raises: a step that does is
 // passed over. The three tables are those of the job's frame, wherever they now are on the stack.
-void msl_roll_back(msl_job *job, msl_undo *undo, size_t mark, int constants, int session, int anchors);
+void msl_roll_back(msl_job *job, msl_undo *undo, size_t mark, int constants, int session,
+                   int anchors);
 
 // Tells the host about each of its structs that the load has filled.
 void msl_announce_structs(msl_job *job, const msl_undo *undo);

@@ -92,11 +92,13 @@ static void push_created(msl_job *job, const msl_plan *plan, const double *numbe
 void msl_push_like(msl_job *job, const msl_plan *plan, int live, const double *numbers) {
   lua_State *L = job->L;
   int type = live ? lua_type(L, live) : LUA_TNIL;
-  if (type == LUA_TTABLE && !(msl_metatable_of(L, live) && (plan->create || is_proxy(job, plan, live)))) {
+  if (type == LUA_TTABLE &&
+      !(msl_metatable_of(L, live) && (plan->create || is_proxy(job, plan, live)))) {
     push_table(job, plan, live, numbers);
     return;
   }
-  bool ours = type == LUA_TUSERDATA ? own_numbers(job, plan, live) != NULL : type == LUA_TNIL && !plan->create;
+  bool ours = type == LUA_TUSERDATA ? own_numbers(job, plan, live) != NULL
+                                    : type == LUA_TNIL && !plan->create;
   if (ours && plan->whole_value) {
     msl_push_numbers(L, (msl_value_type)plan->value_type, numbers);
     return;

@@ -16,7 +16,8 @@ static void check_nesting(msl_writer *writer) {
   ms_json_tape tape = {0};
   ms_json_options options = {.max_bytes = SIZE_MAX, .max_depth = writer->job.runner->max_depth};
   *msl_room(writer, 1) = '\0';
-  bool valid = ms_json_parse(&tape, writer->out.data, writer->out.size, 0, &options, &writer->job.error);
+  bool valid =
+      ms_json_parse(&tape, writer->out.data, writer->out.size, 0, &options, &writer->job.error);
   ms_json_tape_free(&tape);
   if (!valid) msl_raise(&writer->job);
 }
@@ -32,7 +33,8 @@ static void finish(msl_writer *writer, bool pretty) {
   }
   if (fits) return;
   writer->out.size = 0;
-  msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes", runner->max_bytes);
+  msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes",
+             runner->max_bytes);
 }
 
 // (constants, session, value, save) -> text

@@ -1,6 +1,6 @@
 // Running a plan over one object.
-#include "bind/value_plan.h"
 #include "bind/struct_memory.h"
+#include "bind/value_plan.h"
 #include "bind/writer.h"
 #include "core/number.h"
 
@@ -36,7 +36,8 @@ static bool write_member(msl_writer *writer, msl_field *field, const char *insta
 }
 
 // False if the field is to be left out.
-static bool write_field_value(msl_writer *writer, msl_field *field, int object, const msl_handle *handle) {
+static bool write_field_value(msl_writer *writer, msl_field *field, int object,
+                              const msl_handle *handle) {
   lua_State *L = writer->job.L;
   if (field->write_if && !msl_holds(&writer->job, field->write_if, object)) return false;
   int type = LUA_TNIL;
@@ -101,7 +102,8 @@ static void write_open(msl_writer *writer, const msl_plan *plan, int object) {
 
 // So that a host's vector in an untyped place does not come back as ours.
 static void write_value_form(msl_writer *writer, const msl_plan *plan, int object) {
-  if (plan->value_type < 0 || msl_to_value(writer->job.L, object, (msl_value_type)plan->value_type)) return;
+  if (plan->value_type < 0 || msl_to_value(writer->job.L, object, (msl_value_type)plan->value_type))
+    return;
   msl_put_literal(writer, "\"$bound\":true,");
 }
 
@@ -120,7 +122,8 @@ static bool gave_plain_table(msl_writer *writer, int object, int data) {
   return !metatable || metatable == writer->job.runner->list_mark || lua_rawequal(L, data, object);
 }
 
-static bool write_data(msl_writer *writer, const msl_plan *plan, int object, int data, bool tagged) {
+static bool write_data(msl_writer *writer, const msl_plan *plan, int object, int data,
+                       bool tagged) {
   size_t length = 0;
   int type = lua_type(writer->job.L, data);
   bool table = gave_plain_table(writer, object, data);
@@ -153,7 +156,8 @@ static bool write_by_function(msl_writer *writer, const msl_plan *plan, int obje
   size_t outer = writer->descent.read_depth;
   writer->descent.read_depth = writer->descent.chunk_depth + writer->nesting;
   if (writer->descent.read_depth > writer->job.runner->max_depth) {
-    msl_refuse(writer, MS_LIMIT_EXCEEDED, "`write` functions nest deeper than the limit of %zu levels",
+    msl_refuse(writer, MS_LIMIT_EXCEEDED,
+               "`write` functions nest deeper than the limit of %zu levels",
                writer->job.runner->max_depth);
   }
   bool bare = write_data(writer, plan, object, lua_gettop(L), tagged);

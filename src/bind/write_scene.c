@@ -76,7 +76,8 @@ void msl_write_scene(msl_writer *writer, int scene) {
   scene_frame frame = {scene, top + 1, top + 2, top + 4, ++writer->job.runner->scenes_written};
   msl_put_literal(writer, "\"objects\":");
   msl_open_bracket(writer, '{');
-  for (int64_t at = 0; msl_rawgeti(L, frame.order, at + MSL_ORDER_ID) != LUA_TNIL; at += MSL_ORDER_STRIDE) {
+  for (int64_t at = 0; msl_rawgeti(L, frame.order, at + MSL_ORDER_ID) != LUA_TNIL;
+       at += MSL_ORDER_STRIDE) {
     write_scene_object(writer, &frame, at);
     lua_settop(L, frame.id - 1);
   }

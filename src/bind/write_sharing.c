@@ -113,7 +113,8 @@ static void check_loop(msl_writer *writer, uint32_t number) {
   bool above = seen->progress == WRITTEN && seen->level <= writer->descent.level &&
                MSL_ARRAY(uint32_t, writer->sharing.trail)[seen->level - 1] == number;
   if (!above || writer->snapshot) return;
-  if (seen->level <= writer->descent.acyclic && !(seen->plan && seen->plan->form == MSL_PLAN_SCENE)) {
+  if (seen->level <= writer->descent.acyclic &&
+      !(seen->plan && seen->plan->form == MSL_PLAN_SCENE)) {
     msl_refuse(writer, MS_SERIALIZATION_FAILED,
                "this closes a loop, which its policy allows only between scene objects");
   }
@@ -145,8 +146,16 @@ static void write_sighted(msl_writer *writer, msl_form form, int index, uint32_t
   if (form.plan && form.plan->acyclic) writer->descent.acyclic = level;
   mark_trail(writer, level, number);
   sighting *seen = sighting_at(&writer->sharing, number);
-  *seen = (sighting){seen->address, form.plan, (uint32_t)writer->out.size, 0, seen->id, level,
-                     outer.parent,  WRITTEN,   form.tagged,                false};
+  *seen = (sighting){seen->address,
+                     form.plan,
+                     (uint32_t)writer->out.size,
+                     0,
+                     seen->id,
+                     level,
+                     outer.parent,
+                     WRITTEN,
+                     form.tagged,
+                     false};
   if (write_form(writer, form, index)) {
     seen = sighting_at(&writer->sharing, number);
     seen->bare = true;
@@ -261,7 +270,8 @@ static int compare_splices(const void *a, const void *b) {
 }
 
 static void add_splice(msl_writer *writer, uint32_t offset, uint32_t number) {
-  *(splice *)msl_append(&writer->job, &writer->sharing.splices, sizeof(splice)) = (splice){offset, number};
+  *(splice *)msl_append(&writer->job, &writer->sharing.splices, sizeof(splice)) =
+      (splice){offset, number};
 }
 
 static void list_splices(msl_writer *writer) {
@@ -276,7 +286,8 @@ static void list_splices(msl_writer *writer) {
     if (seen->id && seen->bare) add_splice(writer, seen->end, 0);
   }
   if (writer->sharing.splices.size == 0) return;
-  qsort(writer->sharing.splices.data, MSL_COUNT(splice, writer->sharing.splices), sizeof(splice), compare_splices);
+  qsort(writer->sharing.splices.data, MSL_COUNT(splice, writer->sharing.splices), sizeof(splice),
+        compare_splices);
 }
 
 // A shared object always gets its `$type`, since the reader may reach it by any of its references.

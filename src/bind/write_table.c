@@ -171,13 +171,15 @@ static size_t gather_items(odd_key *keys, size_t count) {
   return items;
 }
 
-_Noreturn static void refuse_odd_key(msl_writer *writer, const contents *table, const odd_key *key) {
+_Noreturn static void refuse_odd_key(msl_writer *writer, const contents *table,
+                                     const odd_key *key) {
   const char *problem = "a key that is no string";
   if (key->type == LUA_TSTRING) problem = "a key that is not UTF-8";
   if (key->type == LUA_TNUMBER) problem = "a list with holes, or mixed keys";
   int index = reach(writer->job.L, table, key->entry, KEY);
-  msl_refuse(writer, MS_SERIALIZATION_FAILED, "JSON cannot hold %s (one key is %s); stow:encode can",
-             problem, msl_describe(writer->job.L, index));
+  msl_refuse(writer, MS_SERIALIZATION_FAILED,
+             "JSON cannot hold %s (one key is %s); stow:encode can", problem,
+             msl_describe(writer->job.L, index));
 }
 
 static void write_odd_members(msl_writer *writer, msl_kind *of, const contents *table,
@@ -186,7 +188,8 @@ static void write_odd_members(msl_writer *writer, msl_kind *of, const contents *
   size_t count = shape->odd;
   odd_key *keys = msl_append(&writer->job, &writer->odd_keys, count * sizeof *keys);
   for (size_t i = 0, odd = 0; i < shape->count; i++) {
-    if (!shape->members[i].key_size) keys[odd++] = describe_key(writer->job.L, table, shape->members[i].entry);
+    if (!shape->members[i].key_size)
+      keys[odd++] = describe_key(writer->job.L, table, shape->members[i].entry);
   }
   qsort(keys, count, sizeof *keys, compare_odd_keys);
   if (writer->job.mode == MSL_MODE_JSON) refuse_odd_key(writer, table, &keys[count - 1]);
@@ -238,7 +241,8 @@ void msl_write_members(msl_writer *writer, msl_kind *of, const msl_plan *owner, 
 }
 
 static bool is_position(lua_State *L, int index, size_t length) {
-  if (MSL_HAS_INTEGERS) return msl_isinteger(L, index) && (size_t)lua_tointeger(L, index) - 1 < length;
+  if (MSL_HAS_INTEGERS)
+    return msl_isinteger(L, index) && (size_t)lua_tointeger(L, index) - 1 < length;
   double key = lua_type(L, index) == LUA_TNUMBER ? lua_tonumber(L, index) : 0;
   return key >= 1 && key <= (double)length && key == (double)(size_t)key;
 }
@@ -285,7 +289,8 @@ static void write_declared_list(msl_writer *writer, msl_kind *kind, int index) {
 void msl_write_table(msl_writer *writer, msl_kind *kind, int index) {
   size_t length = 0;
   if (kind && luaL_getmetafield(writer->job.L, index, "__pairs")) {
-    msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected %s, found a proxy with __pairs", kind->expected);
+    msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected %s, found a proxy with __pairs",
+               kind->expected);
   }
   if (kind && kind->id == MSL_KIND_LIST) {
     write_declared_list(writer, kind, index);

@@ -56,7 +56,8 @@ static void write_by_own_type(msl_writer *writer, int index, int type) {
   bool plain = type == LUA_TTABLE && !metatable && !runner->inspects_plain_tables;
   msl_plan *plan = plain ? NULL : msl_plan_of(&writer->job, index, &plain);
   if (!plan && !plain) refuse_value(writer, index);
-  if (plan && writer->descent.policy) plan = msl_plan_under(&writer->job, plan, writer->descent.policy);
+  if (plan && writer->descent.policy)
+    plan = msl_plan_under(&writer->job, plan, writer->descent.policy);
   // The root is written bare: its reader is told the type.
   msl_write_tracked(writer, (msl_form){.plan = plan, .tagged = writer->out.size > 0}, index);
 }
@@ -79,7 +80,8 @@ void msl_write_any(msl_writer *writer, int index, int type) {
   }
 }
 
-void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *numbers, bool single) {
+void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *numbers,
+                       bool single) {
   for (size_t i = 0; i < plan->count; i++) {
     const msl_field *field = &plan->fields[i];
     msl_put_key(writer, field->key.bytes, field->key.size);
@@ -190,7 +192,8 @@ static bool write_if_kind(msl_writer *writer, msl_kind *kind, int index, int typ
   case MSL_KIND_UINT:
   case MSL_KIND_MASK: return write_whole(writer, kind, index, type);
   case MSL_KIND_REAL:
-    if (type == LUA_TNUMBER) msl_write_real(writer, lua_tonumber(writer->job.L, index), kind->single);
+    if (type == LUA_TNUMBER)
+      msl_write_real(writer, lua_tonumber(writer->job.L, index), kind->single);
     return type == LUA_TNUMBER;
   case MSL_KIND_STRING:
     if (type == LUA_TSTRING) msl_write_string(writer, index);

@@ -22,13 +22,13 @@ typedef struct {
 
 // Where in the graph the writer is.
 typedef struct {
-  uint32_t level;      // tracked objects above this point, also across flattening
-  uint32_t acyclic;    // the level of the nearest that no loop may pass through, or 0
-  uint32_t stand_ins;  // results of `ctx:write` above this point
-  uint32_t parent;     // the sighting of the nearest tracked object, counted from 1
-  int policy;          // that of the open class whose members these are
-  size_t read_depth;   // how deep the reader is at the nearest `read` function above this point
-  size_t chunk_depth;  // how deep it is when it starts on this flattened table
+  uint32_t level;     // tracked objects above this point, also across flattening
+  uint32_t acyclic;   // the level of the nearest that no loop may pass through, or 0
+  uint32_t stand_ins; // results of `ctx:write` above this point
+  uint32_t parent;    // the sighting of the nearest tracked object, counted from 1
+  int policy;         // that of the open class whose members these are
+  size_t read_depth;  // how deep the reader is at the nearest `read` function above this point
+  size_t chunk_depth; // how deep it is when it starts on this flattened table
 } msl_descent;
 
 typedef struct {
@@ -52,16 +52,16 @@ typedef struct {
 typedef struct {
   msl_job job;
   ms_buffer out;
-  size_t nesting;    // of brackets in the text
-  size_t chunk;      // where the flattened table being written starts, or 0
+  size_t nesting; // of brackets in the text
+  size_t chunk;   // where the flattened table being written starts, or 0
   msl_descent descent;
   msl_sharing sharing;
   msl_shapes shapes;
   ms_buffer components; // of the scene objects being written
   ms_buffer odd_keys;   // of the tables being written
   ms_buffer draft;      // the text before it was last rewritten
-  bool snapshot;     // to be loaded back into the very same objects
-  bool for_diff;     // mark what cannot be patched
+  bool snapshot;        // to be loaded back into the very same objects
+  bool for_diff;        // mark what cannot be patched
   bool scenes_known, has_scenes;
 } msl_writer;
 
@@ -121,7 +121,8 @@ static inline void msl_close_bracket(msl_writer *writer, char bracket) {
 // write_value.c
 void msl_write_any(msl_writer *writer, int index, int type);
 void msl_write_kind(msl_writer *writer, msl_kind *kind, int index, int type);
-void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *numbers, bool single);
+void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *numbers,
+                       bool single);
 
 // write_table.c. `owner` is the open class whose instance this is, or NULL.
 bool msl_is_list(const msl_writer *writer, int index, size_t *length);
