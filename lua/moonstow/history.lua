@@ -30,7 +30,10 @@ local function with_components(stow, objects)
     all[#all + 1] = object
     for scene in pairs(stow.settings.roster.scenes) do
       local record = scene.records[scene.ids[object] or ""]
-      for _, component in next, record and rawequal(record.object, object) and record.components or {} do
+      for _, component in
+        next,
+        record and rawequal(record.object, object) and record.components or {}
+      do
         all[#all + 1] = component
       end
     end

@@ -144,12 +144,20 @@ end
 ---@param given? moonstow.ObjectOptions
 ---@return string? problem
 function scene.insert(self, id, components, given)
-  local problem = id_problem(self, id) or components_problem(components) or options.problem(given, OBJECT_OPTIONS)
+  local problem = id_problem(self, id)
+    or components_problem(components)
+    or options.problem(given, OBJECT_OPTIONS)
   if problem then
     return problem
   end
   given = given or {}
-  self.records[id] = { components = components, name = given.name, object = given.object, prefab = given.prefab, indexed = {} }
+  self.records[id] = {
+    components = components,
+    name = given.name,
+    object = given.object,
+    prefab = given.prefab,
+    indexed = {},
+  }
   self.destroyed[id], self.order = nil, nil
   index(self, id)
   return nil
@@ -207,7 +215,13 @@ end
 function Scene:on(event, listener)
   local listeners = self.listeners[event]
   if not listeners then
-    error(("scene:on: unknown event '%s'%s"):format(tostring(event), spelling.hint(event, self.listeners)), 2)
+    error(
+      ("scene:on: unknown event '%s'%s"):format(
+        tostring(event),
+        spelling.hint(event, self.listeners)
+      ),
+      2
+    )
   elseif type(listener) ~= "function" then
     error(("scene:on: expected a function, found %s"):format(type(listener)), 2)
   end

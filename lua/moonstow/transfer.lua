@@ -75,7 +75,8 @@ local function root_kind(rules, name)
 end
 
 local function write(rules, value, kind, pretty, start)
-  local text, session, consulted, raised, code, path, deep = native.write(rules.runner, value, kind, pretty, nil, start)
+  local text, session, consulted, raised, code, path, deep =
+    native.write(rules.runner, value, kind, pretty, nil, start)
   if not text and session then
     callbacks.abandon_save(session)
   end
@@ -168,7 +169,11 @@ local function target_problem(stow, target, name)
   end
   local metatable = native.metatable(target)
   if not name and (sort ~= "table" or (metatable and metatable ~= runner.LIST_MARK)) then
-    return failure("TypeUnavailable", "the target is a %s with no type; register it with stow:class or stow:bind, or pass `type`", sort)
+    return failure(
+      "TypeUnavailable",
+      "the target is a %s with no type; register it with stow:class or stow:bind, or pass `type`",
+      sort
+    )
   end
   local own = transfer.type_of(stow, target)
   if (own == "Scene") ~= (name == "Scene") then
@@ -187,7 +192,8 @@ local function read(rules, text, mode, request, kind)
     target = request.target,
     warnings = tables.assign({}, request.warnings),
   }
-  local value, raised, code, path, line, column = native.read(rules.runner, text, mode, request.relaxed, session, kind, request.target)
+  local value, raised, code, path, line, column =
+    native.read(rules.runner, text, mode, request.relaxed, session, kind, request.target)
   if value ~= nil then
     return value, { warnings = session.warnings }
   end

@@ -5,7 +5,8 @@ local refusal = require "moonstow.run.refusal"
 
 local callbacks = {}
 
-local VALUE_MEMBERS = { "x", "y", "z", "w", "r", "g", "b", "a", "width", "height", "center", "size" }
+local VALUE_MEMBERS =
+  { "x", "y", "z", "w", "r", "g", "b", "a", "width", "height", "center", "size" }
 
 local function call(object, name)
   local method = member.get(object, name)
@@ -54,12 +55,23 @@ function callbacks.after_load(rules, session)
   for _, entry in ipairs(session.after_load or {}) do
     local description = entry.description
     local what = "after_load of " .. description.type
-    callbacks.guarded(session, what, description.after_load, entry.object, entry.data, context(rules, session))
+    callbacks.guarded(
+      session,
+      what,
+      description.after_load,
+      entry.object,
+      entry.data,
+      context(rules, session)
+    )
   end
 end
 
 local function raise_if_coded(message, details)
-  if type(details) == "table" and type(details.code) == "string" and details.code ~= "ParseError" then
+  if
+    type(details) == "table"
+    and type(details.code) == "string"
+    and details.code ~= "ParseError"
+  then
     refusal.raise(details.code, "%s", tostring(message))
   end
 end
@@ -121,7 +133,11 @@ function callbacks.install(rules, hooks)
     local data, message, details = description.write(object, context(rules, session))
     if data == nil then
       raise_if_coded(message, details)
-      refusal.raise("SerializationFailed", "%s", tostring(message or ("`write` of %s returned nothing"):format(description.type)))
+      refusal.raise(
+        "SerializationFailed",
+        "%s",
+        tostring(message or ("`write` of %s returned nothing"):format(description.type))
+      )
     end
     return data
   end
@@ -129,7 +145,11 @@ function callbacks.install(rules, hooks)
   local function created(what, object, message, details)
     if object == nil then
       raise_if_coded(message, details)
-      refusal.raise("FieldMapFailed", "%s", tostring(message or ("`create` of %s returned nothing"):format(what)))
+      refusal.raise(
+        "FieldMapFailed",
+        "%s",
+        tostring(message or ("`create` of %s returned nothing"):format(what))
+      )
     end
     local sort = type(object)
     if sort ~= "table" and sort ~= "userdata" and sort ~= "cdata" then
@@ -153,7 +173,10 @@ function callbacks.install(rules, hooks)
     if succeeded then
       return object, message, details
     elseif type(object) == "string" and object:find("attempt to index", 1, true) then
-      object = object .. "; if " .. description.expected .. " can only be populated, use decode_into"
+      object = object
+        .. "; if "
+        .. description.expected
+        .. " can only be populated, use decode_into"
     end
     error(object, 0)
   end
@@ -179,7 +202,10 @@ function callbacks.install(rules, hooks)
     elseif description.value and copy_value(object, existing, description) then
       return existing
     end
-    return nil, ("`read` of %s returned a new object, where it must populate the one it is given"):format(description.type)
+    return nil,
+      ("`read` of %s returned a new object, where it must populate the one it is given"):format(
+        description.type
+      )
   end
 end
 

@@ -63,7 +63,8 @@ end
 ---@return number?
 function cdata.unbox(boxed)
   local number = tonumber(boxed)
-  return number and binding.ffi().cast(binding.ffi().typeof(boxed), number) == boxed and number or nil
+  return number and binding.ffi().cast(binding.ffi().typeof(boxed), number) == boxed and number
+    or nil
 end
 
 return cdata

@@ -38,7 +38,10 @@ end
 -- The object to fill: a new one in the form of `live`, or `live` itself if none can be made.
 local function blank_like(plan, live, members, ctx)
   local metatable = native.metatable(live)
-  local proxy = metatable and metatable.__newindex and type(live) == "table" and rawget(live, plan.fields[1].name) == nil
+  local proxy = metatable
+    and metatable.__newindex
+    and type(live) == "table"
+    and rawget(live, plan.fields[1].name) == nil
   if type(live) == "table" and not (metatable and (plan.create or proxy)) then
     return setmetatable(tables.assign({}, live), metatable)
   elseif plan.ours and is_ours(live, plan.type) then

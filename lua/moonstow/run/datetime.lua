@@ -79,7 +79,8 @@ local function read_time(text)
   end
   local digits, zone = rest:match("^%.(%d+)(.*)$")
   local offset = read_offset(zone or rest)
-  local seconds = offset and tonumber(hour) * 3600 + tonumber(minute) * 60 + tonumber(second) - offset
+  local seconds = offset
+    and tonumber(hour) * 3600 + tonumber(minute) * 60 + tonumber(second) - offset
   return seconds, digits and fraction_of(digits:sub(1, MAX_DIGITS))
 end
 

@@ -66,7 +66,13 @@ function kinds.describe(kind, settings)
   local name = kind.kind
   if name == "type" then
     local expected = kinds.article(kind.type)
-    return { id = name, expected = expected, type = kind.type, policy = kind.policy, exact = kind.exact }
+    return {
+      id = name,
+      expected = expected,
+      type = kind.type,
+      policy = kind.policy,
+      exact = kind.exact,
+    }
   elseif name == "enum" or name == "flags" then
     local store, restore, expected = enum.codec(kind)
     return { id = "coded", expected = expected, store = store, restore = restore }

@@ -18,7 +18,11 @@ local function members_of(object)
   if iterate then
     return iterate(object)
   elseif type(object) ~= "table" then
-    refusal.raise("SerializationFailed", "the members of this %s cannot be listed; give it `__pairs`, or give its type a field list", type(object))
+    refusal.raise(
+      "SerializationFailed",
+      "the members of this %s cannot be listed; give it `__pairs`, or give its type a field list",
+      type(object)
+    )
   end
   return next, object
 end

@@ -108,7 +108,13 @@ local function demanding(name, expected)
   return function(value)
     local found = member.get(value, name)
     if found == nil then
-      refusal.raise("SerializationFailed", "expected %s, found a %s with no '%s'", expected, type(value), name)
+      refusal.raise(
+        "SerializationFailed",
+        "expected %s, found a %s with no '%s'",
+        expected,
+        type(value),
+        name
+      )
     end
     return found
   end

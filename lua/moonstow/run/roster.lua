@@ -14,7 +14,8 @@ Roster.Scene = { __name = "Scene" }
 
 ---@return moonstow.Roster
 function Roster.new()
-  local self = { scenes = setmetatable({}, WEAK_KEYS), members = setmetatable({}, WEAK_KEYS), made = 0 }
+  local self =
+    { scenes = setmetatable({}, WEAK_KEYS), members = setmetatable({}, WEAK_KEYS), made = 0 }
   return setmetatable(self, Roster)
 end
 

@@ -44,7 +44,8 @@ function Rules.new(registry, settings)
       finds_assets = settings.host.find_asset ~= nil,
     },
   }, Rules)
-  local tables = { self.by_metatable, self.by_name, settings.roster.scenes, settings.roster.members }
+  local tables =
+    { self.by_metatable, self.by_name, settings.roster.scenes, settings.roster.members }
   self.runner = runner.new(self.hooks, settings.limits, tables)
   return self
 end
@@ -75,7 +76,8 @@ local function fit_to_cdata(self, description, object)
     if has or field.get then
       fields[#fields + 1] = field
       field.write_only = field.write_only or not (has or field.set)
-      field.kind.single = field.kind.single or (has and cdata.is_single(object, bound.ctype, field.name))
+      field.kind.single = field.kind.single
+        or (has and cdata.is_single(object, bound.ctype, field.name))
     end
   end
   description.fields = fields
@@ -133,7 +135,8 @@ end
 
 local function compile_kind(self, kind)
   local signature = "=" .. kinds.signature(kind)
-  self.kinds[signature] = self.kinds[signature] or native.compile_kind(self.runner, kinds.describe(kind, self.settings))
+  self.kinds[signature] = self.kinds[signature]
+    or native.compile_kind(self.runner, kinds.describe(kind, self.settings))
   return self.kinds[signature]
 end
 
@@ -154,7 +157,8 @@ end
 ---@param description moonstow.PlanDescription
 ---@return userdata
 function Rules:kind_of_plan(description)
-  local kind = { id = "type", expected = description.expected, type = description.type, fixed = description }
+  local kind =
+    { id = "type", expected = description.expected, type = description.type, fixed = description }
   description.own_kind = description.own_kind or native.compile_kind(self.runner, kind)
   return description.own_kind
 end

@@ -28,7 +28,8 @@ runner.STAND_IN = {}
 ---@param tables table[] The first four constants that src/bind/plan.h lists.
 ---@return userdata
 function runner.new(hooks, limits, tables)
-  local own = { runner.LIST_MARK, runner.STAND_IN, native.write_body, native.read_body, native.undo_body }
+  local own =
+    { runner.LIST_MARK, runner.STAND_IN, native.write_body, native.read_body, native.undo_body }
   for i = 1, 4 do
     hooks[i] = tables[i] or {}
   end
@@ -69,7 +70,8 @@ function runner.write_failure(raised, code, path, deep)
   if deep then
     path = path:gsub("^%$%.?", "$..")
   end
-  local details = { code = code or own_code or "SerializationFailed", path = path ~= "" and path or nil }
+  local details =
+    { code = code or own_code or "SerializationFailed", path = path ~= "" and path or nil }
   return nil, runner.placed(message, path), details
 end
 

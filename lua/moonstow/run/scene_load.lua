@@ -62,7 +62,10 @@ local function drop_absent(session, load)
       if load.destroyed[id] or load.removed[id] or (record.prefab and not load.diff) then
         despawn(session, target, id)
       elseif not load.diff then
-        table.insert(session.warnings, ("the object %s is not in the save, and is left as it is"):format(scene.label(target, id)))
+        table.insert(
+          session.warnings,
+          ("the object %s is not in the save, and is left as it is"):format(scene.label(target, id))
+        )
       end
     end
   end
@@ -155,7 +158,10 @@ local function open_scene(session, target, ids, number, modules, destroyed, diff
     number = number or 1,
     ids = ids,
     modules = type(modules) == "table" and modules or NONE,
-    destroyed = set_of(destroyed or (diff and native.sorted_keys(target.destroyed) or NONE), "destroyed"),
+    destroyed = set_of(
+      destroyed or (diff and native.sorted_keys(target.destroyed) or NONE),
+      "destroyed"
+    ),
     was_destroyed = {},
     diff = diff,
     removed = set_of(removed or NONE, "$removed"),
@@ -206,17 +212,21 @@ function scene_load.install(rules, hooks)
     if current ~= key and not renamed then
       return current, nil
     end
-    local load, name, label = load_of(session, target), current:match("^[^#]*"), scene.label(target, id)
+    local load, name, label =
+      load_of(session, target), current:match("^[^#]*"), scene.label(target, id)
     if rules:definition(name) then
-      return ("the object %s has no %s to load this into"):format(label, types.shown(current)), false
+      return ("the object %s has no %s to load this into"):format(label, types.shown(current)),
+        false
     end
     local module = load.modules[key:match("^[^#]*")]
-    local remedy = type(module) == "string" and ("the module '%s' wrote it"):format(types.shown(module))
+    local remedy = type(module) == "string"
+        and ("the module '%s' wrote it"):format(types.shown(module))
       or types.how_to_provide(registry, name)
-    return ("%s on the object %s has no converter; %s"):format(types.shown(name), label, remedy), function(data)
-      load.carried[id] = load.carried[id] or {}
-      load.carried[id][key] = data
-    end
+    return ("%s on the object %s has no converter; %s"):format(types.shown(name), label, remedy),
+      function(data)
+        load.carried[id] = load.carried[id] or {}
+        load.carried[id][key] = data
+      end
   end
 
   -- A save that holds references but not their scene is loaded against the engine's live scenes.

@@ -81,12 +81,15 @@ function scene_save.install(rules, hooks)
   end
 
   function hooks.begin_scene(session, target)
-    session.written, session.written_in_order = session.written or {}, session.written_in_order or {}
+    session.written, session.written_in_order =
+      session.written or {}, session.written_in_order or {}
     session.written[target] = true
     table.insert(session.written_in_order, target)
     local modules = carried_modules(target)
     local destroyed = json.array(native.sorted_keys(target.destroyed))
-    return scene.order(target), modules, { modules = modules, destroyed = destroyed, number = number_of(session, target) }
+    return scene.order(target),
+      modules,
+      { modules = modules, destroyed = destroyed, number = number_of(session, target) }
   end
 
   function hooks.refuse_component(target, id, key)
@@ -98,7 +101,13 @@ function scene_save.install(rules, hooks)
     if name:find("with no type$") then
       remedy = "name its type, as in { Transform = t }, or bind its metatable"
     end
-    refusal.raise("TypeUnavailable", "%s on the object %s has no converter; %s", name, label, remedy)
+    refusal.raise(
+      "TypeUnavailable",
+      "%s on the object %s has no converter; %s",
+      name,
+      label,
+      remedy
+    )
   end
 
   local function holds(target, value)
@@ -150,7 +159,9 @@ function scene_save.install(rules, hooks)
       return false
     end
     local record = target.records[id]
-    return id, number_of(session, target), not rawequal(record.object, value) and record.components or nil
+    return id,
+      number_of(session, target),
+      not rawequal(record.object, value) and record.components or nil
   end
 end
 

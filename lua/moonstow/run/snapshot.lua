@@ -12,13 +12,19 @@ function snapshot.install(rules, hooks)
   -- Gives a function that restores `object`, and returns it or a value to replace it with.
   function hooks.snapshot(description, object)
     local kind, pins = rules:kind_of_plan(description), {}
-    local text, _, _, raised, code, path, deep = native.write(rules.runner, object, kind, false, nil, { pins = pins })
+    local text, _, _, raised, code, path, deep =
+      native.write(rules.runner, object, kind, false, nil, { pins = pins })
     -- An object that is not set up yet may be beyond its own `write`.
     local put_back = type(object) == "table" and open.preserve(object)
     if not text and (not put_back or code == "LimitExceeded") then
       local _, message, details = runner.write_failure(raised, code, path, deep)
       local own_code = details.code == "LimitExceeded" and details.code or "FieldMapFailed"
-      refusal.raise(own_code, "the live %s cannot be written, so a load into it could not be undone: %s", description.type, message)
+      refusal.raise(
+        own_code,
+        "the live %s cannot be written, so a load into it could not be undone: %s",
+        description.type,
+        message
+      )
     end
 
     local function load(target)

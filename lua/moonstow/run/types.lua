@@ -41,7 +41,8 @@ function types.install(rules, hooks)
   local registry = rules.registry
 
   local function required(name, policy)
-    return rules:definition(name, policy) or refusal.raise("TypeUnavailable", "%s", unavailable(registry, name))
+    return rules:definition(name, policy)
+      or refusal.raise("TypeUnavailable", "%s", unavailable(registry, name))
   end
 
   hooks.unbox = cdata.unbox
@@ -111,7 +112,8 @@ function types.install(rules, hooks)
       return nil, true, unavailable(registry, name)
     end
     local own = live ~= nil and rules:type_of(live)
-    local fits = live ~= nil and (own == name or (name ~= "Scene" and not (own and rules:definition(own))))
+    local fits = live ~= nil
+      and (own == name or (name ~= "Scene" and not (own and rules:definition(own))))
     local form = not kind and (bound and "bound" or "ours") or nil
     local description = kind and kind.fixed or rules:plan(definition, fits and live or nil, form)
     return description.compiled, fits
@@ -137,7 +139,11 @@ function types.install(rules, hooks)
       refusal.raise("TypeUnavailable", "%s", unavailable(registry, name))
     elseif sort == "function" or sort == "thread" or sort == "nil" then
       local what = sort == "thread" and "coroutine" or sort
-      refusal.raise("SerializationFailed", "a %s cannot be saved; leave it out, or list it in its class's `skip`", what)
+      refusal.raise(
+        "SerializationFailed",
+        "a %s cannot be saved; leave it out, or list it in its class's `skip`",
+        what
+      )
     end
     refusal.raise(
       "SerializationFailed",
