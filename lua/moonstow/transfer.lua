@@ -179,7 +179,7 @@ local function target_problem(stow, target, name)
   if (own == "Scene") ~= (name == "Scene") then
     return failure("TypeMismatch", "a %s cannot be loaded into a %s", name, own or sort)
   end
-  return true
+  return nil
 end
 
 local function read(rules, text, mode, request, kind)
@@ -209,12 +209,11 @@ end
 function transfer.decode(stow, text, request)
   local rules, target = rules_of(stow), request.target
   local name = request.type or (target ~= nil and transfer.type_of(stow, target)) or nil
-  local fine, message, details = true, nil, nil
+  local kind, message, details
   if target ~= nil then
-    fine, message, details = target_problem(stow, target, name)
+    kind, message, details = target_problem(stow, target, name)
   end
-  local kind
-  if fine and name then
+  if name and not message then
     kind, message, details = root_kind(rules, name)
   end
   if message then

@@ -4,7 +4,8 @@ local floor = math.floor
 local datetime = {}
 
 local DAY = 86400
-local DAYS_TO_1970 = 719468 -- from 1 March of the year 0; a year that starts in March ends in its leap day
+-- Days count from 1 March of the year 0, since a year that starts in March ends in its leap day.
+local DAYS_TO_1970 = 719468
 local MAX_DIGITS = 17
 
 local function days_before(year)

@@ -41,8 +41,11 @@ function types.install(rules, hooks)
   local registry = rules.registry
 
   local function required(name, policy)
-    return rules:definition(name, policy)
-      or refusal.raise("TypeUnavailable", "%s", unavailable(registry, name))
+    local definition = rules:definition(name, policy)
+    if not definition then
+      refusal.raise("TypeUnavailable", "%s", unavailable(registry, name))
+    end
+    return assert(definition)
   end
 
   hooks.unbox = cdata.unbox
