@@ -16,12 +16,16 @@ include(cmake/dependencies.cmake)
 include(cmake/compiler.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/bind/*.c)
-file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lua/*.lua converters/*.lua)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lua/*.lua converters/*.lua)
+list(FILTER scripts EXCLUDE REGEX "/\\.") # editors' lock files
+
+# The list is a file of its own, so that deleting a script counts as a change too.
+file(GENERATE OUTPUT scripts.txt CONTENT "${scripts}")
 add_custom_command(
   OUTPUT embedded.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DLIST=scripts.txt -DOUTPUT=embedded.c
           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${scripts} cmake/embed.cmake
+  DEPENDS ${scripts} ${PROJECT_BINARY_DIR}/scripts.txt cmake/embed.cmake
   VERBATIM)
 add_library(moonstow_scripts OBJECT embedded.c)
 target_include_directories(moonstow_scripts PRIVATE src)

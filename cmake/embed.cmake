@@ -1,5 +1,5 @@
-# Run as a script: writes OUTPUT, a C file holding each Lua file under ROOT/lua and ROOT/converters.
-file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/lua/*.lua" "${ROOT}/converters/*.lua")
+# Run as a script: writes OUTPUT, a C file holding each file under ROOT that the file LIST names.
+file(READ "${LIST}" paths)
 list(SORT paths)
 set(arrays "")
 set(entries "")

@@ -20,6 +20,7 @@ local native = require "moonstow.native"
 ---@field encrypted boolean
 ---@field meta_from? integer Where in `text` the value of "meta" starts.
 ---@field data_from? integer
+---@field data_size? integer
 
 ---@class moonstow.EnvelopeOptions
 ---@field source string The file's name, for messages.

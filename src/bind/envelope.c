@@ -143,6 +143,7 @@ static bool describe(lua_State *L, workspace *work) {
   set_count(L, "format", MS_ENVELOPE_FORMAT);
   set_offset(L, "meta_from", envelope, MS_MEMBER_META);
   set_offset(L, "data_from", envelope, MS_MEMBER_DATA);
+  set_count(L, "data_size", envelope->members[MS_MEMBER_DATA].size);
   return set_type(L, work);
 }
 

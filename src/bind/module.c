@@ -5,6 +5,7 @@
 #include "bind/compat.h"
 #include "bind/embedded.h"
 #include "bind/envelope.h"
+#include "bind/indent.h"
 #include "bind/reader.h"
 #include "bind/system.h"
 #include "bind/tasks.h"
@@ -87,6 +88,7 @@ static void push_native(lua_State *L) {
   msl_open_system(L);
   msl_open_envelope(L);
   msl_open_tasks(L);
+  msl_open_indent(L);
   msl_open_values(L);
   msl_open_plans(L);
   msl_open_writer(L);

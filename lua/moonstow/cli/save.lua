@@ -1,0 +1,128 @@
+-- Reads the files that the command is given: saves, plain JSON and keys.
+local envelope = require "moonstow.envelope"
+local files = require("moonstow.files").new()
+local moonstow = require "moonstow.init"
+local problem = require "moonstow.cli.problem"
+local transfer = require "moonstow.transfer"
+
+local check = problem.check
+
+---@class moonstow.cli.Save
+---@field bytes string
+---@field envelope moonstow.Envelope
+---@field options moonstow.EnvelopeOptions
+---@field damage? moonstow.cli.Problem A wrong or missing checksum, which need not stop a reader.
+local Save = {}
+Save.__index = Save
+
+local function without_mark(text)
+  return text:sub(1, 3) == "\239\187\191" and text:sub(4) or text
+end
+
+local input_is_spent = false
+
+local function read_input()
+  if input_is_spent then
+    problem.raise("InvalidArgument", "standard input can be read only once")
+  end
+  input_is_spent = true
+  local bytes, reason = io.stdin:read("*a")
+  return bytes or problem.raise("IoError", "cannot read standard input: %s", reason)
+end
+
+local function read(path)
+  if path == "-" then
+    return read_input()
+  elseif files.kind(path) == "directory" then
+    problem.raise("InvalidArgument", "expected a file, found the folder %s", path)
+  end
+  return check(files.read(path))
+end
+
+-- Editors end a file with a line break, which is no part of the key.
+---@param key_file? string
+---@return string? key
+function Save.key(key_file)
+  if not key_file then
+    local key = os.getenv("MOONSTOW_KEY")
+    return key ~= "" and key or nil
+  end
+  local key = without_mark(read(key_file)):gsub("\r?\n$", "")
+  if key == "" then
+    problem.raise("InvalidArgument", "the key file %s is empty", key_file)
+  end
+  return key
+end
+
+---@param bytes string
+---@param options moonstow.EnvelopeOptions
+---@return moonstow.cli.Save
+function Save.from_bytes(bytes, options)
+  local described = check(envelope.describe(bytes, options))
+  local damage = problem.of(envelope.verify(described, options))
+  return setmetatable(
+    { bytes = bytes, envelope = described, options = options, damage = damage },
+    Save
+  )
+end
+
+---@param path string
+---@param key? string
+---@return moonstow.cli.Save
+function Save.open(path, key)
+  local source = path == "-" and "standard input" or path
+  return Save.from_bytes(read(path), { source = source, key = key, accept_plain = true })
+end
+
+-- Whether the data is out of reach for lack of a key.
+---@return boolean
+function Save:is_locked()
+  return self.envelope.encrypted and not self.options.key
+end
+
+function Save:require_envelope()
+  if self.envelope.state == "plain" then
+    problem.raise("Corrupt", "this is plain JSON, not a moonstow save (%s)", self.options.source)
+  end
+end
+
+---@return moonstow.Payload
+function Save:payload()
+  if self:is_locked() then
+    local format = "the save is encrypted; set MOONSTOW_KEY or give --key-file (%s)"
+    problem.raise("DecryptFailed", format, self.options.source)
+  end
+  return check(envelope.payload(self.envelope, self.options))
+end
+
+---@param self moonstow.cli.Save
+local function decode(self, text)
+  local value, message, details = moonstow.json.decode(text)
+  return check(value, message and ("%s (%s)"):format(message, self.options.source), details)
+end
+
+-- The data as it is stored, with its markers, and its JSON text.
+---@return any data, string text
+function Save:data()
+  local payload = self:payload()
+  local from, text = payload.from, payload.text
+  text = from and text:sub(from + 1, from + self.envelope.data_size) or without_mark(text)
+  return decode(self, text), text
+end
+
+---@return any meta
+function Save:meta()
+  return self.envelope.meta_from and decode(self, self.envelope.text).meta
+end
+
+-- Raises unless the data decrypts, inflates and parses, and its markers make sense.
+function Save:check_data()
+  local payload = self:payload()
+  local place = { from = payload.from, source = self.options.source }
+  local _, message, details = transfer.to_data(moonstow.new(), payload.text, place)
+  if details then
+    check(nil, message, details)
+  end
+end
+
+return Save

@@ -1,0 +1,78 @@
+-- Works out what takes the room in a save, in bytes of compact JSON.
+local json = require("moonstow.init").json
+local tree = require "moonstow.cli.tree"
+
+---@class moonstow.cli.Size
+---@field name string
+---@field bytes integer
+---@field count integer
+
+---@class moonstow.cli.Sizes
+---@field bytes integer
+---@field members moonstow.cli.Size[] Of the root, unless it is a scene.
+---@field objects moonstow.cli.Size[]
+---@field types moonstow.cli.Size[]
+
+local function size(value)
+  return #assert(json.encode(value))
+end
+
+local function add(totals, name, value)
+  local total = totals[name] or { name = name, bytes = 0, count = 0 }
+  total.bytes, total.count = total.bytes + size(value), total.count + 1
+  totals[name] = total
+end
+
+---@return moonstow.cli.Size[]
+local function largest_first(totals)
+  local list = {}
+  for _, total in pairs(totals) do
+    list[#list + 1] = total
+  end
+  table.sort(list, function(a, b)
+    return a.bytes > b.bytes or (a.bytes == b.bytes and a.name < b.name)
+  end)
+  return json.array(list)
+end
+
+-- A scene that is not the root has no mark of its own if a field declares its type.
+local function is_scene(value, type_name)
+  return tree.kind(value.objects) == "object"
+    and (type_name == "Scene" or tree.kind(value.modules) == "object" and next(value.modules))
+end
+
+local function add_scene(objects, types, scene)
+  for id, object in pairs(scene.objects) do
+    add(objects, id, object)
+    for key, component in pairs(tree.kind(object) == "object" and object or {}) do
+      if not key:find("^%$") then
+        add(types, (key:gsub("#%d+$", "")), component)
+      end
+    end
+  end
+end
+
+---@param data any
+---@param root_type? string
+---@return moonstow.cli.Sizes
+return function(data, root_type)
+  local members, objects, types = {}, {}, {}
+  tree.walk(data, function(value, route)
+    if #route == 1 and root_type ~= "Scene" then
+      add(members, tree.path(route), value)
+    end
+    if type(value) ~= "table" then
+      return
+    elseif is_scene(value, not route[1] and root_type or value["$type"]) then
+      add_scene(objects, types, value)
+    elseif type(value["$type"]) == "string" then
+      add(types, value["$type"], value)
+    end
+  end)
+  return {
+    bytes = size(data),
+    members = largest_first(members),
+    objects = largest_first(objects),
+    types = largest_first(types),
+  }
+end

@@ -1,0 +1,70 @@
+-- Finds its way around decoded JSON.
+local json = require("moonstow.init").json
+local sort = require("moonstow.files").sort
+
+local tree = {}
+
+---@param value any
+---@return "array"|"object"|"scalar"
+function tree.kind(value)
+  if type(value) ~= "table" then
+    return "scalar"
+  end
+  local is_array = value[1] ~= nil or (next(value) == nil and json.encode(value) == "[]")
+  return is_array and "array" or "object"
+end
+
+-- The indexes or names that either of two arrays, or two objects, has, in order.
+---@param first table
+---@param second? table
+---@return (string|integer)[]
+function tree.keys(first, second)
+  local keys = {}
+  for index = 1, math.max(#first, second and #second or 0) do
+    keys[index] = index
+  end
+  if keys[1] then
+    return keys
+  end
+  for key in pairs(first) do
+    keys[#keys + 1] = key
+  end
+  for key in pairs(second or {}) do
+    keys[#keys + 1] = first[key] == nil and key or nil
+  end
+  return sort(keys)
+end
+
+-- Such as `$.items[3].owner`, as in the library's messages.
+---@param route (string|integer)[]
+---@param root? string
+---@return string
+function tree.path(route, root)
+  local parts = { root or "$" }
+  for index, key in ipairs(route) do
+    local is_name = type(key) == "string" and key:find("^[%w_#]+$")
+    parts[index + 1] = is_name and "." .. key or "[" .. json.encode(key) .. "]"
+  end
+  return table.concat(parts)
+end
+
+local function walk(value, visit, route)
+  visit(value, route)
+  if type(value) == "table" then
+    local depth = #route + 1
+    for _, key in ipairs(tree.keys(value)) do
+      route[depth] = key
+      walk(value[key], visit, route)
+    end
+    route[depth] = nil
+  end
+end
+
+-- Visits every value in order. `route` holds the keys that lead to it, until the visit returns.
+---@param root any
+---@param visit fun(value: any, route: (string|integer)[])
+function tree.walk(root, visit)
+  walk(root, visit, {})
+end
+
+return tree
