@@ -1,17 +1,24 @@
 -- Looks through the plain tables in a member of an open class, for a policy to judge what they hold.
+local json = require "moonstow.json"
 local native = require "moonstow.native"
 
 local members = {}
 
 local SCALARS = { ["nil"] = true, boolean = true, number = true, string = true }
+local LIST_MARK = getmetatable(json.array {})
+
+local function is_scalar(value)
+  return SCALARS[type(value)] or rawequal(value, json.null)
+end
 
 local function is_plain(value)
-  return type(value) == "table" and native.metatable(value) == nil
+  local metatable = native.metatable(value)
+  return type(value) == "table" and (not metatable or rawequal(metatable, LIST_MARK))
 end
 
 local function queue_contents(plain, queue, seen)
   local function add(value)
-    if not SCALARS[type(value)] and not seen[value] then
+    if not is_scalar(value) and not seen[value] then
       queue[#queue + 1], seen[value] = value, true
     end
   end
@@ -28,7 +35,7 @@ end
 ---@param judge fun(object: any, type_name: string?): string?
 ---@return string?
 function members.search(value, world, is_engine_object, judge)
-  if SCALARS[type(value)] then
+  if is_scalar(value) then
     return nil
   end
   local queue, seen = { value }, { [value] = true }
