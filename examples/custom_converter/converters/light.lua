@@ -1,0 +1,2 @@
+-- Adds a member of this game's own to the stock converter.
+return { type = "Light", extends = "Light", fields = { { "flicker", "float" } } }

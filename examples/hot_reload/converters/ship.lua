@@ -1,0 +1,7 @@
+return {
+  type = "Ship",
+  fields = {
+    { "distance", "int" },
+    -- { "fuel", "float" },
+  },
+}
