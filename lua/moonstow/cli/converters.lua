@@ -38,7 +38,8 @@ function converters.run(arguments)
   local types, warnings = loaded:types(), json.array {}
   for _, winner in ipairs(types) do
     json.array(printable(winner).fields)
-    for _, shadowed in ipairs(json.array(winner.shadows)) do
+    json.array(winner.shadows)
+    for _, shadowed in ipairs(winner.shadows) do
       printable(shadowed)
     end
   end

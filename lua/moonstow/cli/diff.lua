@@ -34,8 +34,9 @@ end
 
 function diff.run(arguments)
   local old, new = Save.open(arguments.old, arguments.key), Save.open(arguments.new, arguments.key)
-  local changes = json.array {}
+  local changes = {}
   compare(old:data(), (new:data()), {}, changes)
+  json.array(changes)
   return { changes = changes, error = old.damage or new.damage }, changes[1] and 1 or 0
 end
 

@@ -38,9 +38,11 @@ local function print_version()
   os.exit(0)
 end
 
-local function add_shared_options(parser)
-  parser:flag("--json", "Print the result as JSON, for tools.")
-  parser:option("--key-file", "Read the key of encrypted saves from this file."):argname("<file>")
+-- They may come before or after the subcommand, which would reset a target of the same name.
+local function add_shared_options(parser, prefix)
+  parser:flag("--json", "Print the result as JSON, for tools."):target(prefix .. "json")
+  local key_file = parser:option("--key-file", "Read the key of encrypted saves from this file.")
+  key_file:argname("<file>"):target(prefix .. "key_file")
   parser:epilog(EPILOG):help_max_width(80)
 end
 
@@ -48,18 +50,18 @@ local function new_parser(argparse)
   local parser = argparse("moonstow", "Looks into saves and checks converter scripts.")
   parser:command_target("command")
   parser:flag("--version", "Show the version and exit."):action(print_version)
-  add_shared_options(parser)
+  add_shared_options(parser, "early_")
   for _, name in ipairs(NAMES) do
     local command = parser:command(name, command_named(name).summary)
     command_named(name).declare(command)
-    add_shared_options(command)
+    add_shared_options(command, "")
   end
   parser.error = refuse_call
   return parser
 end
 
 local function attempt(command, arguments)
-  arguments.key = Save.key(arguments.key_file)
+  arguments.key = Save.key(arguments.key_file or arguments.early_key_file)
   local result, status = command.run(arguments)
   if result and arguments.json and not command.is_json then
     terminal.json(result)
@@ -88,6 +90,7 @@ end
 local function run(argparse, words)
   local arguments = new_parser(argparse):parse(words)
   local command = command_named(arguments.command)
+  arguments.json = arguments.json or arguments.early_json
   local await_edit = arguments.watch and command.watch(arguments)
   local status = run_once(command, arguments)
   if not await_edit or status == 2 then

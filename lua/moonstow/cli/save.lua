@@ -6,6 +6,10 @@ local problem = require "moonstow.cli.problem"
 local transfer = require "moonstow.transfer"
 
 local check = problem.check
+local stow = moonstow.new()
+
+local CHUNK_BYTES = 1048576
+local ENOENT = 2
 
 ---@class moonstow.cli.Save
 ---@field bytes string
@@ -19,6 +23,23 @@ local function without_mark(text)
   return text:sub(1, 3) == "\239\187\191" and text:sub(4) or text
 end
 
+---@return string
+local function read_stream(stream, name)
+  local chunks, size = {}, 0
+  while size <= stow.limits.bytes do
+    local chunk, reason = stream:read(CHUNK_BYTES)
+    if reason then
+      problem.raise("IoError", "cannot read %s: %s", name, reason)
+    elseif not chunk then
+      return table.concat(chunks)
+    end
+    chunks[#chunks + 1], size = chunk, size + #chunk
+  end
+  error(
+    problem.new("LimitExceeded", ("%s is larger than %d bytes"):format(name, stow.limits.bytes))
+  )
+end
+
 local input_is_spent = false
 
 local function read_input()
@@ -26,17 +47,23 @@ local function read_input()
     problem.raise("InvalidArgument", "standard input can be read only once")
   end
   input_is_spent = true
-  local bytes, reason = io.stdin:read("*a")
-  return bytes or problem.raise("IoError", "cannot read standard input: %s", reason)
+  return read_stream(io.stdin, "standard input")
 end
 
+-- The library reads only regular files, but a shell's `<(...)` names a pipe.
 local function read(path)
   if path == "-" then
     return read_input()
   elseif files.kind(path) == "directory" then
     problem.raise("InvalidArgument", "expected a file, found the folder %s", path)
   end
-  return check(files.read(path))
+  local file, reason, number = io.open(path, "rb")
+  if not file then
+    error(problem.new(number == ENOENT and "FileNotFound" or "IoError", "cannot read " .. reason))
+  end
+  local bytes = read_stream(file, path)
+  file:close()
+  return bytes
 end
 
 -- Editors end a file with a line break, which is no part of the key.
@@ -119,7 +146,7 @@ end
 function Save:check_data()
   local payload = self:payload()
   local place = { from = payload.from, source = self.options.source }
-  local _, message, details = transfer.to_data(moonstow.new(), payload.text, place)
+  local _, message, details = transfer.to_data(stow, payload.text, place)
   if details then
     check(nil, message, details)
   end

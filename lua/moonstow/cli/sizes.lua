@@ -32,7 +32,8 @@ local function largest_first(totals)
   table.sort(list, function(a, b)
     return a.bytes > b.bytes or (a.bytes == b.bytes and a.name < b.name)
   end)
-  return json.array(list)
+  json.array(list)
+  return list
 end
 
 -- A scene that is not the root has no mark of its own if a field declares its type.
