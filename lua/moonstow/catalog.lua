@@ -33,7 +33,7 @@ local version = require "moonstow.rules.version"
 ---@field scripts moonstow.Scripts
 ---@field declared moonstow.Declared
 ---@field sequence integer Counts roots and calls of `register`, since the later one wins.
----@field extended table<string, true> The types that some converter extends.
+---@field relied_on table<string, true> The types that some converter is built from.
 ---@field pace moonstow.Pace
 ---@field refused? moonstow.Listing[] The scripts whose failure `poll` has reported.
 ---@field unreadable? string The failure to read them that it has reported.
@@ -51,12 +51,8 @@ local metatable = {
 }
 
 local function adopt(self, registry, scripts, declared)
-  verify.structure(registry)
-  local extended = {}
-  for _, entry in ipairs(registry.index.entries) do
-    extended[entry.converter.extends or ""] = true
-  end
-  self.registry, self.scripts, self.declared, self.extended = registry, scripts, declared, extended
+  self.relied_on = verify.structure(registry)
+  self.registry, self.scripts, self.declared = registry, scripts, declared
 end
 
 -- Excuses an unknown name that looks like a class, which may yet be declared.
@@ -121,16 +117,44 @@ local function start(given, files)
   return self
 end
 
+-- Whether a converter is sound whatever else there is, and can harm no other.
+local function stands_alone(self, one, excuse)
+  if one.extends or one.value or one.subclasses or self.relied_on[one.type] then
+    return false
+  end
+  for _, mention in ipairs(verify.mentions(one)) do
+    local name = mention.name
+    if not (self.scripts.stock_types[name] or self.declared.bindings[name] or excuse(name)) then
+      return false
+    end
+  end
+  return true
+end
+
+-- Lets `add` put `entries` among the declarations, trying it on a copy if they might be wrong.
+local function declare(self, entries, excuse, add)
+  for _, entry in ipairs(entries) do
+    if not stands_alone(self, entry.converter, excuse) then
+      local declared = self.declared:copy()
+      add(declared)
+      local registry = Registry.new(self.scripts, declared, self.settings)
+      verify.names(registry.index, entries, excuse)
+      return adopt(self, registry, self.scripts, declared)
+    end
+  end
+  add(self.declared)
+  self.registry = nil
+end
+
 local function register(self, given)
-  local declared, entries = self.declared:copy(), {}
+  local entries = {}
   self.sequence = self.sequence + 1
   for i, one in ipairs(converter.read(given)) do
     entries[i] = { converter = one, module = "dev", sequence = self.sequence, index = i }
-    declared.registered[#declared.registered + 1] = entries[i]
   end
-  local registry = Registry.new(self.scripts, declared, self.settings)
-  verify.names(registry.index, entries, looks_like_a_class(self, self.scripts))
-  adopt(self, registry, self.scripts, declared)
+  declare(self, entries, looks_like_a_class(self, self.scripts), function(declared)
+    declared:register(entries)
+  end)
 end
 
 ---@param given table A converter or a list of them.
@@ -155,31 +179,14 @@ function Catalog:bind(name, target, given)
   mistake.surface(bind, self, name, target, given)
 end
 
-local function refuse_near_misses(self, derived)
-  local stock_types = self.scripts.stock_types
-  for _, mention in ipairs(verify.mentions(derived)) do
-    local name = mention.name
-    local known = name == derived.type or stock_types[name] or self.declared.bindings[name]
-    if not known and verify.is_near_miss(name, stock_types) then
-      local index = self.registry.index
-      if not index:knows(name) then
-        verify.refuse(index, mention)
-      end
-    end
-  end
-end
-
 local function declare_class(self, name, target, declaration)
   local derived = class.read(name, target, declaration)
-  refuse_near_misses(self, derived)
-  if self.extended[name] then
-    local declared = self.declared:copy()
-    declared:add_class(derived)
-    adopt(self, Registry.new(self.scripts, declared, self.settings), self.scripts, declared)
-  else
-    self.declared:add_class(derived)
-    self.registry = nil
+  local function is_no_slip(kind)
+    return not verify.is_near_miss(kind, self.scripts.stock_types)
   end
+  declare(self, { { converter = derived } }, is_no_slip, function(declared)
+    declared:add_class(derived)
+  end)
 end
 
 ---@param name string

@@ -141,6 +141,17 @@ describe("a mistake in set-up", function()
     assert.is_nil(stow:describe("B"))
   end)
 
+  it("is found when it only shows in a converter that was there before", function()
+    local stow = moonstow.new()
+    stow:register { type = "Hero", extends = "Hero", fields = { { "xp", "int" } } }
+    rules.raises("cannot add fields to Hero, which is open", stow.class, stow, "Hero", {})
+    assert.is_nil(stow:describe("Hero"))
+    stow:register { type = "Ray", value = true, fields = { { "origin", "Vector3" } } }
+    local named = { type = "Vector3", fields = { { "name", "string" } } }
+    rules.raises("Ray: field 'origin': a value type holds only", stow.register, stow, named)
+    assert.are.equal("core", stow:describe("Vector3").module)
+  end)
+
   it("registers nothing of a list", function()
     local stow = moonstow.new()
     local list = { { type = "Good", fields = {} }, { type = "Bad", extends = "Ligth" } }

@@ -96,6 +96,39 @@ describe("the winning converter", function()
     assert.is_nil(moonstow.new():describe("Door"))
   end)
 
+  it("can change how vectors are stored, and bounds still load", function()
+    local stow = moonstow.new()
+    stow:register {
+      type = "Vector3",
+      write = function(vector)
+        return { vector.x, vector.y, vector.z }
+      end,
+      read = function(data)
+        return moonstow.Vector3(data[1], data[2], data[3])
+      end,
+    }
+    local bounds = moonstow.Bounds(moonstow.Vector3(1, 2, 3), moonstow.Vector3(4, 5, 6))
+    assert.are.same({ center = { 1, 2, 3 }, size = { 4, 5, 6 } }, rules.stored(stow, bounds))
+    assert.are.equal(bounds, rules.reloaded(stow, bounds))
+  end)
+
+  it("can give a stock value type a getter, and it is still replaced on load", function()
+    local stow, shared = moonstow.new(), moonstow.Vector2(1.5, 2)
+    local function rounded(vector)
+      return math.floor(vector.x)
+    end
+    stow:register {
+      type = "Vector2",
+      extends = "Vector2",
+      fields = { { "x", "float", get = rounded } },
+    }
+    assert.are.equal(moonstow.Vector2(1, 2), rules.reloaded(stow, shared))
+    local box = assert(
+      stow:decode_into({ size = shared }, '{"size":{"x":7,"y":8}}', { type = "BoxCollider2D" })
+    )
+    assert.are.same({ 7, 1.5 }, { box.size.x, shared.x })
+  end)
+
   describe("with extends", function()
     it("starts from the other type's fields, and replaces them in place", function()
       local stow = engine {

@@ -25,6 +25,20 @@ function binding.is_middleclass(class)
   return type(class) == "table" and type(rawget(class, "__instanceDict")) == "table"
 end
 
+-- Whether a member of an object with this metatable is the object's class.
+---@param value any
+---@param metatable table?
+---@return boolean
+function binding.points_at_class(value, metatable)
+  return metatable ~= nil
+    and type(value) == "table"
+    and (
+      rawequal(value, metatable)
+      or rawequal(value, rawget(metatable, "__index"))
+      or rawequal(rawget(value, "__instanceDict"), metatable)
+    )
+end
+
 ---@param name string
 ---@param target any A metatable, a middleclass class, or a ctype.
 ---@param given { base?: string, create?: function }

@@ -29,6 +29,13 @@ function Declared:copy()
   return copy
 end
 
+---@param entries moonstow.Entry[]
+function Declared:register(entries)
+  for _, entry in ipairs(entries) do
+    self.registered[#self.registered + 1] = entry
+  end
+end
+
 function Declared:refuse_cycle(bound)
   local names, base = { bound.type }, bound.base
   while base do

@@ -68,8 +68,11 @@ function definition.making(registry, name, whole)
     create, metatable = whole.create, nil
   end
   local value = values.is_value(whole, registry.inheritance) or nil
-  local component = not (create or metatable or value or whole.read) or nil
-  return { create = create, metatable = metatable, value = value, component = component }
+  if not (create or metatable or value or whole.read) then
+    create = not bound.type and values.stock_create(whole) or nil
+    return { create = create, component = not create or nil }
+  end
+  return { create = create, metatable = metatable, value = value }
 end
 
 local function under_policy(kind, policy)

@@ -1,4 +1,5 @@
 -- Tells a person what the rules will do: `describe`, `explain`, and the list of all types.
+local binding = require "moonstow.rules.binding"
 local definition = require "moonstow.rules.definition"
 local failure = require "moonstow.failure"
 local member = require("moonstow.member").get
@@ -86,18 +87,11 @@ local function verdict(name, reason, policy)
   return { name = name, stored = reason == nil, reason = reason or stored }
 end
 
-local function is_own_class(value, object)
-  local metatable = native.metatable(object)
-  return type(value) == "table"
-    and metatable ~= nil
-    and (rawequal(value, metatable) or rawequal(rawget(value, "__instanceDict"), metatable))
-end
-
 local function drops_member(registry, whole, object, name, policy)
   local drops = policies.ALL[policy].drops_member
   if whole.skip and whole.skip[name] then
     return "it is listed in skip"
-  elseif is_own_class(object[name], object) then
+  elseif binding.points_at_class(object[name], native.metatable(object)) then
     return "it points at its own class"
   end
   return drops

@@ -1,11 +1,11 @@
 -- Decides which types are value types: a few numbers, replaced whole and never shared.
 local mistake = require "moonstow.rules.mistake"
+local native = require "moonstow.native"
 local tables = require "moonstow.rules.tables"
 
 local values = {}
 
-local STOCK =
-  tables.set { "Vector2", "Vector3", "Vector4", "Quaternion", "Color", "Rect", "Bounds" }
+local STOCK = native.values
 local NUMBERS = tables.set { "float", "double", "int" }
 local OPTIONS = { "get", "set", "optional", "editor_only", "write_only", "write_if", "apply_if" }
 local MAX_NUMBERS = 16
@@ -26,7 +26,8 @@ local function numbers_in(field, inheritance, depth)
     return 1
   end
   local _, nested = inheritance:winner(field.type or field.kind)
-  local count = nested and wants_to_be(nested) and count_numbers(nested, inheritance, depth + 1)
+  local flat = nested and wants_to_be(nested) and not nested.write
+  local count = flat and count_numbers(nested, inheritance, depth + 1)
   return count, "a value type holds only float, double, int and other value types"
 end
 
@@ -59,6 +60,16 @@ function values.is_value(whole, inheritance)
     mistake.raise(place, "%s", problem)
   end
   return count ~= nil
+end
+
+-- A `create` for a stock value type whose converter no longer fits, so that it can still be loaded.
+---@param whole moonstow.Whole
+---@return function?
+function values.stock_create(whole)
+  local construct = wants_to_be(whole) and STOCK[whole.type]
+  return construct and function()
+    return construct()
+  end or nil
 end
 
 return values

@@ -121,13 +121,22 @@ end
 
 -- Raises at a cycle of `extends`, an `extends` that cannot work, or a value type that is not one.
 ---@param registry moonstow.Registry
+---@return table<string, true> relied_on The types whose change could cause one of these.
 function verify.structure(registry)
+  local relied_on = {}
   for _, entry in ipairs(registry.index.entries) do
-    local whole = not entry.converter.class and registry.inheritance:whole(entry)
+    local converter = entry.converter
+    local whole = not converter.class and registry.inheritance:whole(entry)
     if whole and whole.value then
       values.is_value(whole, registry.inheritance)
     end
+    for _, mention in
+      ipairs((converter.extends or converter.value) and verify.mentions(converter) or {})
+    do
+      relied_on[mention.name] = relied_on[mention.name] or mention.extended or converter.value
+    end
   end
+  return relied_on
 end
 
 return verify

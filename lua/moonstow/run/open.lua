@@ -1,4 +1,5 @@
 -- The runner's hooks for what has no field list: plain tables and open classes.
+local binding = require "moonstow.rules.binding"
 local native = require "moonstow.native"
 local refusal = require "moonstow.run.refusal"
 local runner = require "moonstow.run.runner"
@@ -33,16 +34,6 @@ end
 
 local function setter_for(object)
   return pairs_hook(object) and index_set or rawset
-end
-
-local function points_at_class(value, metatable)
-  return metatable ~= nil
-    and type(value) == "table"
-    and (
-      rawequal(value, metatable)
-      or rawequal(value, rawget(metatable, "__index"))
-      or rawequal(rawget(value, "__instanceDict"), metatable)
-    )
 end
 
 local function copy_of(object)
@@ -115,7 +106,7 @@ function open.install(rules, hooks)
     end
     local definition = description.definition
     return not definition.skip[key]
-      and not points_at_class(value, native.metatable(object))
+      and not binding.points_at_class(value, native.metatable(object))
       and (not definition.filter or definition.filter(key, value, is_engine_object))
   end
 
