@@ -1,7 +1,15 @@
 -- A new clip, a seek, Play and Stop are all heard, so they wait until the whole load has succeeded.
 local member, set_member = moonstow.member, moonstow.set_member
 
+local CLIP = "UnityEngine.AudioClip"
+
 local waiting_clips = setmetatable({}, { __mode = "k" })
+
+-- A load that failed may have left one, and the name in this one may resolve to nothing.
+local function forget_clip(source)
+  waiting_clips[source] = nil
+  return true
+end
 
 local function queue_clip(source, clip)
   waiting_clips[source] = clip ~= member(source, "clip") and clip or nil
@@ -30,8 +38,9 @@ local function set_playing(source, playing)
 end
 
 local function resume(source, data, ctx)
-  local clip, playing, time = waiting_clips[source], data.isPlaying, data.time
-  waiting_clips[source] = nil
+  local clip = type(data.clip) == "string" and waiting_clips[source]
+  local playing, time = data.isPlaying, data.time
+  forget_clip(source)
   if not clip and type(playing) ~= "boolean" and type(time) ~= "number" then
     return
   elseif type(playing) ~= "boolean" then
@@ -52,7 +61,7 @@ end
 return {
   type = "AudioSource",
   fields = {
-    { "clip", "asset", asset_type = "UnityEngine.AudioClip", set = queue_clip },
+    { "clip", "asset", asset_type = CLIP, apply_if = forget_clip, set = queue_clip },
     { "volume", "float" },
     { "pitch", "float" },
     { "loop", "bool" },
