@@ -7,6 +7,7 @@ local check = require "moonstow.rules.check"
 local class = require "moonstow.rules.class"
 local converter = require "moonstow.rules.converter"
 local failure = require "moonstow.failure"
+local inside_love = require "moonstow.love"
 local loader = require "moonstow.rules.loader"
 local mistake = require "moonstow.rules.mistake"
 local modules = require "moonstow.rules.modules"
@@ -304,6 +305,6 @@ return {
   ---@param files table
   ---@return moonstow.Catalog
   new = function(given, files)
-    return mistake.surface(start, given or {}, files)
+    return mistake.surface(start, given or {}, inside_love.script_files(files))
   end,
 }

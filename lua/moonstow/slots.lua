@@ -1,5 +1,6 @@
 -- Named saves in a folder.
 local failure = require "moonstow.failure"
+local inside_love = require "moonstow.love"
 local migrations = require "moonstow.migrations"
 local native = require "moonstow.native"
 local new_folder = require "moonstow.slot_folder"
@@ -99,7 +100,7 @@ function slots.new(stow, given)
   return setmetatable({
     stow = stow,
     folder = new_folder {
-      dir = given.dir or "saves",
+      dir = inside_love.slot_folder(stow.files, given.dir or "saves"),
       files = stow.files,
       limits = stow.limits,
       key = given.key,
