@@ -77,6 +77,12 @@ static void report_loading(msl_reader *reader, const msl_plan *plan, int object)
   lua_call(reader->job.L, 1, 0);
 }
 
+// For the host's callback, which is also due to a struct that needs no undoing member by member.
+static void note_if_struct(msl_reader *reader, const msl_plan *plan, int object) {
+  if (reader->restoring || !msl_to_handle(reader->job.L, object)) return;
+  msl_log_struct(&reader->job, &reader->undo, plan, object);
+}
+
 void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored *stored, int object,
                      int former) {
   msl_plan *plan = fill->plan;
@@ -88,6 +94,7 @@ void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored 
   if (!logged && plan->form == MSL_PLAN_OPEN) msl_preserve(reader, object);
   if (!logged && plan->form == MSL_PLAN_FIELDS)
     logged = msl_log_object(&reader->job, &reader->undo, plan, object);
+  if (!fill->populates) note_if_struct(reader, plan, object);
   report_loading(reader, plan, object);
   if (plan->form == MSL_PLAN_OPEN) {
     msl_fill_table(reader, fill, stored, object, 0);
@@ -202,6 +209,7 @@ static msl_result read_by_function(msl_reader *reader, msl_plan *plan, const msl
   msl_set_note(node, MSL_NOTE_BUSY, false);
   if (succeeded) {
     remember_if_wanted(reader, stored, data + 1);
+    note_if_struct(reader, plan, data + 1);
     report_loaded(reader, plan, node, data + 1, data);
   }
   reader->depth--;

@@ -109,7 +109,7 @@ static void log_all_fields(msl_job *job, msl_undo *undo, msl_plan *plan, int obj
   }
 }
 
-static void log_struct(msl_job *job, msl_undo *undo, const msl_plan *plan, int handle) {
+void msl_log_struct(msl_job *job, msl_undo *undo, const msl_plan *plan, int handle) {
   const char *instance = msl_instance(job->L, lua_touserdata(job->L, handle));
   step next = {.type = FILLED_STRUCT, .plan = plan};
   next.bytes = keep_bytes(job, undo, NULL, 0);
@@ -131,7 +131,7 @@ static bool runs_code_when_set(lua_State *L, int object) {
 bool msl_log_object(msl_job *job, msl_undo *undo, msl_plan *plan, int object) {
   bool active =
       plan->has_setters || plan->callbacks || (!plan->layout && runs_code_when_set(job->L, object));
-  if (plan->layout) log_struct(job, undo, plan, object);
+  if (plan->layout) msl_log_struct(job, undo, plan, object);
   if (active) log_all_fields(job, undo, plan, object);
   return active || plan->layout;
 }
@@ -263,10 +263,12 @@ void msl_roll_back(msl_job *job, msl_undo *undo, size_t mark, int constants, int
 void msl_announce_structs(msl_job *job, const msl_undo *undo) {
   for (size_t i = 0; i < MSL_COUNT(step, undo->steps); i++) {
     const step *filled = MSL_ARRAY(step, undo->steps) + i;
-    if (filled->type != FILLED_STRUCT || !filled->plan->layout->after_load) continue;
+    if (filled->type != FILLED_STRUCT) continue;
     msl_push_anchored(job, filled->object);
     const msl_handle *handle = lua_touserdata(job->L, -1);
-    if (handle->instance) handle->layout->after_load(handle->instance, handle->layout->context);
+    const msl_struct *layout = handle->layout;
+    if (handle->instance && layout->after_load)
+      layout->after_load(handle->instance, layout->context);
     lua_pop(job->L, 1);
   }
 }

@@ -16,6 +16,9 @@ void msl_log_field(msl_job *job, msl_undo *undo, uint32_t object, const msl_fiel
 // the caller logs each field as it changes.
 bool msl_log_object(msl_job *job, msl_undo *undo, msl_plan *plan, int object);
 
+// Logs the members that the plan stores, and has the host told if the load succeeds.
+void msl_log_struct(msl_job *job, msl_undo *undo, const msl_plan *plan, int handle);
+
 void msl_log_value(msl_job *job, msl_undo *undo, const msl_plan *plan, int value,
                    const double *old);
 
