@@ -59,35 +59,46 @@ end
 
 local function later() end
 
-local function restart(system, state)
-  if state.isPlaying or state.isPaused then
-    system:Simulate(state.time or 0)
-    system[state.isPaused and "Pause" or "Play"](system)
+-- False if the system has no such method.
+local function call(system, name, ...)
+  local method = member(system, name)
+  if method then
+    method(system, ...)
+  end
+  return method ~= nil
+end
+
+local function restart(system, playing, paused, time)
+  local timed, switched
+  if playing or paused then
+    timed = call(system, "Simulate", time or 0)
+    switched = call(system, paused and "Pause" or "Play")
   else
-    system:Stop()
-    if member(system, "Clear") then
-      system:Clear()
-    end
+    switched = call(system, "Stop")
+    timed = call(system, "Clear")
+  end
+  if not timed then
+    set_member(system, "time", time)
+  end
+  if not switched then
+    set_member(system, "isPlaying", playing)
+    set_member(system, "isPaused", paused)
   end
 end
 
 -- Simulating discards the live particles, so it waits until the whole load has succeeded.
 local function resume(system, data)
-  local state, stored = {}, false
-  for name, kind in pairs { isPlaying = "boolean", isPaused = "boolean", time = "number" } do
-    if type(data[name]) == kind then
-      state[name], stored = data[name], true
-    elseif not (name == "isPaused" and data.isPlaying == true) then
-      state[name] = member(system, name)
-    end
+  local time = type(data.time) == "number" and data.time
+  local playing, paused = data.isPlaying, data.isPaused
+  if not time and type(playing) ~= "boolean" and type(paused) ~= "boolean" then
+    return
+  elseif type(paused) ~= "boolean" then
+    paused = playing ~= true and member(system, "isPaused")
   end
-  if stored and member(system, "Simulate") then
-    restart(system, state)
-  elseif stored then
-    for name, value in pairs(state) do
-      set_member(system, name, value)
-    end
+  if type(playing) ~= "boolean" then
+    playing = not paused and member(system, "isPlaying")
   end
+  restart(system, playing, paused, time or member(system, "time"))
 end
 
 return {

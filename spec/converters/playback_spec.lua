@@ -138,6 +138,15 @@ describe("the stock ParticleSystem", function()
     end
   end)
 
+  it("calls the methods that it has, and assigns in place of the others", function()
+    local system = plain("ParticleSystem", { isPaused = true, time = 0 })
+    function system:Play()
+      self.played_from = self.time
+    end
+    assert(stow:decode_into(system, '{"isPlaying":true,"time":4}'))
+    assert.are.equal(4, system.played_from)
+  end)
+
   it("does not change a constant that others share", function()
     local one = { mode = "Constant", constant = 1 }
     local system = { main = { startSpeed = one, startSize = one } }
