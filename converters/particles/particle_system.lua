@@ -68,21 +68,26 @@ local function call(system, name, ...)
   return method ~= nil
 end
 
-local function restart(system, playing, paused, time)
-  local timed, switched
-  if playing or paused then
-    timed = call(system, "Simulate", time or 0)
-    switched = call(system, paused and "Pause" or "Play")
-  else
-    switched = call(system, "Stop")
-    timed = call(system, "Clear")
-  end
-  if not timed then
-    set_member(system, "time", time)
-  end
-  if not switched then
+local function switch(system, method, playing, paused)
+  if not call(system, method) then
     set_member(system, "isPlaying", playing)
     set_member(system, "isPaused", paused)
+  end
+end
+
+local function seek(system, time, method, ...)
+  if not call(system, method, ...) then
+    set_member(system, "time", time)
+  end
+end
+
+local function restart(system, playing, paused, time)
+  if playing or paused then
+    seek(system, time, "Simulate", time or 0)
+    switch(system, paused and "Pause" or "Play", playing, paused)
+  else
+    switch(system, "Stop", playing, paused)
+    seek(system, time, "Clear")
   end
 end
 
