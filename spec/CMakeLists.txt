@@ -7,9 +7,7 @@ if(NOT MOONSTOW_BUSTED OR NOT MOONSTOW_LUA_PROGRAM)
   return()
 endif()
 
-set(environment
-  "LUA_CPATH=${PROJECT_BINARY_DIR}/?.so\;\;"
-  "MOONSTOW_COMMAND=${PROJECT_BINARY_DIR}/bin/moonstow")
+set(environment "LUA_CPATH=${PROJECT_BINARY_DIR}/?.so\;\;")
 if(moonstow_preload)
   set(environment "${environment};LD_PRELOAD=${moonstow_preload}")
 endif()

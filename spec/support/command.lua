@@ -1,5 +1,6 @@
 -- Runs the built command in a temporary folder that holds saves.
 local cjson = require "cjson"
+local lfs = require "lfs"
 local moonstow = require "moonstow"
 local new_folder = require "spec.support.folder"
 local shell = require "spec.support.shell"
@@ -7,8 +8,19 @@ local shell = require "spec.support.shell"
 local Command = {}
 Command.__index = Command
 
--- CTest names the command. Failing that, it is beside the module on the search path.
-local PATH = os.getenv("MOONSTOW_COMMAND") or package.cpath:match("^[^?]*") .. "bin/moonstow"
+-- The command of the build whose module is under test.
+local function find_command()
+  for template in package.cpath:gmatch("[^;]+") do
+    local module = template:gsub("?", "moonstow")
+    if lfs.attributes(module) then
+      local folder = module:match("^.*/") or ""
+      return (folder:find("^/") and "" or lfs.currentdir() .. "/") .. folder .. "bin/moonstow"
+    end
+  end
+end
+
+local PATH = find_command()
+assert(PATH and lfs.attributes(PATH), "LUA_CPATH must lead to a build that has bin/moonstow")
 
 -- Writes NAME.save, and returns its bytes. `settings` are options of `slots`.
 function Command:save(name, value, settings, meta)
