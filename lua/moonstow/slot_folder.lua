@@ -121,17 +121,21 @@ function Folder:open(file, verify)
     details
 end
 
--- The newest backup that is intact, which takes no key to tell.
+-- The newest backup that is intact, which takes no key to tell. The message and details are those
+-- of a newer one that could not be read, and so may be intact too.
 ---@param file string
----@return moonstow.Envelope?
+---@return moonstow.Envelope? backup, string? message, moonstow.Details? details
 function Folder:intact_backup(file)
-  for _, backup in ipairs(slot_names.backups(file, self:names() or {})) do
-    local described = self:describe(envelope.describe, self:options(backup))
-    if described then
-      return described
+  local names, message, details = self:names()
+  for _, backup in ipairs(slot_names.backups(file, names or {})) do
+    local described, problem, why = self:describe(envelope.describe, self:options(backup))
+    if not why then
+      return described, message, details
+    elseif why.code ~= "Corrupt" then
+      message, details = problem, why
     end
   end
-  return nil
+  return nil, message, details
 end
 
 ---@param file string
@@ -168,8 +172,10 @@ end
 ---@param file string
 ---@return true? ok, string? message, moonstow.Details? details
 function Folder:restore(file)
-  local backup = self:intact_backup(file)
-  if not backup then
+  local backup, message, details = self:intact_backup(file)
+  if message then
+    return nil, message, details
+  elseif not backup then
     return failure("FileNotFound", "%s has no intact backup", self:path(file))
   end
   return store.run(
@@ -178,7 +184,7 @@ function Folder:restore(file)
   )
 end
 
--- The slot goes last, so that an interrupted delete never leaves an older save to be recovered.
+-- The slot goes last, so that an interrupted delete never leaves only an older save.
 ---@param file string
 ---@return true? ok, string? message, moonstow.Details? details
 function Folder:delete(file)
@@ -187,8 +193,10 @@ function Folder:delete(file)
     return nil, message, details
   end
   local doomed = slot_names.backups(file, names)
-  local kind, problem = self.files.kind(self:path(file))
-  if #doomed == 0 and not kind and not problem then
+  local kind, problem, why = self.files.kind(self:path(file))
+  if problem then
+    return nil, problem, why
+  elseif #doomed == 0 and not kind then
     return failure("FileNotFound", "cannot delete %s: there is no such save", self:path(file))
   end
   doomed[#doomed + 1] = file

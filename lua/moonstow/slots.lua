@@ -134,6 +134,12 @@ local function settled_file_of(slot, given, types)
   return file, message, details
 end
 
+-- A subclass that is saved as its base is still stored whole, and must load into its own kind.
+local function saved_type(stow, value, declared)
+  local own = declared and transfer.type_of(stow, value)
+  return own and transfer.accepts(stow, declared, own) and own or declared
+end
+
 local function encode_meta(stow, meta)
   local text, message, details = transfer.encode(stow, meta, {})
   if not text then
@@ -166,7 +172,7 @@ local function capture(self, file, value, given)
     backups = self.backups,
     accept_plain = self.folder.accept_plain,
     version = self.version,
-    type = outcome.type,
+    type = saved_type(self.stow, value, outcome.type),
     meta = meta,
     data = data,
     key = self.folder.key,
@@ -231,7 +237,7 @@ local function stored_type(self, described)
   elseif described.version == self.version then
     return stored, true
   end
-  local known = stored == "Scene" or (stored ~= nil and self.stow:describe(stored) ~= nil)
+  local known = stored ~= nil and transfer.knows(self.stow, stored)
   return known and stored or nil, known
 end
 

@@ -162,6 +162,15 @@ function transfer.accepts(stow, wanted, stored)
   return registry:is_a(registry:current_name(stored), registry:current_name(wanted))
 end
 
+-- Whether a stored name, which may be a former one, is still that of a type.
+---@param stow moonstow.Engine
+---@param stored string
+---@return boolean
+function transfer.knows(stow, stored)
+  local registry = stow.catalog.registry
+  return stored == "Scene" or registry:describe(registry:current_name(stored)) ~= nil
+end
+
 local function target_problem(stow, target, name)
   local sort = type(target)
   if sort ~= "table" and sort ~= "userdata" and sort ~= "cdata" then

@@ -20,7 +20,11 @@ local refusal = require "moonstow.run.refusal"
 local plan = {}
 
 local function quoted(name)
-  return json.encode(name) or refusal.raise("SerializationFailed", "a name is not UTF-8")
+  local text, message, details = json.encode(name)
+  if details and details.code == "LimitExceeded" then
+    refusal.raise(details.code, "%s", message)
+  end
+  return text or refusal.raise("SerializationFailed", "a name is not UTF-8")
 end
 
 local function escaped(name)
