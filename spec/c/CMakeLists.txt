@@ -14,6 +14,11 @@ else()
   list(FILTER tests EXCLUDE REGEX "\\.cpp$")
 endif()
 
+# The fault tests take the place of the C library's functions, by the names that glibc gives them.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  list(FILTER tests EXCLUDE REGEX "_faults_test\\.c$")
+endif()
+
 add_custom_target(c_tests)
 add_test(NAME build_c_tests COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target c_tests)
 set_tests_properties(build_c_tests PROPERTIES FIXTURES_SETUP c_tests RUN_SERIAL ON)
@@ -39,3 +44,15 @@ target_link_libraries(number_portable_test PRIVATE m)
 add_dependencies(c_tests number_portable_test)
 add_test(NAME number_portable_test COMMAND number_portable_test)
 set_tests_properties(number_portable_test PROPERTIES FIXTURES_REQUIRED c_tests LABELS c)
+
+function(moonstow_wrap test)
+  if(TARGET ${test})
+    list(TRANSFORM ARGN PREPEND "LINKER:--wrap=")
+    target_link_options(${test} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
+moonstow_wrap(os_faults_test openat64 read write fsync flock close stat64 fstat64 mkdir renameat
+  unlinkat opendir readdir64 closedir getcwd getentropy pthread_create)
+moonstow_wrap(memory_faults_test malloc calloc realloc free libdeflate_alloc_compressor
+  libdeflate_alloc_decompressor spng_ctx_new fsync)

@@ -1,0 +1,145 @@
+-- Makes each allocation of a save and of a load fail in turn.
+local faults = ...
+local game = require "spec.support.game"
+local memory_files = require "spec.support.memory_files"
+local moonstow = require "moonstow"
+
+local native = moonstow._require "moonstow.native"
+local dir = os.tmpname()
+assert(os.remove(dir))
+local KEY = native.has_crypto and "key" or nil
+
+-- What the JIT compiler allocates is no part of a save, and differs from run to run.
+if jit then
+  jit.off()
+end
+
+-- A new engine for each run, so that what it compiles on first use can fail too.
+local function new_world(case)
+  local stow = game.engine { host = { files = case.hosted and memory_files() or nil } }
+  local saves = stow:slots {
+    dir = dir,
+    backups = 2,
+    pretty = case.pretty,
+    compress = case.packed,
+    key = case.packed and KEY,
+  }
+  return { stow = stow, saves = saves, case = case }
+end
+
+local texts = {}
+for turn = 1, 2 do
+  local stow = game.engine()
+  texts[turn] = assert(stow:encode(game.state(stow, turn)))
+end
+
+local function slot_bytes(world)
+  return assert(world.stow.files.read(world.saves:path("slot")))
+end
+
+-- The save of turn 1, made once by another engine.
+local function put_old_save(world)
+  local case, files = world.case, world.stow.files
+  if not case.old_save then
+    local maker = new_world(case)
+    assert(maker.saves:save("slot", game.state(maker.stow, 1), { meta = { turn = 1 } }))
+    case.old_save = slot_bytes(maker)
+  end
+  if files.hosted then
+    assert(files.write(world.saves:path("slot"), case.old_save))
+  else
+    local file = assert(io.open(world.saves:path("slot"), "wb"))
+    assert(file:write(case.old_save))
+    file:close()
+  end
+end
+
+local function text_of(world, state)
+  return assert(world.stow:encode(state))
+end
+
+local function loaded_text(world, turn)
+  return text_of(world, assert(world.saves:load_into("slot", game.state(world.stow, turn))))
+end
+
+local function saving(method)
+  return function(world)
+    local saves, state, options = world.saves, game.state(world.stow, 2), { meta = { turn = 2 } }
+    return function()
+      local result, message, details = saves[method](saves, "slot", state, options)
+      if method == "save_async" and result then
+        return result:wait()
+      end
+      return result, message, details
+    end, function(ok)
+      local turn = assert(saves:meta("slot")).turn
+      assert(turn == 2 or not ok, "a save that succeeded is missing")
+      assert(loaded_text(world, turn) == texts[turn], "the slot is not whole")
+      assert(text_of(world, state) == texts[2], "saving changed the state")
+    end
+  end
+end
+
+local function loading(world)
+  local saves, state = world.saves, game.state(world.stow, 2)
+  return function()
+    return saves:load_into("slot", state)
+  end, function(ok, from_then)
+    -- Undoing runs the game's own `read` functions, which need some memory.
+    if ok or not from_then then
+      local text = text_of(world, state)
+      assert(text == texts[ok and 1 or 2], "the target is half loaded: " .. text)
+    end
+    assert(slot_bytes(world) == world.case.old_save, "a load changed the file")
+    assert(loaded_text(world, 1) == texts[1], "the engine no longer loads")
+  end
+end
+
+local CASES = {
+  { name = "save", start = saving("save"), pretty = true },
+  { name = "save_async", start = saving("save_async"), packed = true },
+  { name = "save to host.files", start = saving("save"), hosted = true },
+  { name = "load_into", start = loading, packed = true },
+}
+
+local problems = {}
+
+-- Returns whether there was an nth allocation.
+local function run(case, n, from_then)
+  local world = new_world(case)
+  put_old_save(world)
+  local act, check = case.start(world)
+  local reached, returned, result, message, details = faults.call(n, from_then, act)
+  local passed, problem = pcall(function()
+    local ok = returned and result ~= nil
+    local said = returned and message or result
+    assert(ok or (reached and said:find("memory", 1, true)), said)
+    assert(ok or not returned or details.code ~= "Corrupt", "a good save was called damaged")
+    check(ok, from_then)
+  end)
+  local mode = from_then and " and all after it" or ""
+  if not passed then
+    problems[#problems + 1] = ("%s, allocation %d%s: %s"):format(
+      case.name,
+      n,
+      mode,
+      tostring(problem)
+    )
+  end
+  return reached
+end
+
+for _, case in ipairs(CASES) do
+  for _, from_then in ipairs { false, true } do
+    local n = 1
+    while run(case, n, from_then) do
+      n = n + 1
+    end
+    assert(n > 20, "allocations are not being counted")
+    print(("%s: %d allocations"):format(case.name, n - 1))
+  end
+end
+
+assert(moonstow.new():slots({ dir = dir }):delete("slot"))
+assert(os.remove(dir))
+assert(#problems == 0, table.concat(problems, "\n"))
