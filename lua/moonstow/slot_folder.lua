@@ -201,7 +201,8 @@ function Folder:delete(file)
   end
   doomed[#doomed + 1] = file
   for _, name in ipairs(doomed) do
-    _, message, details = store.run(self.files, { kind = "remove", dir = self.dir, name = name })
+    local request = { kind = "remove", dir = self.dir, name = name }
+    message, details = select(2, store.run(self.files, request))
     if message then
       return nil, message, details
     end
