@@ -62,6 +62,20 @@ describe("the command", function()
     assert.are.same(expected, { command:shell(script:format(path, path)) })
   end)
 
+  it("finds its module in a LuaRocks tree, and says so if there is none", function()
+    local bin = "tree/lib/luarocks/rocks/moonstow/scm-1/bin"
+    local modules = "tree/lib/lua/" .. _VERSION:match("%d%.%d")
+    local path = shell.quote(command.path)
+    command:shell(("mkdir -p %s %s && cp %s %s"):format(bin, modules, path, bin))
+    local call = "LUA_CPATH=nowhere/?.so " .. bin .. "/moonstow --version"
+    local status, _, err = command:shell(call)
+    assert.are.equal(2, status)
+    assert.matches("cannot load its module", err, 1, true)
+
+    command:shell(('cp "$(dirname %s)/../moonstow.so" %s'):format(path, modules))
+    assert.are.equal(0, (command:shell(call)))
+  end)
+
   it("uses colour only on a terminal, and not under NO_COLOR", function()
     command:save("a", { 1 })
     local function on_terminal(settings)
