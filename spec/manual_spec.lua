@@ -2,13 +2,6 @@ local manual = require "spec.support.manual"
 local new_folder = require "spec.support.folder"
 local shell = require "spec.support.shell"
 
-local function read(path)
-  local file = assert(io.open(path, "rb"))
-  local text = file:read("*a")
-  file:close()
-  return text
-end
-
 -- Returns the exit status and errors of a page's examples.
 local function run(text)
   local folder, outside = new_folder(), new_folder()
@@ -22,7 +15,7 @@ end
 describe("the examples of", function()
   for _, page in ipairs(manual.pages()) do
     it(page, function()
-      local status, errors = run(read(page))
+      local status, errors = run(manual.read(page))
       assert.are.equal(0, status, page .. ": " .. errors)
     end)
   end

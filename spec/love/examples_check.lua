@@ -10,9 +10,7 @@ end)
 
 describe("the LÖVE examples of", function()
   for _, page in ipairs(manual.pages()) do
-    local file = assert(io.open(page, "rb"))
-    local text = file:read("*a")
-    file:close()
+    local text = manual.read(page)
     if text:find("```lua love", 1, true) then
       it(page, function()
         local game = new_folder()

@@ -7,8 +7,15 @@ local manual = {}
 local PRELUDE = "local function write_example(path, text) "
   .. "local file = assert(io.open(path, 'wb')); assert(file:write(text)); file:close() end "
 
+function manual.read(path)
+  local file = assert(io.open(path, "rb"))
+  local text = file:read("*a")
+  file:close()
+  return text
+end
+
 function manual.pages()
-  local pages = { lfs.attributes("README.md") and "README.md" }
+  local pages = { "README.md" }
   for name in lfs.dir("docs") do
     pages[#pages + 1] = name:find("%.md$") and "docs/" .. name or nil
   end
