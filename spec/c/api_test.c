@@ -23,7 +23,7 @@ static void exchanges_values(lua_State *L) {
   static const char *const names[] = {"Vector2", "Vector3", "Vector4", "Quaternion",
                                       "Color",   "Rect",    "Bounds"};
   static const size_t counts[] = {2, 3, 4, 4, 4, 4, 6};
-  const double given[] = {0.1, 2, 3, 4, 5, 6};
+  const double given[] = {0.1, 2, 3, 4, 5, 6, 7};
   for (size_t i = 0; i < COUNT(names); i++) {
     moonstow_type type = (moonstow_type)(MOONSTOW_VECTOR2 + i);
     double taken[7] = {0};
