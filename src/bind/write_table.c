@@ -192,8 +192,8 @@ static void write_odd_members(msl_writer *writer, msl_kind *of, const contents *
       keys[odd++] = describe_key(writer->job.L, table, shape->members[i].entry);
   }
   qsort(keys, count, sizeof *keys, compare_odd_keys);
-  if (writer->job.mode == MSL_MODE_JSON) refuse_odd_key(writer, table, &keys[count - 1]);
   size_t items = gather_items(keys, count);
+  if (writer->job.mode == MSL_MODE_JSON) refuse_odd_key(writer, table, &keys[count - 1]);
   for (size_t i = 0; i < count; i++) {
     uint32_t entry = MSL_ARRAY(odd_key, writer->odd_keys)[first + i].entry;
     if (i == 0 || i == items) {
