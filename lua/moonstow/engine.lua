@@ -121,7 +121,7 @@ end
 
 ---@param value any
 ---@param given? { type?: string, pretty?: boolean, base?: any }
----@return string? text, string? message, moonstow.Details? details
+---@return string? text, (string|moonstow.Report)? message_or_report, moonstow.Details? details
 function Engine:encode(value, given)
   local problem = given ~= nil and options.problem(given, ENCODE_OPTIONS)
   if problem then
@@ -130,8 +130,10 @@ function Engine:encode(value, given)
   local text, session, details = transfer.write(self, value, given or NONE)
   if not text then
     return nil, session, details
-  elseif session then
-    scene_save.announce(session)
+  end
+  local report = scene_save.announce(session)
+  if report then
+    return text, report
   end
   return text
 end

@@ -1,15 +1,8 @@
 -- Undo and redo, by the rules that saves follow.
+local Step = require "moonstow.history_step"
 local failure = require "moonstow.failure"
 local native = require "moonstow.native"
 local options = require "moonstow.options"
-local transfer = require "moonstow.transfer"
-
--- The state of some objects at one moment.
----@class moonstow.HistoryStep
----@field label string
----@field objects any[]
----@field text string
----@field pins any[]
 
 ---@class moonstow.History
 ---@field package stow moonstow.Engine
@@ -23,36 +16,6 @@ local OPTIONS = { limit = "integer" }
 local OBJECTS = { table = true, userdata = true, cdata = true }
 local DEFAULT_LIMIT = 100
 
--- An entity of a scene stands for its components as well.
-local function with_components(stow, objects)
-  local all = {}
-  for _, object in ipairs(objects) do
-    all[#all + 1] = object
-    for scene in pairs(stow.settings.roster.scenes) do
-      local record = scene.records[scene.ids[object] or ""]
-      for _, component in
-        next,
-        record and rawequal(record.object, object) and record.components or {}
-      do
-        all[#all + 1] = component
-      end
-    end
-  end
-  return all
-end
-
-local function capture(stow, label, objects)
-  local session = { pins = {}, recorded = {} }
-  for _, object in ipairs(objects) do
-    session.recorded[object] = true
-  end
-  local text, message, details = transfer.write(stow, objects, {}, session)
-  if not text then
-    return nil, message, details
-  end
-  return { label = label, objects = objects, text = text, pins = session.pins }
-end
-
 local function is_list_of_objects(value)
   if type(value) ~= "table" or native.metatable(value) or value[1] == nil then
     return false
@@ -62,6 +25,26 @@ local function is_list_of_objects(value)
     count = OBJECTS[type(item)] and count + 1 or math.huge
   end
   return count == #value
+end
+
+-- Whether it is what `scene:get` gives, which may hold components by name.
+local function is_table_of_components(roster, value)
+  local _, first = next(type(value) == "table" and value or {})
+  return roster.members[first]
+    and roster:newest(function(scene)
+      return scene.ids[first] and rawequal(scene:get(scene.ids[first]), value)
+    end)
+end
+
+local function list_of(stow, objects)
+  if not is_table_of_components(stow.settings.roster, objects) then
+    return is_list_of_objects(objects) and objects or { objects }
+  end
+  local list = {}
+  for _, component in next, objects do
+    list[#list + 1] = component
+  end
+  return list
 end
 
 -- Call it before a change. It forgets whatever could be redone.
@@ -74,8 +57,7 @@ function History:record(label, objects)
   elseif not OBJECTS[type(objects)] then
     return failure("InvalidArgument", "expected a list of objects, found %s", type(objects))
   end
-  local list = with_components(self.stow, is_list_of_objects(objects) and objects or { objects })
-  local step, message, details = capture(self.stow, label, list)
+  local step, message, details = Step.capture(self.stow, label, list_of(self.stow, objects))
   if not step then
     return nil, message, details
   end
@@ -91,17 +73,12 @@ local function travel(stow, from, to)
   if not step then
     return nil
   end
-  local present, message, details = capture(stow, step.label, step.objects)
-  if present then
-    local request = { target = step.objects, pins = step.pins }
-    local loaded
-    loaded, message, details = transfer.decode(stow, step.text, request)
-    if loaded then
-      from[#from], to[#to + 1] = nil, present
-      return step.label
-    end
+  local opposite, message, details = step:restore(stow)
+  if not opposite then
+    return nil, message, details
   end
-  return nil, message, details
+  from[#from], to[#to + 1] = nil, opposite
+  return step.label
 end
 
 -- Gives the label of what it undid, or just nil if there is nothing to undo.

@@ -1,5 +1,6 @@
 -- A set of objects, each with an id and components, to save and to load into.
 local Roster = require "moonstow.run.roster"
+local callbacks = require "moonstow.run.callbacks"
 local guid = require "moonstow.guid"
 local json = require "moonstow.json"
 local native = require "moonstow.native"
@@ -26,9 +27,11 @@ local spelling = require "moonstow.spelling"
 ---@field roster moonstow.Roster
 ---@field records table<string, moonstow.SceneRecord>
 ---@field ids table<any, string> Of each object and component.
+---@field sharers table<any, string[]> The other objects that have held the same one.
 ---@field gone table<any, "removed"|"destroyed"> What it once held.
 ---@field destroyed table<string, true>
----@field carried_modules table<string, string> Of the types that records carry.
+---@field cargo? moonstow.Cargo
+---@field arrivals? string[] Where to list new ids, while a load spawns.
 ---@field listeners table<string, function[]>
 ---@field order? any[] As src/bind/components.h describes it; nil once it is out of date.
 ---@field positions table<string, integer>
@@ -38,6 +41,8 @@ Scene.__index = Scene
 local SCENE_OPTIONS = { spawn = "function", despawn = "function" }
 local OBJECT_OPTIONS = { name = "string", object = "table|userdata|cdata", prefab = "string" }
 local OBJECTS = { table = true, userdata = true, cdata = true }
+local WEAK_KEYS = { __mode = "k" }
+local NONE = {}
 
 local scene = {}
 
@@ -55,9 +60,9 @@ function scene.new(roster, given)
     despawn = given and given.despawn,
     records = {},
     ids = {},
-    gone = setmetatable({}, { __mode = "k" }),
+    sharers = setmetatable({}, WEAK_KEYS),
+    gone = setmetatable({}, WEAK_KEYS),
     destroyed = {},
-    carried_modules = {},
     listeners = { loaded = {}, saved = {} },
     positions = {},
   }, Scene)
@@ -65,10 +70,22 @@ function scene.new(roster, given)
   return self
 end
 
+local function other_holder(self, value, id)
+  local sharers = self.sharers[value] or NONE
+  while sharers[1] do
+    local other = table.remove(sharers)
+    if other ~= id and self.records[other] and self.records[other].indexed[value] then
+      return other
+    end
+  end
+  return nil
+end
+
 local function unindex(self, id, fate)
   for value in pairs(self.records[id].indexed) do
     if self.ids[value] == id then
-      self.ids[value], self.gone[value] = nil, fate
+      self.ids[value] = other_holder(self, value, id)
+      self.gone[value] = not self.ids[value] and fate or nil
     end
   end
 end
@@ -82,6 +99,10 @@ local function index(self, id)
     indexed[record.object] = true
   end
   for value in pairs(indexed) do
+    if self.ids[value] then
+      self.sharers[value] = self.sharers[value] or {}
+      table.insert(self.sharers[value], self.ids[value])
+    end
     self.ids[value], self.gone[value], self.roster.members[value] = id, nil, true
   end
   record.indexed = indexed
@@ -126,6 +147,8 @@ end
 local function components_problem(components)
   if type(components) ~= "table" then
     return "expected a list of components, or a table of them by type"
+  elseif rawget(native.metatable(components) or NONE, "__name") and next(components) == nil then
+    return "expected a list of components, found one component"
   end
   for key, component in next, components do
     if not OBJECTS[type(component)] then
@@ -160,6 +183,9 @@ function scene.insert(self, id, components, given)
   }
   self.destroyed[id], self.order = nil, nil
   index(self, id)
+  if self.arrivals then
+    table.insert(self.arrivals, id)
+  end
   return nil
 end
 
@@ -228,9 +254,20 @@ function Scene:on(event, listener)
   listeners[#listeners + 1] = listener
 end
 
+-- Calls the listeners that the event has by now; what one raises becomes a warning.
+---@param self moonstow.Scene
+---@param event "loaded"|"saved"
+---@param session moonstow.Session
+function scene.announce(self, event, session)
+  local listeners = self.listeners[event]
+  for i = 1, #listeners do
+    callbacks.guarded(session, ('a listener for "%s"'):format(event), listeners[i], self)
+  end
+end
+
 local function extras_of(record)
   local extras = record.prefab and { ["$prefab"] = record.prefab }
-  for key, data in pairs(record.carried or {}) do
+  for key, data in pairs(record.carried or NONE) do
     extras = extras or {}
     extras[key] = data
   end

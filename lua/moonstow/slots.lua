@@ -180,7 +180,7 @@ local function capture(self, file, value, given)
     pretty = self.pretty,
     max_bytes = self.stow.limits.bytes,
   }, function()
-    transfer.saved(outcome)
+    return transfer.saved(outcome)
   end
 end
 
@@ -188,7 +188,7 @@ end
 ---@param slot string
 ---@param value any
 ---@param given? moonstow.SaveOptions
----@return true? ok, string? message, moonstow.Details? details
+---@return true? ok, (string|moonstow.Report)? message_or_report, moonstow.Details? details
 function Slots:save(slot, value, given)
   local file, message, details = settled_file_of(slot, given, SAVE_OPTIONS)
   if not file then
@@ -203,8 +203,7 @@ function Slots:save(slot, value, given)
   if not ok then
     return nil, message, details
   end
-  on_durable()
-  return true
+  return store.success(on_durable())
 end
 
 -- Captures the value at once, and writes it in the background.

@@ -8,12 +8,12 @@ local store = {}
 -- A save that may still be under way.
 ---@class moonstow.Job
 ---@field done fun(self?: moonstow.Job): boolean
----@field wait fun(self?: moonstow.Job): true?, string?, moonstow.Details? As `save` returns.
+---@field wait fun(self?: moonstow.Job): true?, (string|moonstow.Report)?, moonstow.Details? As `save` returns.
 
 ---@class moonstow.Pending
 ---@field handle userdata|false
 ---@field file string
----@field on_durable fun()
+---@field on_durable fun(): moonstow.Report?
 ---@field outcome any[]|false
 ---@field next moonstow.Pending|false
 
@@ -63,7 +63,7 @@ function store.poll()
     oldest, newest = entry.next, entry.next and newest
     entry.outcome, entry.next = outcome, false
     if outcome[1] then
-      entry.on_durable()
+      outcome[2] = entry.on_durable()
     end
   end
 end
@@ -103,6 +103,16 @@ function store.run(files, request)
   return native.run_task(request, files)
 end
 
+-- The results of a save, which has a report only if a listener raised.
+---@param report moonstow.Report?
+---@return true, moonstow.Report?
+function store.success(report)
+  if report then
+    return true, report
+  end
+  return true
+end
+
 ---@param entry moonstow.Pending
 ---@return moonstow.Job
 local function job_of(entry)
@@ -116,7 +126,7 @@ local function job_of(entry)
       store.poll()
       local outcome = entry.outcome --[=[@as any[]]=]
       if outcome[1] then
-        return true
+        return store.success(outcome[2])
       end
       return nil, outcome[2], outcome[3]
     end,
@@ -136,7 +146,7 @@ end
 -- Takes over `request`. `on_durable` runs on this thread, when the job is next polled.
 ---@param files moonstow.Files
 ---@param request moonstow.native.TaskRequest
----@param on_durable fun()
+---@param on_durable fun(): moonstow.Report?
 ---@return moonstow.Job
 function store.start(files, request, on_durable)
   local file = identity(request.name)
@@ -149,7 +159,7 @@ function store.start(files, request, on_durable)
   end
   entry.outcome = { store.run(files, request) } -- only this thread may call the host's functions
   if entry.outcome[1] then
-    on_durable()
+    entry.outcome[2] = on_durable()
   end
   return job
 end

@@ -28,7 +28,7 @@ local types = require "moonstow.run.types"
 ---@field from? integer Where in the text the value starts, from 0.
 ---@field source? string The file's name, for messages.
 ---@field warnings? string[] To start the report with.
----@field pins? any[] The live objects that a snapshot's ids stand for.
+---@field step? moonstow.HistoryStep The step of a history that the text belongs to.
 
 local transfer = {}
 
@@ -89,19 +89,28 @@ local function write(rules, value, kind, pretty, start)
   return text, session
 end
 
-local function write_diff(rules, value, base, kind, pretty)
-  local sides = { value, base }
-  for i = 1, 2 do
-    local text, message, details = write(rules, sides[i], kind, false, { for_diff = true })
-    if not text then
-      return nil, i == 2 and "in the base: " .. message or message, details
-    end
-    sides[i], message, details = runner.read_json(rules.runner, text)
-    if sides[i] == nil then
-      return nil, message, details
-    end
+-- One side of a diff, as decoded JSON, and the session that wrote it.
+local function side_of_diff(rules, value, kind)
+  local text, session, details = write(rules, value, kind, false, { for_diff = true })
+  if not text then
+    return nil, session, details
   end
-  return runner.write_plain(rules.runner, "json", diff(sides[1], sides[2]), pretty)
+  local decoded, message, why = runner.read_json(rules.runner, text)
+  return decoded, message or session, why
+end
+
+local function write_diff(rules, value, base, kind, pretty)
+  local new, session, details = side_of_diff(rules, value, kind)
+  if details then
+    return nil, session, details
+  end
+  local old, message, why = side_of_diff(rules, base, kind)
+  if why then
+    return nil, "in the base: " .. message, why
+  end
+  local text
+  text, message, why = runner.write_plain(rules.runner, "json", diff(new, old), pretty)
+  return text, message or session, why
 end
 
 ---@param stow moonstow.Engine
@@ -135,6 +144,17 @@ function transfer.type_of(stow, object)
   return known and name or nil
 end
 
+-- What to write in place of `value` so that it is stored as the type `name`.
+---@param stow moonstow.Engine
+---@param value any
+---@param name string
+---@return any
+function transfer.typed(stow, value, name)
+  local rules = rules_of(stow)
+  return rules:definition(name) and setmetatable({ rules:kind(name), value }, runner.STAND_IN)
+    or value
+end
+
 -- As `write`, for a caller that stores the text and then calls `saved`.
 ---@param stow moonstow.Engine
 ---@param value any
@@ -149,8 +169,9 @@ function transfer.encode(stow, value, request)
 end
 
 ---@param outcome moonstow.Outcome
+---@return moonstow.Report? report Nothing unless a listener raised.
 function transfer.saved(outcome)
-  scene_save.announce(outcome.session)
+  return scene_save.announce(outcome.session)
 end
 
 ---@param stow moonstow.Engine
@@ -197,7 +218,8 @@ local function read(rules, text, mode, request, kind)
     merge = request.merge,
     from = request.from,
     source = request.source,
-    pins = request.pins,
+    step = request.step,
+    pins = request.step and request.step.pins,
     target = request.target,
     warnings = tables.assign({}, request.warnings),
   }
@@ -206,8 +228,8 @@ local function read(rules, text, mode, request, kind)
   if value ~= nil then
     return value, { warnings = session.warnings }
   end
-  scene_load.abandon(session)
   callbacks.abandon_load(session)
+  scene_load.abandon(session)
   return runner.read_failure(request.source, raised, code, path, line, column)
 end
 

@@ -91,6 +91,7 @@ static void finish(msl_reader *reader) {
   reader->offset = reader->scanner.from;
   call_session_hook(reader, "settle");
   if (reader->restoring) return;
+  msl_link_carried(reader);
   msl_place_warnings(reader);
   // From here on nothing is undone, and a getter in `after_load` can only warn.
   reader->strict = false;

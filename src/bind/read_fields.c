@@ -214,7 +214,9 @@ static void apply(msl_reader *reader, msl_field *field, msl_target *target, ms_j
   if (result == MSL_PUSHED || borrowed) assign(reader, field, target, node, live);
 }
 
+// A setter may not take nil, and what `write_if` left out need not have been nil.
 static bool is_removed(const msl_reader *reader, const msl_field *field, ms_json_node *removed) {
+  if (field->set || field->write_if) return false;
   for (ms_json_node *name = removed + 1; name < removed + removed->span;
        name = ms_json_skip(name)) {
     if (name->kind == MS_JSON_STRING && msl_key_is(reader, name, field->stored)) return true;

@@ -2,6 +2,11 @@
 #include "bind/components.h"
 #include "bind/reader.h"
 
+// Some libraries write an empty table as [].
+static bool has_members(const ms_json_node *node) {
+  return node->kind == MS_JSON_OBJECT || (node->kind == MS_JSON_ARRAY && node->count == 0);
+}
+
 // The member of a scene that maps ids to objects.
 static ms_json_node *objects_of(msl_reader *reader, const msl_stored *scene) {
   ms_json_node *member = msl_member_named(reader, scene->node, MSL_TEXT("objects"));
@@ -10,7 +15,7 @@ static ms_json_node *objects_of(msl_reader *reader, const msl_stored *scene) {
     msl_reject(reader, MS_FIELD_MAP_FAILED, scene->node, "expected a scene, found no \"objects\"");
   msl_stored objects;
   msl_locate(reader, member, &objects);
-  if (objects.node->kind == MS_JSON_OBJECT) return objects.node;
+  if (has_members(objects.node)) return objects.node;
   msl_reject(reader, MS_FIELD_MAP_FAILED, member,
              "expected an object that maps ids to scene objects");
 }
@@ -58,7 +63,7 @@ static void admit_object(msl_reader *reader, ms_json_node *key, int scene, int i
   msl_push_text(reader, key);
   lua_pushboolean(L, true);
   lua_rawset(L, ids);
-  if (object.node->kind != MS_JSON_OBJECT) return;
+  if (!has_members(object.node)) return;
   const ms_json_node *prefab = msl_marker_of(&object, MSL_PREFAB);
   reader->offset = key[1].offset;
   msl_push_session_hook(&reader->job, "admit");
@@ -160,7 +165,22 @@ static bool handle_stray(msl_reader *reader, int scene, const ms_json_node *id, 
   msl_complain(reader, MS_TYPE_UNAVAILABLE, key + 1);
   msl_push_data(reader, key + 1);
   lua_call(L, 1, 0);
+  reader->carries = true;
   return false;
+}
+
+void msl_link_carried(msl_reader *reader) {
+  lua_State *L = reader->job.L;
+  if (!reader->carries) return;
+  lua_newtable(L);
+  ms_json_node *root = ms_json_root(&reader->tape);
+  for (const ms_json_node *node = root, *end = ms_json_skip(root); node < end; node++) {
+    if (!msl_noted(node, MSL_NOTE_VIEWED) || !msl_noted(node, MSL_NOTE_MADE)) continue;
+    msl_recall(reader, node, MSL_NOTE_VIEWED);
+    msl_recall(reader, node, MSL_NOTE_MADE);
+    lua_rawset(L, -3);
+  }
+  lua_setfield(L, MSL_SESSION, "made_of_data");
 }
 
 static void fill_component(msl_reader *reader, msl_component component, ms_json_node *node) {
@@ -177,7 +197,7 @@ static void fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, i
   msl_stored object;
   msl_locate(reader, id + 1, &object);
   ms_json_node *node = object.node;
-  if (node->kind != MS_JSON_OBJECT) {
+  if (!has_members(node)) {
     msl_mismatch(reader, node, "an object of components");
     return;
   }
@@ -223,7 +243,7 @@ void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene) {
       msl_rawgeti(L, order, at + MSL_ORDER_COMPONENTS);
       fill_scene_object(reader, scene, key, order + 2);
       lua_settop(L, order + 1);
-    } else if (key[1].kind != MS_JSON_OBJECT && !is_marker(reader, key)) {
+    } else if (!has_members(key + 1) && !is_marker(reader, key)) {
       msl_mismatch(reader, key + 1, "an object of components");
     }
     at = at < 0 ? 0 : at + MSL_ORDER_STRIDE;
@@ -267,6 +287,11 @@ msl_result msl_read_scene_reference(msl_reader *reader, const msl_stored *stored
   msl_pushint64(L, number ? number->integer : 1);
   lua_pushboolean(L, key != NULL);
   lua_call(L, 4, 1);
+  if (lua_isboolean(L, -1)) { // the file lists it as destroyed
+    lua_pop(L, 1);
+    lua_pushnil(L);
+    return MSL_PUSHED;
+  }
   if (key && !lua_isnil(L, -1)) pick_component(reader, key);
   if (!lua_isnil(L, -1)) return MSL_PUSHED;
   int top = lua_gettop(L);

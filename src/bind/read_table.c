@@ -202,9 +202,10 @@ static msl_result assign_contents(msl_reader *reader, const msl_fill *fill,
   lua_pushvalue(L, table);
   lua_pushvalue(L, contents);
   lua_pushboolean(L, fill->merges);
+  lua_pushboolean(L, reader->pinned);
   ms_json_node *removed = msl_marker_of(stored, MSL_REMOVED);
   if (removed) msl_push_data(reader, removed);
-  lua_call(L, removed ? 5 : 4, 0);
+  lua_call(L, removed ? 6 : 5, 0);
   lua_pop(L, 1);
   return MSL_PUSHED;
 }

@@ -67,6 +67,7 @@ typedef struct msl_reader {
   bool restoring;     // part of a rollback
   bool for_converter; // making the data for a converter's function
   int policy;         // that of the open class whose members these are
+  bool carries;       // a scene keeps an entry that has no converter
   bool indexed, has_types;
   ms_buffer ids;
   ms_buffer fills;
@@ -191,6 +192,8 @@ msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_
 void msl_open_scene(msl_reader *reader, const msl_stored *stored, int scene);
 void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene);
 msl_result msl_read_scene_reference(msl_reader *reader, const msl_stored *stored);
+// Tells the session which tables of the kept entries have also become live values.
+void msl_link_carried(msl_reader *reader);
 
 // read_match.c
 void msl_match(msl_reader *reader, ms_json_node *node, int live);

@@ -9,6 +9,18 @@ static void write_data_members(msl_writer *writer, int table) {
   writer->job.mode = MSL_MODE_LIVE;
 }
 
+void msl_write_live_within_data(msl_writer *writer, int stand_in) {
+  lua_State *L = writer->job.L;
+  msl_mode mode = writer->job.mode;
+  if (mode != MSL_MODE_DATA)
+    msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected plain data, found a result of ctx:write");
+  int type = msl_rawgeti(L, stand_in, 2);
+  writer->job.mode = MSL_MODE_LIVE;
+  msl_write_any(writer, lua_gettop(L), type);
+  writer->job.mode = mode;
+  lua_pop(L, 1);
+}
+
 static void write_component_key(msl_writer *writer, const msl_component *component) {
   const msl_plan *plan = component->plan;
   msl_put_key(writer, plan->quoted_name.bytes, plan->quoted_name.size);

@@ -29,6 +29,7 @@ typedef struct {
   msl_descent descent;
   uint32_t sighting;
   uint32_t anchor;
+  msl_mode mode;
 } flattened;
 
 // Sightings are counted from 1, so that 0 is none.
@@ -167,7 +168,7 @@ static void write_sighted(msl_writer *writer, msl_form form, int index, uint32_t
 static void flatten(msl_writer *writer, msl_form form, int index, uint32_t number) {
   uint32_t anchor = msl_anchor(&writer->job, index);
   flattened *later = msl_append(&writer->job, &writer->sharing.flattened, sizeof *later);
-  *later = (flattened){form, writer->descent, number, anchor};
+  *later = (flattened){form, writer->descent, number, anchor, writer->job.mode};
   bool read_at_once = form.plan && form.plan->form == MSL_PLAN_FUNCTIONS;
   later->descent.chunk_depth =
       read_at_once ? writer->descent.chunk_depth + writer->nesting : writer->descent.read_depth;
@@ -246,6 +247,7 @@ static void write_flattened(msl_writer *writer) {
     queue->size -= sizeof(flattened);
     flattened next = MSL_ARRAY(flattened, *queue)[MSL_COUNT(flattened, *queue)];
     writer->descent = next.descent;
+    writer->job.mode = next.mode;
     writer->chunk = writer->out.size;
     retrace(writer, next.descent.parent);
     msl_push_anchored(&writer->job, next.anchor);

@@ -42,7 +42,11 @@ static void write_plain_table(msl_writer *writer, int index) {
   if (luaL_getmetafield(L, index, "__pairs")) {
     msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected plain data, found a proxy with __pairs");
   }
-  msl_write_tracked(writer, (msl_form){0}, index);
+  if (msl_metatable_of(L, index) == writer->job.runner->stand_in) {
+    msl_write_live_within_data(writer, index);
+  } else {
+    msl_write_tracked(writer, (msl_form){0}, index);
+  }
 }
 
 static void write_by_own_type(msl_writer *writer, int index, int type) {

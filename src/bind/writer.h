@@ -135,6 +135,8 @@ bool msl_write_object(msl_writer *writer, msl_plan *plan, int object, bool tagge
 
 // write_scene.c
 void msl_write_scene(msl_writer *writer, int scene);
+// For a stand-in within what a scene carries: that shares its value with the rest of the game.
+void msl_write_live_within_data(msl_writer *writer, int stand_in);
 // False, with nothing written, unless it belongs to a scene. `declared`: it is in a `ref` field.
 bool msl_write_scene_reference(msl_writer *writer, int index, bool declared);
 

@@ -122,7 +122,8 @@ function open.install(rules, hooks)
 
   hooks.preserve = open.preserve
 
-  function hooks.assign(description, object, members, merge, removed)
+  -- `exact`: these are all that it once had, so even a class that merges keeps no others.
+  function hooks.assign(description, object, members, merge, exact, removed)
     local definition = description and description.definition or NONE
     local set, live = setter_for(object), copy_of(object)
     rename(members, definition.renamed or NONE)
@@ -130,7 +131,7 @@ function open.install(rules, hooks)
     for _, key in ipairs(removed or NONE) do
       gone[type(key) == "string" and key:gsub("^%$%$", "$") or key] = true
     end
-    merge = merge or definition.merge
+    merge = merge or (definition.merge and not exact)
     for key, value in next, live do
       if not counts(description, object, key, value) then
         members[key] = nil

@@ -1,9 +1,12 @@
 -- The runner's hooks for loading scenes: spawning, despawning, and entries with no converter.
 local callbacks = require "moonstow.run.callbacks"
+local carried = require "moonstow.run.carried"
+local json = require "moonstow.json"
 local member = require "moonstow.member"
 local native = require "moonstow.native"
 local refusal = require "moonstow.run.refusal"
 local scene = require "moonstow.scene"
+local tables = require "moonstow.rules.tables"
 local types = require "moonstow.run.types"
 
 -- One scene's part in a load.
@@ -13,7 +16,7 @@ local types = require "moonstow.run.types"
 ---@field ids? table<string, true> Those in the file, or nil if they are the scene's own.
 ---@field modules table
 ---@field destroyed table<string, true>
----@field was_destroyed table<string, true>
+---@field was_destroyed? table<string, true> As the scene had it before anything was spawned.
 ---@field diff boolean
 ---@field removed table<string, true>
 ---@field spawned string[]
@@ -23,9 +26,13 @@ local scene_load = {}
 
 local NONE = {}
 
-local function set_of(list, what)
+-- A member of the file that is null counts as absent.
+local function set_of(list, what, default)
+  if list == nil or list == json.null then
+    return tables.assign({}, default)
+  end
   local set = {}
-  for key, id in pairs(type(list) == "table" and list or { [list or false] = false }) do
+  for key, id in pairs(type(list) == "table" and list or { false }) do
     if type(key) ~= "number" or type(id) ~= "string" then
       refusal.raise("FieldMapFailed", "expected a list of ids as the scene's '%s'", what)
     end
@@ -34,8 +41,7 @@ local function set_of(list, what)
   return set
 end
 
-local function despawn(session, target, id)
-  local components = target:remove(id)
+local function despawn(session, target, id, components)
   if components and target.despawn then
     callbacks.guarded(session, ("despawn of '%s'"):format(id), target.despawn, id, components)
   end
@@ -45,12 +51,12 @@ end
 ---@param session moonstow.Session
 function scene_load.abandon(session)
   for _, load in ipairs(session.loads or NONE) do
+    local target = load.scene
+    target.arrivals = nil
     for i = #load.spawned, 1, -1 do
-      despawn(session, load.scene, load.spawned[i])
+      despawn(session, target, load.spawned[i], target:remove(load.spawned[i]))
     end
-    for id in pairs(load.was_destroyed) do
-      load.scene.destroyed[id] = true
-    end
+    target.destroyed = load.was_destroyed or target.destroyed
   end
 end
 
@@ -59,8 +65,9 @@ local function drop_absent(session, load)
   for _, id in ipairs(load.ids and native.sorted_keys(target.records) or NONE) do
     local record = target.records[id]
     if record and not load.ids[id] then
-      if load.destroyed[id] or load.removed[id] or (record.prefab and not load.diff) then
-        despawn(session, target, id)
+      local transient = session.step or (record.prefab and not load.diff)
+      if transient or load.destroyed[id] or load.removed[id] then
+        despawn(session, target, id, target:remove(id))
       elseif not load.diff then
         table.insert(
           session.warnings,
@@ -71,31 +78,15 @@ local function drop_absent(session, load)
   end
 end
 
-local function keep_carried(load)
-  local target = load.scene
-  if not load.diff and next(target.carried_modules) then
-    for _, record in pairs(target.records) do
-      record.carried = nil
-    end
-    target.carried_modules, target.order = {}, nil
-  end
-  for id, entries in pairs(load.carried) do
-    for key in pairs(entries) do
-      local name = key:match("^[^#]*")
-      target.carried_modules[name] = type(load.modules[name]) == "string" and load.modules[name]
-    end
-    if target.records[id] then
-      target.records[id].carried, target.order = entries, nil
-    end
-  end
-end
-
 -- Makes the scenes match the file, now that the load has succeeded.
 ---@param session moonstow.Session
 function scene_load.commit(session)
+  local linked = session.loads and {}
   for _, load in ipairs(session.loads or NONE) do
     drop_absent(session, load)
-    keep_carried(load)
+    if not session.step then
+      carried.keep(load, session.made_of_data, linked)
+    end
     for id in pairs(load.destroyed) do
       load.destroyed[id] = not load.scene.records[id] or nil
     end
@@ -133,9 +124,7 @@ function scene_load.announce(session)
     end
   end
   for _, load in ipairs(session.loads or NONE) do
-    for _, listener in ipairs(load.scene.listeners.loaded) do
-      callbacks.guarded(session, 'a listener for "loaded"', listener, load.scene)
-    end
+    scene.announce(load.scene, "loaded", session)
   end
 end
 
@@ -158,40 +147,60 @@ local function open_scene(session, target, ids, number, modules, destroyed, diff
     number = number or 1,
     ids = ids,
     modules = type(modules) == "table" and modules or NONE,
-    destroyed = set_of(
-      destroyed or (diff and native.sorted_keys(target.destroyed) or NONE),
-      "destroyed"
-    ),
-    was_destroyed = {},
+    destroyed = set_of(destroyed, "destroyed", diff and target.destroyed or nil),
     diff = diff,
-    removed = set_of(removed or NONE, "$removed"),
+    removed = set_of(removed, "$removed"),
     spawned = {},
     carried = {},
   })
 end
 
+-- An undo can do without `spawn`, since it has the components that the object had.
+local function spawn(session, target, id, prefab)
+  local components, given
+  if target.spawn then
+    components, given = target.spawn(prefab, id)
+  end
+  local former = session.step and session.step:former(target, id)
+  if former and not components then
+    return former.components, { name = former.name, object = former.object }
+  end
+  return components, given
+end
+
+local function insert(session, target, id, components, given)
+  local problem = scene.insert(target, id, components, given)
+  if problem then
+    despawn(session, target, id, components)
+    local format = "what `spawn` made for '%s' is wrong: %s"
+    refusal.raise("FieldMapFailed", format, types.shown(id), problem)
+  end
+end
+
+-- Gives a complaint if the object is not in the scene and cannot be made.
 local function admit(session, target, id, prefab)
   if target.records[id] then
     return nil
   end
-  local load, shown = load_of(session, target), types.shown(id)
-  if not target.spawn then
-    return ("the object '%s' is not in the scene, which has no `spawn` to make it"):format(shown)
-  end
-  load.was_destroyed[id] = target.destroyed[id]
-  -- Listed first, since a `spawn` may add the object itself and then raise.
-  table.insert(load.spawned, id)
-  local components, given = target.spawn(prefab, id)
+  local load = assert(load_of(session, target))
+  load.was_destroyed = load.was_destroyed or tables.assign({}, target.destroyed)
+  -- `spawn` may add the object itself, or others with it, and then raise.
+  target.arrivals = load.spawned
+  local components, given = spawn(session, target, id, prefab)
   if components and not target.records[id] then
-    local problem = scene.insert(target, id, components, given)
-    if problem then
-      refusal.raise("FieldMapFailed", "what `spawn` made for '%s' is wrong: %s", shown, problem)
-    end
+    insert(session, target, id, components, given)
   end
-  if not target.records[id] then
-    return ("the object '%s' is not in the scene, and `spawn` made nothing for it"):format(shown)
+  target.arrivals = nil
+  local record = target.records[id]
+  if not record then
+    local why = target.spawn and "and `spawn` made nothing for it"
+      or "which has no `spawn` to make it"
+    return ("the object '%s' is not in the scene, %s"):format(types.shown(id), why)
   end
-  target.records[id].prefab = prefab or target.records[id].prefab
+  record.prefab = prefab or record.prefab
+  if session.step then
+    session.step:revive(target, id)
+  end
   return nil
 end
 
@@ -212,8 +221,8 @@ function scene_load.install(rules, hooks)
     if current ~= key and not renamed then
       return current, nil
     end
-    local load, name, label =
-      load_of(session, target), current:match("^[^#]*"), scene.label(target, id)
+    local load = assert(load_of(session, target))
+    local name, label = current:match("^[^#]*"), scene.label(target, id)
     if rules:definition(name) then
       return ("the object %s has no %s to load this into"):format(label, types.shown(current)),
         false
@@ -233,7 +242,7 @@ function scene_load.install(rules, hooks)
   local function scene_for(session, id, number)
     for _, load in ipairs(session.loads or NONE) do
       if load.number == number then
-        return load.scene
+        return load.scene, load
       end
     end
     return roster:newest(function(target)
@@ -243,9 +252,13 @@ function scene_load.install(rules, hooks)
     end)
   end
 
+  -- Gives false for an object that is gone for good, and nil for one that is unknown.
   function hooks.find(session, id, number, wants_components)
-    local target = scene_for(session, id, number)
+    local target, load = scene_for(session, id, number)
     local record = target and target.records[id]
+    if load and load.destroyed[id] and not (record and (load.ids or target.records)[id]) then
+      return false
+    end
     return record and (wants_components and record.components or record.object)
   end
 end

@@ -1,8 +1,10 @@
 -- The runner's hooks for saving scenes, and references to what they hold.
+local carried = require "moonstow.run.carried"
 local json = require "moonstow.json"
 local native = require "moonstow.native"
 local refusal = require "moonstow.run.refusal"
 local scene = require "moonstow.scene"
+local tables = require "moonstow.rules.tables"
 local types = require "moonstow.run.types"
 
 local scene_save = {}
@@ -40,14 +42,27 @@ function scene_save.second_thoughts(session, succeeded)
   return again and excluded or nil
 end
 
--- A listener that raises cannot unmake the save, and must not keep the others from hearing of it.
+-- A listener that raises cannot unmake the save, so that is reported beside it.
 ---@param session moonstow.Session?
+---@return moonstow.Report? report Nothing unless a listener raised.
 function scene_save.announce(session)
-  for _, target in ipairs(session and session.written_in_order or NONE) do
-    for _, listener in ipairs(target.listeners.saved) do
-      pcall(listener, target)
-    end
+  if not session then
+    return nil
   end
+  for _, target in ipairs(session.written_in_order or NONE) do
+    scene.announce(target, "saved", session)
+  end
+  return session.warnings and { warnings = session.warnings }
+end
+
+-- What a scene carries cannot change, and no strict load would take it back.
+local function without_carried(target, order)
+  local bare = tables.assign({}, order)
+  for at = 3, #bare, 3 do
+    local prefab = target.records[bare[at - 2]].prefab
+    bare[at] = prefab and { ["$prefab"] = prefab } or false
+  end
+  return bare
 end
 
 ---@param rules moonstow.Rules
@@ -55,39 +70,15 @@ end
 function scene_save.install(rules, hooks)
   local roster = rules.settings.roster
 
-  local function has_converted(record, key)
-    local name, twin = key:match("^([^#]*)#?(%d*)")
-    local count = 0
-    for place, component in next, record.components do
-      local own = type(place) == "string" and place or rules:type_of(component)
-      count = own == name and count + 1 or count
-    end
-    return count > (tonumber(twin) or 0) and rules:definition(name)
-  end
-
-  -- What a load carried over gives way to a live component that has a converter by now.
-  local function carried_modules(target)
-    local modules = {}
-    for _, record in pairs(next(target.carried_modules) and target.records or NONE) do
-      for key in pairs(record.carried or NONE) do
-        local name = key:match("^[^#]*")
-        modules[name] = target.carried_modules[name] or nil
-        if has_converted(record, key) then
-          record.carried[key], target.order = nil, nil
-        end
-      end
-    end
-    return modules
-  end
-
   function hooks.begin_scene(session, target)
     session.written, session.written_in_order =
       session.written or {}, session.written_in_order or {}
     session.written[target] = true
     table.insert(session.written_in_order, target)
-    local modules = carried_modules(target)
-    local destroyed = json.array(native.sorted_keys(target.destroyed))
-    return scene.order(target),
+    local modules = carried.modules(rules, target)
+    local destroyed = json.array(native.sorted_keys(carried.destroyed(target)))
+    local order = scene.order(target)
+    return session.pins and target.cargo and without_carried(target, order) or order,
       modules,
       { modules = modules, destroyed = destroyed, number = number_of(session, target) }
   end
@@ -144,7 +135,8 @@ function scene_save.install(rules, hooks)
 
   function hooks.locate(session, value, declared)
     if session.pins then
-      local held = roster.scenes[value] or owner_of(session, value, true)
+      local held = roster.scenes[value] and not session.records_scenes
+        or owner_of(session, value, true)
       return held and not (session.recorded or NONE)[value] or nil
     end
     local target = owner_of(session, value, declared)
