@@ -29,7 +29,7 @@ describe("a file of format 1", function()
     return assert(saves:load(slot)), saves:meta(slot)
   end
 
-  for _, slot in ipairs { "compact", "pretty", "compressed", "encrypted", "compressed-encrypted" } do
+  for slot in ("compact pretty compressed encrypted compressed-encrypted"):gmatch("%S+") do
     local key = slot:find("encrypted") and KEY or nil
     local declare = key and place.it_with_key or it
     declare("opens if it is " .. slot, function()

@@ -89,8 +89,8 @@ describe("a slot", function()
     ]]
     )
     run(program("first.lua", 'assert(saves:save("a", state(0)))'))
-    local command =
-      "{ %s & r=$!; %s x & x=$!; %s y; y=$?; wait $x; x=$?; touch stop; wait $r && test $x$y = 00; }"
+    local command = "{ %s & r=$!; %s x & x=$!; %s y; y=$?; wait $x; x=$?; "
+      .. "touch stop; wait $r && test $x$y = 00; }"
     run(command:format(reader, writer, writer))
     assert.matches("^[xy]100$", saves:load("a").last)
     assert.are.equal("a.save\na.save.bak1\na.save.bak2\n", run("ls -A saves"))
@@ -112,7 +112,9 @@ describe("a slot", function()
     local writer = program(
       "writer.lua",
       [[
-      print(select(3, saves:save("a", state(3))).code, select(3, saves:save_async("a", state(4)):wait()).code)
+      local _, _, at_once = saves:save("a", state(3))
+      local _, _, later = saves:save_async("a", state(4)):wait()
+      print(at_once.code, later.code)
     ]]
     )
     assert.are.equal("IoError\tIoError\n", run("trap '' XFSZ && ulimit -f 64 && " .. writer))

@@ -167,9 +167,9 @@ describe("slots", function()
       local saves = place.slots()
       -- stylua: ignore
       local names = {
-        "", ".", "..", "../a", "a/b", "a\\b", "/a", "C:a", "a*", "a?", "<a>", "a|b", 'a"', "a\0b", "a\n",
-        "a.", "a ", "CON", "nul", "Aux.txt", "prn .x", "COM1", "lpt9", "COM¹", "CONIN$", "\255",
-        ("x"):rep(201), 1, {},
+        "", ".", "..", "../a", "a/b", "a\\b", "/a", "C:a", "a*", "a?", "<a>", "a|b", 'a"',
+        "a\0b", "a\n", "a.", "a ", "CON", "nul", "Aux.txt", "prn .x", "COM1", "lpt9", "COM¹",
+        "CONIN$", "\255", ("x"):rep(201), 1, {},
       }
       for _, slot in ipairs(names) do
         for _, call in ipairs { "save", "save_async", "load_into" } do

@@ -14,7 +14,6 @@ if jit then
   jit.off()
 end
 
--- A new engine for each run, so that what it compiles on first use can fail too.
 local function new_world(case)
   local stow = game.engine { host = { files = case.hosted and memory_files() or nil } }
   local saves = stow:slots {
@@ -37,14 +36,16 @@ local function slot_bytes(world)
   return assert(world.stow.files.read(world.saves:path("slot")))
 end
 
--- The save of turn 1, made once by another engine.
-local function put_old_save(world)
-  local case, files = world.case, world.stow.files
-  if not case.old_save then
-    local maker = new_world(case)
-    assert(maker.saves:save("slot", game.state(maker.stow, 1), { meta = { turn = 1 } }))
-    case.old_save = slot_bytes(maker)
+-- The case's world with the save of turn 1 in its slot, and with nothing compiled yet, so that
+-- compiling can fail too.
+local function reset_world(case)
+  local world = case.world or new_world(case)
+  if not case.world then
+    assert(world.saves:save("slot", game.state(world.stow, 1), { meta = { turn = 1 } }))
+    case.world, case.old_save = world, slot_bytes(world)
   end
+  world.stow.catalog.registry = nil
+  local files = world.stow.files
   if files.hosted then
     assert(files.write(world.saves:path("slot"), case.old_save))
   else
@@ -52,6 +53,7 @@ local function put_old_save(world)
     assert(file:write(case.old_save))
     file:close()
   end
+  return world
 end
 
 local function text_of(world, state)
@@ -106,9 +108,7 @@ local problems = {}
 
 -- Returns whether there was an nth allocation.
 local function run(case, n, from_then)
-  local world = new_world(case)
-  put_old_save(world)
-  local act, check = case.start(world)
+  local act, check = case.start(reset_world(case))
   local reached, returned, result, message, details = faults.call(n, from_then, act)
   local passed, problem = pcall(function()
     local ok = returned and result ~= nil

@@ -2,6 +2,7 @@
 -- checksum put right, which lets a mutation reach the layers behind that.
 local memory_files = require "spec.support.memory_files"
 local moonstow = require "moonstow"
+local new_mutator = require "spec.fuzz.support.mutator"
 
 local envelope = moonstow._require "moonstow.envelope"
 
@@ -28,17 +29,20 @@ local function check_calls(bytes)
   assert(state ~= "altered" or not disk[PATH .. ".bak1"], "a damaged save became a backup")
 end
 
+local seeds = {
+  saved {},
+  saved { pretty = true },
+  saved { compress = true },
+  saved { key = "key" },
+  saved { key = "key", compress = true, pretty = true },
+  "\255\254" .. saved({}):gsub("é", "e"):gsub(".", "%0\0"),
+  '{"data":{"x":1},"type":"Vector2","version":1,"checksum":"","moonstow":1}',
+  '{"gold":100}',
+}
+
 return {
-  seeds = {
-    saved {},
-    saved { pretty = true },
-    saved { compress = true },
-    saved { key = "key" },
-    saved { key = "key", compress = true, pretty = true },
-    "\255\254" .. saved({}):gsub("é", "e"):gsub(".", "%0\0"),
-    '{"data":{"x":1},"type":"Vector2","version":1,"checksum":"","moonstow":1}',
-    '{"gold":100}',
-  },
+  seeds = seeds,
+  mutate = new_mutator(seeds),
   check = function(bytes)
     check_calls(bytes)
     local resealed = envelope.reseal(bytes, SOURCE)
