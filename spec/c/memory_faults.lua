@@ -129,12 +129,22 @@ local function run(case, n, from_then)
   return reached
 end
 
+local function kilobytes_in_use()
+  collectgarbage()
+  collectgarbage()
+  return collectgarbage("count")
+end
+
 for _, case in ipairs(CASES) do
   for _, from_then in ipairs { false, true } do
-    local n = 1
+    run(case, 0, false)
+    local n, before = 1, kilobytes_in_use()
     while run(case, n, from_then) do
       n = n + 1
+      collectgarbage() -- a collection that a failure forces runs no finalizers
     end
+    local growth = kilobytes_in_use() - before
+    assert(growth < 64, ("%s: Lua's heap has grown by %.0f KB"):format(case.name, growth))
     assert(n > 20, "allocations are not being counted")
     print(("%s: %d allocations"):format(case.name, n - 1))
   end
