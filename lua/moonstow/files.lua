@@ -106,8 +106,11 @@ local function call_host(host, name, path, ...)
   if ok and result then
     return result
   elseif NEEDS_ITS_PATH[name] then
-    local kind, problem = host_kind(host, path)
-    if not kind and not problem then
+    local kind, problem, details = host_kind(host, path)
+    if problem then
+      local _, message = host_failure(name, path, ok and reason or result)
+      return nil, message .. "; then " .. problem, details
+    elseif not kind then
       return failure("FileNotFound", "cannot %s %s: No such file or directory", name, path)
     end
   end

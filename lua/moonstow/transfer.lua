@@ -5,6 +5,7 @@ local diff = require "moonstow.diff"
 local failure = require "moonstow.failure"
 local native = require "moonstow.native"
 local open = require "moonstow.run.open"
+local refusal = require "moonstow.run.refusal"
 local runner = require "moonstow.run.runner"
 local scene_load = require "moonstow.run.scene_load"
 local scene_save = require "moonstow.run.scene_save"
@@ -223,10 +224,14 @@ local function read(rules, text, mode, request, kind)
     target = request.target,
     warnings = tables.assign({}, request.warnings),
   }
+  local report = { warnings = session.warnings } -- once the load is done, nothing may fail
   local value, raised, code, path, line, column =
     native.read(rules.runner, text, mode, request.relaxed, session, kind, request.target)
   if value ~= nil then
-    return value, { warnings = session.warnings }
+    if raised then
+      table.insert(report.warnings, "what follows the load was cut short: " .. refusal.read(raised))
+    end
+    return value, report
   end
   callbacks.abandon_load(session)
   scene_load.abandon(session)

@@ -86,7 +86,12 @@ local function loading(world)
   local saves, state = world.saves, game.state(world.stow, 2)
   return function()
     return saves:load_into("slot", state)
-  end, function(ok, from_then)
+  end, function(ok, from_then, report)
+    -- Despawning comes after the last moment to undo, so its failure is a warning.
+    if ok and report.warnings[1] then
+      assert(report.warnings[1]:find("memory"), report.warnings[1])
+      state.scene:remove("bat.2")
+    end
     -- Undoing runs the game's own `read` functions, which need some memory.
     if ok or not from_then then
       local text = text_of(world, state)
@@ -115,7 +120,7 @@ local function run(case, n, from_then)
     local said = returned and message or result
     assert(ok or (reached and said:find("memory", 1, true)), said)
     assert(ok or not returned or details.code ~= "Corrupt", "a good save was called damaged")
-    check(ok, from_then)
+    check(ok, from_then, message)
   end)
   local mode = from_then and " and all after it" or ""
   if not passed then
@@ -152,4 +157,4 @@ end
 
 assert(moonstow.new():slots({ dir = dir }):delete("slot"))
 assert(os.remove(dir))
-assert(#problems == 0, table.concat(problems, "\n"))
+assert(#problems == 0, table.concat(problems, "\n", 1, math.min(#problems, 10)))

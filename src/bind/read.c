@@ -9,6 +9,7 @@ typedef struct {
   const char *text;
   size_t size;
   bool relaxed;
+  bool committed; // nothing can be undone any more
 } load;
 
 // Returns where in the text the value starts.
@@ -85,7 +86,8 @@ static void call_session_hook(msl_reader *reader, const char *name) {
   lua_call(reader->job.L, 1, 0);
 }
 
-static void finish(msl_reader *reader) {
+static void finish(load *task) {
+  msl_reader *reader = &task->reader;
   msl_drain(reader, 0);
   if (reader->job.mode != MSL_MODE_LIVE) return;
   reader->offset = reader->scanner.from;
@@ -94,6 +96,7 @@ static void finish(msl_reader *reader) {
   msl_link_carried(reader);
   msl_place_warnings(reader);
   // From here on nothing is undone, and a getter in `after_load` can only warn.
+  task->committed = true;
   reader->strict = false;
   msl_announce_structs(&reader->job, &reader->undo);
   reader->undo.steps.size = 0;
@@ -117,7 +120,7 @@ static int read_body(lua_State *L) {
   } else {
     read_into(reader, task->kind, root, MSL_FRAME + 1);
   }
-  finish(reader);
+  finish(task);
   return 1;
 }
 
@@ -157,6 +160,7 @@ static int fail(msl_reader *reader, int status) {
 
 // native.read(runner, text, mode, relaxed, session, kind, target)
 //   -> value
+//   -> target, what was raised once it was too late to undo the load
 //   -> nil, what was raised, code, path, line, column
 // Only plain JSON can do without a session.
 static int read_text(lua_State *L) {
@@ -182,9 +186,12 @@ static int read_text(lua_State *L) {
   lua_pushvalue(L, TARGET);
   lua_pushlightuserdata(L, &task);
   int status = lua_pcall(L, 5, 1, 0);
-  if (status != 0) return fail(&task.reader, status);
+  if (status != 0 && (!task.committed || lua_isnil(L, TARGET))) return fail(&task.reader, status);
   free_reader(&task.reader);
-  return 1;
+  if (status == 0) return 1;
+  lua_pushvalue(L, TARGET);
+  lua_insert(L, -2);
+  return 2;
 }
 
 void msl_open_reader(lua_State *L) {
