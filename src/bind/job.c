@@ -90,9 +90,10 @@ void msl_need_table(msl_job *job, int slot) {
   lua_newtable(L);
   if (slot == MSL_SESSION) {
     // Parked in the constants, where the body's caller can find it after an error.
-    lua_pushlightuserdata(L, job);
+    lua_rawgeti(L, MSL_CONSTANTS, MSL_PARKED_SESSIONS);
     lua_pushvalue(L, -2);
-    lua_rawset(L, MSL_CONSTANTS);
+    msl_rawsetp(L, -2, job);
+    lua_pop(L, 1);
     job->made_session = true;
   }
   lua_replace(L, slot);
@@ -101,12 +102,12 @@ void msl_need_table(msl_job *job, int slot) {
 void msl_recover_session(msl_job *job, int constants, int index) {
   lua_State *L = job->L;
   if (!job->made_session) return;
-  lua_pushlightuserdata(L, job);
-  lua_rawget(L, constants);
+  lua_rawgeti(L, constants, MSL_PARKED_SESSIONS);
+  msl_rawgetp(L, -1, job);
   lua_replace(L, index);
-  lua_pushlightuserdata(L, job);
   lua_pushnil(L);
-  lua_rawset(L, constants);
+  msl_rawsetp(L, -2, job);
+  lua_pop(L, 1);
 }
 
 void msl_push_hook(msl_job *job, const char *name) {

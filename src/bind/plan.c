@@ -182,7 +182,7 @@ static const void *address_of_constant(lua_State *L, int table, int constant) {
   return address;
 }
 
-// native.runner(constants) -> runner. The table also holds the settings and the hooks, by name.
+// native.runner(constants) -> runner. The table also gives the settings and the hooks, by name.
 static int new_runner(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   msl_runner *runner = lua_newuserdata(L, sizeof *runner);

@@ -19,6 +19,7 @@ enum {
   MSL_WRITE_BODY,    // C functions, made ahead so that a call cannot fail to allocate them
   MSL_READ_BODY,
   MSL_UNDO_BODY,
+  MSL_PARKED_SESSIONS, // by the address of their job
   MSL_FIRST_PLAN_CONSTANT,
 };
 

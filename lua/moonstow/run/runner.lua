@@ -23,21 +23,24 @@ runner.LIST_MARK = {}
 -- The metatable of `{ kind, value }`, which is written as a field of that kind would be.
 runner.STAND_IN = {}
 
----@param hooks table Functions by name, and settings; it becomes the runner's table of constants.
+---@param hooks table Functions by name, and settings.
 ---@param limits moonstow.Limits
 ---@param tables table[] The first four constants that src/bind/plan.h lists.
 ---@return userdata
 function runner.new(hooks, limits, tables)
   local own =
-    { runner.LIST_MARK, runner.STAND_IN, native.write_body, native.read_body, native.undo_body }
+    { runner.LIST_MARK, runner.STAND_IN, native.write_body, native.read_body, native.undo_body, {} }
+  -- A list and nothing more: in Lua 5.1 and LuaJIT, a table that has other keys too can lose items
+  -- if memory runs out while it grows.
+  local constants = setmetatable({}, { __index = hooks })
   for i = 1, 4 do
-    hooks[i] = tables[i] or {}
+    constants[i] = tables[i] or {}
   end
   for i, constant in ipairs(own) do
-    hooks[4 + i] = constant
+    constants[4 + i] = constant
   end
   hooks.max_bytes, hooks.max_depth = limits.bytes, limits.depth
-  return native.runner(hooks)
+  return native.runner(constants)
 end
 
 -- A message with the path before it and the place in the text after it.
