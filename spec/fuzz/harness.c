@@ -1,6 +1,7 @@
 // Hands libFuzzer's inputs to the Lua script that MOONSTOW_FUZZ_TARGET names. The script returns
 // `{ seeds = { bytes, ... }, check = function(bytes), mutate = function(bytes, seed) }`.
-// `check` raises on finding a fault. `mutate` is optional, and may return nil to leave the choice to libFuzzer.
+// `check` raises on finding a fault. `mutate` is optional, and may return nil to leave the choice
+// to libFuzzer.
 #include <lualib.h>
 #include <string.h>
 

@@ -48,7 +48,10 @@ local function check_load_into(text, options, target, spawned)
   assert(stow:encode(target) == before, "a failed load changed its target: " .. message)
   assert(not next(spawned or {}), "a failed load kept what it spawned: " .. message)
   for live, copy in pairs(copies) do
-    assert(has_members_of(live, copy) and has_members_of(copy, live), "a table changed: " .. message)
+    assert(
+      has_members_of(live, copy) and has_members_of(copy, live),
+      "a table changed: " .. message
+    )
   end
 end
 

@@ -114,13 +114,20 @@ static msl_result read_declared_reference(msl_reader *reader, const msl_kind *ki
   return msl_read_untyped(reader, &stored, 0);
 }
 
+// A table with no type may stand for any object, but not for a value type, whose members it lacks.
+static bool is_of_kind(msl_reader *reader, msl_kind *kind, int object) {
+  msl_job *job = &reader->job;
+  bool flag = false;
+  bool needs_type = !reader->pinned && msl_plan_of_kind(job, kind)->value;
+  if (needs_type && !msl_plan_of(job, object, &flag)) return false;
+  return msl_plan_in(job, kind, object, &flag) != NULL;
+}
+
 static msl_result read_typed_reference(msl_reader *reader, msl_kind *kind,
                                        const msl_stored *stored) {
   lua_State *L = reader->job.L;
   msl_result result = read_reference(reader, stored);
-  bool sliced = false;
-  if (result != MSL_PUSHED || lua_isnil(L, -1) ||
-      msl_plan_in(&reader->job, kind, lua_gettop(L), &sliced))
+  if (result != MSL_PUSHED || lua_isnil(L, -1) || is_of_kind(reader, kind, lua_gettop(L)))
     return result;
   lua_pushfstring(L, "expected %s, found a reference to another type", kind->expected);
   lua_remove(L, -2);
