@@ -174,6 +174,9 @@ function scene.insert(self, id, components, given)
     return problem
   end
   given = given or {}
+  if self.arrivals then -- first, so that the object can be taken out if memory runs out below
+    table.insert(self.arrivals, id)
+  end
   self.records[id] = {
     components = components,
     name = given.name,
@@ -183,9 +186,6 @@ function scene.insert(self, id, components, given)
   }
   self.destroyed[id], self.order = nil, nil
   index(self, id)
-  if self.arrivals then
-    table.insert(self.arrivals, id)
-  end
   return nil
 end
 

@@ -14,16 +14,25 @@ if jit then
   jit.off()
 end
 
-local function new_world(case)
-  local stow = game.engine { host = { files = case.hosted and memory_files() or nil } }
-  local saves = stow:slots {
+local function unchanged(data)
+  return data
+end
+
+local function new_slots(stow, case, version)
+  return stow:slots {
     dir = dir,
+    version = version,
+    migrations = { unchanged },
     backups = 2,
     pretty = case.pretty,
     compress = case.packed,
     key = case.packed and KEY,
   }
-  return { stow = stow, saves = saves, case = case }
+end
+
+local function new_world(case)
+  local stow = game.engine { host = { files = case.hosted and memory_files() or nil } }
+  return { stow = stow, saves = new_slots(stow, case), case = case }
 end
 
 local texts = {}
@@ -43,6 +52,7 @@ local function reset_world(case)
   if not case.world then
     assert(world.saves:save("slot", game.state(world.stow, 1), { meta = { turn = 1 } }))
     case.world, case.old_save = world, slot_bytes(world)
+    world.saves = new_slots(world.stow, case, case.later_version)
   end
   world.stow.catalog.registry = nil
   local files = world.stow.files
@@ -107,6 +117,7 @@ local CASES = {
   { name = "save_async", start = saving("save_async"), packed = true },
   { name = "save to host.files", start = saving("save"), hosted = true },
   { name = "load_into", start = loading, packed = true },
+  { name = "migration", start = loading, hosted = true, later_version = 2 },
 }
 
 local problems = {}
