@@ -109,8 +109,31 @@ describe("a file of format 1", function()
     assert.is_nil(scene:get("coin"))
   end)
 
+  it("opens if it has two scenes, a destroyed object, and types that are not fields", function()
+    local stow, Point, Tag = place.stow, {}, {}
+    stow:bind("Vector2", Point)
+    stow:register {
+      type = "Tag",
+      metatable = Tag,
+      write = function(tag)
+        return tag.text
+      end,
+      read = function(text)
+        return setmetatable({ text = text }, Tag)
+      end,
+    }
+    local inside, outside, well = stow:scene(), stow:scene(), {}
+    outside:add("well", {}, { object = well })
+    local state = load("markers", {}, nil, { inside = inside, outside = outside, prey = 1 })
+    assert.are.equal(well, state.goal)
+    assert.is_nil(state.prey)
+    assert.are.same({ { text = "red" }, { x = 1, y = 2 } }, { state.tag, state.at })
+    assert.is_true(getmetatable(state.tag) == Tag and getmetatable(state.at) == Point)
+  end)
+
   it("is never left out of this spec", function()
-    local known = "compact compressed compressed-encrypted deep encrypted fields game pretty scene"
+    local known = "compact compressed compressed-encrypted deep encrypted fields game markers "
+      .. "pretty scene"
     assert.are.equal(known, table.concat(place.slots({ dir = DIR }):list(), " "))
   end)
 end)
