@@ -135,6 +135,19 @@ function scene.reindex(self, id)
   return true
 end
 
+-- Finds the components that were put in any object's table after `add`.
+---@param self moonstow.Scene
+---@return boolean found
+function scene.index_newcomers(self)
+  local ids, found = self.ids, false
+  for id, record in next, self.records do
+    for _, component in next, record.components do
+      found = not ids[component] and scene.reindex(self, id) or found
+    end
+  end
+  return found
+end
+
 local function id_problem(self, id)
   if type(id) ~= "string" then
     return ("expected a string as the id, found a %s"):format(type(id))

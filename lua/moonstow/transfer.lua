@@ -109,8 +109,8 @@ local function write_diff(rules, value, base, kind, pretty)
   if why then
     return nil, "in the base: " .. message, why
   end
-  local text
-  text, message, why = runner.write_plain(rules.runner, "json", diff(new, old), pretty)
+  local patch, text = diff(new, old, rules.settings.roster.scenes[value] ~= nil), nil
+  text, message, why = runner.write_plain(rules.runner, "json", patch, pretty)
   return text, message or session, why
 end
 
@@ -132,6 +132,10 @@ function transfer.write(stow, value, request, session)
     end
   end
   if request.base ~= nil then
+    local own, other = transfer.type_of(stow, value), transfer.type_of(stow, request.base)
+    if own and other and not kind and not transfer.accepts(stow, other, own) then
+      return failure("TypeMismatch", "a %s cannot be stored as a diff of a %s", own, other)
+    end
     return write_diff(rules, value, request.base, kind, request.pretty)
   end
   return write(rules, value, kind, request.pretty, session)

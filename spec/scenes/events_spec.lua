@@ -98,6 +98,15 @@ describe("the callbacks of a scene", function()
     assert.are.equal(7, a.seen)
   end)
 
+  it("may replace a component in every save", function()
+    local list = { new { n = 1 }, scenes.script { notes = {} } }
+    list[1].on_serializing = function()
+      list[2] = scenes.script { notes = {} }
+    end
+    scene:add("a", list)
+    assert.are.same({ notes = {} }, rules.stored(stow, scene).objects.a.Script)
+  end)
+
   it("announce nothing after a failure", function()
     scene:add("b", { new { n = 1.5 } })
     fails("SerializationFailed", stow:encode(scene))

@@ -99,6 +99,13 @@ describe("a reference into a scene", function()
     assert.are.equal(named, old.a.script.named)
   end)
 
+  it("follows a component that has moved to another object", function()
+    scene:add("d", {})
+    old.a.script.watched = old.b.health
+    table.insert(scene:get("d"), table.remove(scene:get("b"), 1))
+    assert.are.equal("d", rules.stored(stow, scene).objects.a.Script.watched["$object"])
+  end)
+
   it("finds a component that two objects had, after one has gone", function()
     scene:add("d", { old.b.health })
     scene:destroy("d")

@@ -60,11 +60,19 @@ function scene_load.abandon(session)
   end
 end
 
+local function absent_ids(load)
+  local absent = {}
+  for id in pairs(load.scene.records) do
+    absent[id] = not load.ids[id] or nil
+  end
+  return native.sorted_keys(absent)
+end
+
 local function drop_absent(session, load)
   local target = load.scene
-  for _, id in ipairs(load.ids and native.sorted_keys(target.records) or NONE) do
-    local record = target.records[id]
-    if record and not load.ids[id] then
+  for _, id in ipairs(load.ids and absent_ids(load) or NONE) do
+    local record = target.records[id] -- a `despawn` may have removed it along with another
+    if record then
       local transient = session.step or (record.prefab and not load.diff)
       if transient or load.destroyed[id] or load.removed[id] then
         despawn(session, target, id, target:remove(id))

@@ -34,10 +34,9 @@ function scene_save.second_thoughts(session, succeeded)
       excluded[target], again = true, true
     end
   end
-  for target in pairs(written) do
-    for id in pairs(target.records) do
-      again = scene.reindex(target, id) or again
-    end
+  -- Only after the first pass, since a callback may bring new components in every one.
+  for target in pairs(not session.excluded and written or NONE) do
+    again = scene.index_newcomers(target) or again
   end
   return again and excluded or nil
 end
