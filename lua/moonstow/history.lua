@@ -101,5 +101,6 @@ return function(stow, given)
   if problem or limit < 1 then
     return nil, problem or "option 'limit': expected at least 1"
   end
-  return setmetatable({ stow = stow, limit = limit, past = {}, future = {} }, History)
+  local self = setmetatable({ stow = stow, limit = limit, past = {}, future = {} }, History)
+  return self
 end

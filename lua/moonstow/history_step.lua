@@ -40,7 +40,7 @@ end
 local function hold(self, roster, list)
   for at, value in ipairs(list) do
     local scene, id, slot = place_of(roster, value)
-    if scene then
+    if scene and id then
       local holdings = self.holdings[scene] or {}
       self.holdings[scene], holdings[id] = holdings, holdings[id] or { record = scene.records[id] }
       table.insert(holdings[id], { list = list, at = at, slot = slot })
@@ -91,7 +91,8 @@ local function add_root(stow, roots, recorded, object)
     return
   end
   recorded[object] = true
-  for _, component in next, record and rawequal(record.object, object) and record.components or NONE do
+  local parts = record and rawequal(record.object, object) and record.components
+  for _, component in next, parts or NONE do
     add_root(stow, roots, recorded, component)
   end
   if type(slot) == "string" then
@@ -139,7 +140,7 @@ function Step.capture(stow, label, objects)
   local roster = stow.settings.roster
   local text, session, details = write(stow, scenes_among(roster, objects), objects)
   if not text then
-    return nil, session, details
+    return nil, tostring(session), details
   end
   local self = { label = label, text = text, pins = session.pins, records = {}, holdings = {} }
   self.objects = tables.assign({}, objects)
@@ -148,7 +149,8 @@ function Step.capture(stow, label, objects)
   end
   hold(self, roster, self.pins)
   hold(self, roster, self.objects)
-  return setmetatable(self, Step)
+  setmetatable(self, Step)
+  return self
 end
 
 -- Puts the objects back as they were, and gives the step that leads the other way.

@@ -8,7 +8,7 @@ local store = {}
 -- A save that may still be under way.
 ---@class moonstow.Job
 ---@field done fun(self?: moonstow.Job): boolean
----@field wait fun(self?: moonstow.Job): true?, (string|moonstow.Report)?, moonstow.Details? As `save` returns.
+---@field wait fun(self?: moonstow.Job): true?, (string|moonstow.Report)?, moonstow.Details?
 
 ---@class moonstow.Pending
 ---@field handle userdata|false

@@ -109,9 +109,9 @@ local function write_diff(rules, value, base, kind, pretty)
   if why then
     return nil, "in the base: " .. message, why
   end
-  local patch, text = diff(new, old, rules.settings.roster.scenes[value] ~= nil), nil
-  text, message, why = runner.write_plain(rules.runner, "json", patch, pretty)
-  return text, message or session, why
+  local patch = diff(new, old, rules.settings.roster.scenes[value] ~= nil)
+  local text, problem, more = runner.write_plain(rules.runner, "json", patch, pretty)
+  return text, problem or session, more
 end
 
 ---@param stow moonstow.Engine

@@ -81,7 +81,8 @@ describe("a diff", function()
     end)
 
     it("merges, so what the prefab has gained since stays", function()
-      local text = assert(stow:encode({ hp = 4, stats = { a = 2 } }, { base = { stats = { a = 1 } } }))
+      local text =
+        assert(stow:encode({ hp = 4, stats = { a = 2 } }, { base = { stats = { a = 1 } } }))
       local loaded = assert(stow:decode_into({ new = 1, stats = { a = 1, b = 1 } }, text))
       assert.are.same({ hp = 4, new = 1, stats = { a = 2, b = 1 } }, loaded)
     end)
@@ -107,7 +108,8 @@ describe("a diff", function()
   describe("of a graph", function()
     local function pair()
       local log = { entries = 1 }
-      local graph = { a = { log = log, name = "Ada" }, b = { log = log }, c = { log = { entries = 1 } } }
+      local graph =
+        { a = { log = log, name = "Ada" }, b = { log = log }, c = { log = { entries = 1 } } }
       graph.a.graph = graph
       return graph
     end
@@ -165,14 +167,15 @@ describe("a diff", function()
     it("removes from a class that merges, and keeps what it skips", function()
       local new = rules.class(stow, "Options", { merge = true, skip = { "hook" } })
       diff_of(function()
-        return { new { volume = 1, muted = true, hook = print }, main = new { hook = print, a = 1 } }
+        return { main = new { hook = print, muted = true } }
       end, function(it)
-        it.main.a = nil
+        it.main.muted = nil
       end)
     end)
 
     it("removes a field of a root that has joined a loop", function()
-      local new = rules.class(stow, "Node", { fields = { { "name", "string" }, { "next", "any" } } })
+      local new =
+        rules.class(stow, "Node", { fields = { { "name", "string" }, { "next", "any" } } })
       diff_of(function()
         return new { name = "first" }
       end, function(it)

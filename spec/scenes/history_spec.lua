@@ -137,7 +137,8 @@ describe("a history", function()
       assert(not (jammed and turns == 1), "jammed")
       lock.turns = turns
     end
-    local lock = rules.class(stow, "Lock", { fields = { { "turns", "int", set = set } } }) { turns = 1 }
+    local lock =
+      rules.class(stow, "Lock", { fields = { { "turns", "int", set = set } } }) { turns = 1 }
     local door = { open = false }
     assert(history:record("unlock", { door, lock }))
     door.open, lock.turns, jammed = true, 2, true
@@ -175,17 +176,20 @@ describe("a history", function()
       assert.are.equal(1, actors.bat.health.hp)
     end)
 
-    it("takes an entity or its table of components for all of them, as the types they have", function()
-      local entity, health = setmetatable({}, {}), { hp = 1, on_death = print }
-      scene:add("crate", { Health = health }, { object = entity })
-      for _, objects in ipairs { { entity }, { health }, scene:get("crate") } do
-        health.hp = 1
-        assert(history:record("smash", objects))
-        health.hp, health.dented = 0, true
-        assert(history:undo())
-        assert.are.same({ hp = 1, on_death = print, dented = true }, health)
+    it(
+      "takes an entity or its table of components for all of them, as the types they have",
+      function()
+        local entity, health = setmetatable({}, {}), { hp = 1, on_death = print }
+        scene:add("crate", { Health = health }, { object = entity })
+        for _, objects in ipairs { { entity }, { health }, scene:get("crate") } do
+          health.hp = 1
+          assert(history:record("smash", objects))
+          health.hp, health.dented = 0, true
+          assert(history:undo())
+          assert.are.same({ hp = 1, on_death = print, dented = true }, health)
+        end
       end
-    end)
+    )
 
     it("undoes a destroy through spawn, and earlier steps follow the new object", function()
       assert(history:record("hurt", actors.bat))

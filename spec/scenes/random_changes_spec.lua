@@ -75,7 +75,10 @@ for name, make in pairs { graph = graph, scene = level } do
         local text = assert(stow:encode(value, { base = (make(seed)) }))
         cjson.decode(text)
         local fresh, message = stow:decode_into(make(seed), text)
-        assert(fresh and isomorphic(contents(value), contents(fresh)), seed .. ": " .. tostring(message) .. text)
+        assert(
+          fresh and isomorphic(contents(value), contents(fresh)),
+          seed .. ": " .. tostring(message) .. text
+        )
       end
     end)
 

@@ -253,6 +253,14 @@ describe("a reference into a scene", function()
       assert.is_table(newer:get("b"))
     end)
 
+    it("is not taken for an object with that id in the scene that is saved", function()
+      local cave, below = scenes.game(stow, "a")
+      below.a.follow.target = old.a
+      assert(stow:decode_into(cave, assert(stow:encode(cave))))
+      assert.are.equal(old.a, below.a.follow.target)
+      assert.is_table(scene:get("a"))
+    end)
+
     it("is otherwise stored as the data that it is", function()
       local stored = rules.stored(stow, { vitals = old.a.health })
       assert.are.same({ vitals = { ["$type"] = "Health", hp = 10 } }, stored)

@@ -26,7 +26,8 @@ describe("a scene in a slot", function()
     return new
   end
 
-  for name, given in pairs { plain = {}, pretty = { pretty = true }, packed = { compress = true } } do
+  local forms = { plain = {}, pretty = { pretty = true }, packed = { compress = true } }
+  for name, given in pairs(forms) do
     it("loads after a restart from a " .. name .. " file", function()
       given.dir = folder.root
       saves = stow:slots(given)

@@ -39,7 +39,8 @@ describe("loading a scene", function()
       assert.are.equal(text, stow:encode(scene))
     end)
 
-    for name, given in pairs { ["makes nothing"] = { spawn = function() end }, ["is absent"] = {} } do
+    local barren = { ["makes nothing"] = { spawn = function() end }, ["is absent"] = {} }
+    for name, given in pairs(barren) do
       it("fails, or warns when tolerant, if spawn " .. name, function()
         local scene, text = stow:scene(given), save_of("a:bat b")
         scene:add("b", scenes.actor(0))

@@ -35,8 +35,9 @@ local function set_of(list, what, default)
   for key, id in pairs(type(list) == "table" and list or { false }) do
     if type(key) ~= "number" or type(id) ~= "string" then
       refusal.raise("FieldMapFailed", "expected a list of ids as the scene's '%s'", what)
+    else
+      set[id] = true
     end
-    set[id] = true
   end
   return set
 end
@@ -256,7 +257,7 @@ function scene_load.install(rules, hooks)
     return roster:newest(function(target)
       return target.records[id] and target.ids[session.target or false]
     end) or roster:newest(function(target)
-      return target.records[id]
+      return target.records[id] and not (session.loads and load_of(session, target))
     end)
   end
 
