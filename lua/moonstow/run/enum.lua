@@ -9,7 +9,8 @@ local MAX_NAMES_SHOWN = 8
 ---@return integer?
 local function whole(value)
   local number = type(value) == "cdata" and tonumber(value) or value
-  return type(number) == "number" and number % 1 == 0 and math.floor(number) or nil
+  local fits = type(number) == "number" and number >= -2 ^ 63 and number < 2 ^ 63
+  return fits and number % 1 == 0 and math.floor(number) or nil
 end
 
 -- Arithmetic, since the VMs share no bit operators.
@@ -80,8 +81,8 @@ function Names:number(value)
     return number
   end
   local sum = 0
-  for name in value:gmatch("[^,|%s]+") do
-    local part = self:number(name)
+  for name in (value .. ","):gmatch("[^,|]*[,|]") do
+    local part = self:number(name:match("[^%s,|].*[^%s,|]") or name:match("[^%s,|]"))
     if not part or part < 0 then
       return nil
     end
