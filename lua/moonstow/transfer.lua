@@ -42,7 +42,12 @@ local function compile(registry, settings)
   end
 
   function rules.hooks.warn(session, message, path, line, column)
-    table.insert(session.warnings, runner.placed(message, path, line, column, session.source))
+    local warnings = session.warnings
+    local warning = runner.placed(message, path, line, column, session.source)
+    -- Each of a converter's getters may stumble over the same thing.
+    if warning ~= warnings[#warnings] then
+      warnings[#warnings + 1] = warning
+    end
   end
 
   function rules.hooks.commit(session)

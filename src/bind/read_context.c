@@ -55,29 +55,31 @@ static ms_json_node *item_at(msl_reader *reader, ms_json_node *array, lua_Number
 static ms_json_node *paired_with(msl_reader *reader, ms_json_node *pairs) {
   lua_State *L = reader->job.L;
   for (ms_json_node *pair = pairs + 1; pair < pairs + pairs->span; pair = ms_json_skip(pair)) {
-    if (pair->kind != MS_JSON_ARRAY || pair->count != 2 || pair[1].kind >= MS_JSON_ARRAY) continue;
-    msl_read_any(reader, pair + 1, 0);
+    if (pair->kind != MS_JSON_ARRAY || pair->count != 2 || !msl_push_scalar(reader, pair + 1))
+      continue;
     bool same = lua_rawequal(L, -1, KEY);
     lua_pop(L, 1);
-    if (same) return pair + 2;
+    if (same) return ms_json_skip(pair + 1);
   }
   return NULL;
 }
 
 static ms_json_node *member_at(msl_reader *reader, ms_json_node *node) {
   lua_State *L = reader->job.L;
-  if (lua_type(L, KEY) == LUA_TSTRING) {
+  if (lua_type(L, KEY) == LUA_TSTRING && node->kind == MS_JSON_OBJECT) {
     msl_text name;
     if (lua_tostring(L, KEY)[0] == '$') lua_pushfstring(L, "$%s", lua_tostring(L, KEY));
     name.bytes = lua_tolstring(L, lua_gettop(L) > LIVE ? -1 : KEY, &name.size);
-    return node->kind == MS_JSON_OBJECT ? msl_member_named(reader, node, name) : NULL;
+    ms_json_node *member = msl_member_named(reader, node, name);
+    if (member) return member;
   }
   msl_stored stored;
   msl_locate(reader, node, &stored);
   ms_json_node *items = node->kind == MS_JSON_ARRAY ? node : msl_marker_of(&stored, MSL_ITEMS);
   ms_json_node *pairs = msl_marker_of(&stored, MSL_PAIRS);
-  ms_json_node *found =
-      items && lua_isnumber(L, KEY) ? item_at(reader, items, lua_tonumber(L, KEY)) : NULL;
+  ms_json_node *found = items && lua_type(L, KEY) == LUA_TNUMBER
+                            ? item_at(reader, items, lua_tonumber(L, KEY))
+                            : NULL;
   return found || !pairs ? found : paired_with(reader, pairs);
 }
 
@@ -101,8 +103,17 @@ int msl_context_warn(lua_State *L) {
   return 0;
 }
 
+// The file decides what `data` is, so a scalar in a table's place is its fault, not the script's.
+static void complain_unless_absent(msl_reader *reader) {
+  lua_State *L = reader->job.L;
+  if (lua_isnil(L, DATA) || lua_islightuserdata(L, DATA)) return;
+  ms_json_node place = {.offset = (uint32_t)reader->offset};
+  lua_pushfstring(L, "expected an object or a list, found %s", msl_describe(L, DATA));
+  msl_complain(reader, MS_FIELD_MAP_FAILED, &place);
+}
+
 // native.read_member(session, data, key or nil, kind, live) -> value, true
-// It returns nothing if `data` is not from this load.
+// It returns nothing if `data` is a table that is not from this load.
 int msl_context_read(lua_State *L) {
   msl_reader *reader = enter(L);
   msl_need_stack(&reader->job);
@@ -110,8 +121,9 @@ int msl_context_read(lua_State *L) {
   lua_rawget(L, MSL_NODES);
   ms_json_node *node = lua_touserdata(L, -1);
   lua_pop(L, 1);
-  if (!node) return 0;
-  if (!lua_isnil(L, KEY)) node = member_at(reader, node);
+  if (!node && lua_istable(L, DATA)) return 0;
+  if (!node) complain_unless_absent(reader);
+  if (node && !lua_isnil(L, KEY)) node = member_at(reader, node);
   lua_settop(L, LIVE);
   if (!node || node->kind == MS_JSON_NULL) {
     lua_pushboolean(L, true);

@@ -139,9 +139,16 @@ static bool store_directly(msl_reader *reader, msl_field *field, ms_json_node *n
 }
 
 // Pushes the field's live value and returns its position, or 0 if the place is new.
-static int push_live(msl_reader *reader, const msl_field *field, const msl_target *target,
+static int push_live(msl_reader *reader, const msl_field *field, msl_target *target,
                      bool *borrowed) {
   lua_State *L = reader->job.L;
+  // Only a table with no __newindex is logged field by field.
+  if (!target->logged && !field->get) {
+    msl_push_constant(&reader->job, field->name);
+    target->inherits = msl_rawget(L, target->object) == LUA_TNIL;
+    if (!target->inherits) return lua_gettop(L);
+    lua_pop(L, 1);
+  }
   if (!target->fresh) {
     (field->write_if ? msl_try_field : msl_get_field)(&reader->job, field, target->object);
     return lua_gettop(L);
@@ -166,6 +173,10 @@ static void assign(msl_reader *reader, const msl_field *field, msl_target *targe
   if (!target->logged) {
     if (msl_identical(L, live, value)) return;
     if (!target->anchor) target->anchor = msl_anchor(&reader->job, target->object);
+    if (!field->get && target->inherits) {
+      lua_pushnil(L);
+      live = value + 1;
+    }
     msl_log_field(&reader->job, &reader->undo, target->anchor, field, live);
   }
   msl_set_field(&reader->job, field, target->object, value);

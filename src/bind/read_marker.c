@@ -47,6 +47,27 @@ void msl_read_markers(msl_reader *reader, msl_stored *stored) {
   }
 }
 
+// A plain table would lose them without a word.
+void msl_check_plain_markers(msl_reader *reader, const msl_stored *stored) {
+  static const struct {
+    msl_marker marker;
+    const char *problem;
+  } strays[] = {
+      {MSL_VALUE, "needs \"$type\", or the option `type`"},
+      {MSL_BOUND, "needs \"$type\""},
+      {MSL_COMPONENT, "needs \"$object\""},
+      {MSL_SCENE, "needs \"$object\""},
+      {MSL_PREFAB, "belongs to an object of a scene, which loads only into a scene"},
+  };
+  for (size_t i = 0; i < sizeof strays / sizeof *strays; i++) {
+    const ms_json_node *value = msl_marker_of(stored, strays[i].marker);
+    if (value) reject_marker(reader, value - 1, strays[i].problem);
+  }
+  const ms_json_node *removed = msl_marker_of(stored, MSL_REMOVED);
+  if (removed && !msl_marker_of(stored, MSL_DIFF))
+    reject_marker(reader, removed - 1, "needs \"$diff\"");
+}
+
 ms_json_node *msl_member_named(const msl_reader *reader, ms_json_node *object, msl_text name) {
   for (ms_json_node *key = object + 1; key < object + object->span; key = ms_json_skip(key + 1)) {
     if (msl_key_is(reader, key, name)) return key + 1;

@@ -31,10 +31,10 @@ static void consider_items(msl_reader *reader, ms_json_node *array, int live) {
 static void consider_pairs(msl_reader *reader, ms_json_node *pairs, int live) {
   for (ms_json_node *pair = pairs + 1; pair < pairs + pairs->span; pair = ms_json_skip(pair)) {
     if (pair->kind != MS_JSON_ARRAY || pair->count != 2) continue;
-    if (pair[1].kind >= MS_JSON_HUGE || pair[2].kind < MS_JSON_ARRAY) continue;
-    msl_read_any(reader, pair + 1, 0);
+    ms_json_node *value = ms_json_skip(pair + 1);
+    if (value->kind < MS_JSON_ARRAY || !msl_push_scalar(reader, pair + 1)) continue;
     lua_rawget(reader->job.L, live);
-    consider(reader, pair + 2);
+    consider(reader, value);
   }
 }
 

@@ -99,7 +99,7 @@ void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored 
   if (plan->form == MSL_PLAN_OPEN) {
     msl_fill_table(reader, fill, stored, object, 0);
   } else {
-    msl_target target = {object, former, !fill->populates, logged, 0};
+    msl_target target = {object, former, !fill->populates, logged, 0, false};
     msl_fill_fields(reader, plan, stored, &target);
   }
   report_loaded(reader, plan, stored->node, object, 0);
@@ -285,7 +285,7 @@ static int find_live(msl_reader *reader, const msl_kind *kind, msl_stored *store
 static msl_result read_found(msl_reader *reader, msl_kind *kind, msl_stored *stored, int live,
                              bool made) {
   ms_json_node *node = stored->node;
-  bool tagged = msl_marker_of(stored, MSL_TYPE);
+  bool tagged = stored->marked && stored->markers[MSL_TYPE];
   msl_plan *plan = NULL;
   if (tagged && (kind || !made)) {
     plan = stored_plan(reader, kind, stored, &live);

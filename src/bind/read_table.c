@@ -36,6 +36,11 @@ static msl_result read_as(msl_reader *reader, msl_kind *of, ms_json_node *node, 
   return msl_read_kind(reader, of, node, live);
 }
 
+// Components are populated one by one, so a wrong one cannot take back those before it.
+static bool spoils_the_rest(const msl_kind *of) {
+  return of && !(of->plan && of->plan->component);
+}
+
 // Pops a key, and stores the value under it. MSL_KEPT if there turns out to be none to store.
 static msl_result read_entry(msl_reader *reader, const filling *into, ms_json_node *node) {
   lua_State *L = reader->job.L;
@@ -53,7 +58,7 @@ static msl_result read_entry(msl_reader *reader, const filling *into, ms_json_no
     lua_settop(L, key - 1);
     return MSL_KEPT;
   }
-  if (result == MSL_PUSHED || (live && !(result == MSL_WRONG && into->of))) {
+  if (result == MSL_PUSHED || (live && (result != MSL_WRONG || !spoils_the_rest(into->of)))) {
     if (result == MSL_PUSHED && into->live) lua_replace(L, key + 1);
     lua_rawset(L, into->table);
     return MSL_PUSHED;
@@ -265,6 +270,14 @@ static bool push_destination(msl_reader *reader, msl_fill *fill, const msl_store
   return true;
 }
 
+// A table that was first reached where nothing declared what it holds is filled again, to check it.
+// But if it was also written there, its items are not in the encoding of their kind.
+static bool needs_refilling(const msl_kind *kind, const ms_json_node *node) {
+  while (kind->of) kind = kind->of;
+  bool encoded = kind->id == MSL_KIND_BYTES || kind->id == MSL_KIND_CODED;
+  return !msl_noted(node, MSL_NOTE_TYPED) && !(encoded && msl_noted(node, MSL_NOTE_UNTYPED));
+}
+
 msl_result msl_read_table(msl_reader *reader, msl_kind *kind, const msl_stored *stored, int live) {
   lua_State *L = reader->job.L;
   ms_json_node *node = stored->node;
@@ -274,17 +287,18 @@ msl_result msl_read_table(msl_reader *reader, msl_kind *kind, const msl_stored *
   if (!remembered && !stored->marked && !stored->in_place) {
     return msl_push_contents(reader, kind, stored, kind ? live : 0);
   }
+  if (stored->marked) msl_check_plain_markers(reader, stored);
   msl_note note = view ? MSL_NOTE_VIEWED : MSL_NOTE_MADE;
   msl_fill fill = {.node = node, .kind = kind};
   if (msl_noted(node, note) && !stored->in_place) {
     msl_push_made(reader, node, note);
-    // It is filled again if it was first reached where nothing declared what it holds.
-    if (!kind || msl_noted(node, MSL_NOTE_TYPED) || !lua_istable(L, -1)) return MSL_PUSHED;
+    if (!kind || !needs_refilling(kind, node) || !lua_istable(L, -1)) return MSL_PUSHED;
   } else if (!push_destination(reader, &fill, stored, live)) {
     return msl_lacks_base(reader, node);
   }
   if (remembered) msl_remember(reader, node, note, -1);
   if (kind) msl_set_note(node, MSL_NOTE_TYPED, true);
+  if (!kind && !stored->referred && !view) msl_set_note(node, MSL_NOTE_UNTYPED, true);
   msl_result result = msl_fill_or_queue(reader, fill, stored, lua_gettop(L), live);
   if (result != MSL_PUSHED) lua_pop(L, 1);
   return result;

@@ -55,6 +55,14 @@ msl_result msl_read_any(msl_reader *reader, ms_json_node *node, int live) {
   return MSL_PUSHED;
 }
 
+bool msl_push_scalar(msl_reader *reader, ms_json_node *node) {
+  msl_stored stored;
+  msl_locate(reader, node, &stored);
+  bool scalar = node->kind < MS_JSON_ARRAY || msl_marker_of(&stored, MSL_NUMBER) ||
+                msl_marker_of(&stored, MSL_BYTES);
+  return scalar && msl_read_any(reader, node, 0) == MSL_PUSHED;
+}
+
 void msl_push_data(msl_reader *reader, ms_json_node *node) {
   msl_mode mode = reader->job.mode;
   bool for_converter = reader->for_converter;

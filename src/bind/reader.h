@@ -25,6 +25,7 @@ typedef enum {
   MSL_NOTE_QUEUED,  // its position in `fills`, while it waits there
   MSL_NOTE_VISITED, // searched for matches
   MSL_NOTE_TYPED,   // filled as a declared list or map
+  MSL_NOTE_UNTYPED, // filled where it is spelt out, and nothing declared what it holds
   MSL_NOTE_BUSY,    // its `read` function has yet to return
   MSL_NOTE_OPENED,  // a scene whose objects all exist
 } msl_note;
@@ -122,6 +123,7 @@ void msl_descend(msl_reader *reader, const ms_json_node *node); // undone by `de
 // read_marker.c
 void msl_read_markers(msl_reader *reader, msl_stored *stored);
 void msl_follow(msl_reader *reader, msl_stored *stored);
+void msl_check_plain_markers(msl_reader *reader, const msl_stored *stored);
 void msl_index_tape(msl_reader *reader);
 ms_json_node *msl_id_of(const msl_reader *reader, const msl_stored *stored); // NULL unless shared
 ms_json_node *msl_list_id(const msl_reader *reader, ms_json_node *array);
@@ -150,7 +152,8 @@ msl_result msl_read_base64(msl_reader *reader, const ms_json_node *node);
 msl_result msl_read_any(msl_reader *reader, ms_json_node *node, int live);
 msl_result msl_read_untyped(msl_reader *reader, msl_stored *stored, int live);
 msl_result msl_read_kind(msl_reader *reader, msl_kind *kind, ms_json_node *node, int live);
-void msl_push_data(msl_reader *reader, ms_json_node *node); // as plain data, whole
+bool msl_push_scalar(msl_reader *reader, ms_json_node *node); // false for a table or an object
+void msl_push_data(msl_reader *reader, ms_json_node *node);   // as plain data, whole
 
 // read_table.c
 msl_result msl_read_table(msl_reader *reader, msl_kind *kind, const msl_stored *stored, int live);
@@ -180,6 +183,7 @@ typedef struct {
   bool fresh;      // made by this load
   bool logged;     // the undo log needs nothing more about it
   uint32_t anchor; // 0 until it is needed
+  bool inherits;   // the field being read is no member of its own, which a rollback must respect
 } msl_target;
 
 void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *stored,

@@ -92,18 +92,47 @@ static bool log_copy(msl_job *job, msl_undo *undo, uint32_t object, msl_field *f
   return true;
 }
 
+// A setter may empty and refill the very table that the getter hands out.
+static bool log_contents(msl_job *job, msl_undo *undo, uint32_t object, const msl_field *field) {
+  lua_State *L = job->L;
+  if (!field->set || field->kind.id < MSL_KIND_LIST || field->kind.id > MSL_KIND_ANY) return false;
+  if (!lua_istable(L, -1)) return false;
+  msl_push_hook(job, "note_contents");
+  lua_pushvalue(L, -2);
+  lua_call(L, 1, 1);
+  add(job, undo,
+      (step){
+          .type = OLD_SNAPSHOT, .object = object, .field = field, .anchor = msl_anchor(job, -1)});
+  return true;
+}
+
+static bool runs_code_when_set(lua_State *L, int object) {
+  if (!lua_istable(L, object)) return true;
+  if (!luaL_getmetafield(L, object, "__newindex")) return false;
+  lua_pop(L, 1);
+  return true;
+}
+
 static void log_all_fields(msl_job *job, msl_undo *undo, msl_plan *plan, int object) {
   lua_State *L = job->L;
   int top = lua_gettop(L);
   uint32_t anchor = msl_anchor(job, object);
   size_t replay = MSL_COUNT(step, undo->steps);
+  bool raw = !runs_code_when_set(L, object);
   add(job, undo, (step){.type = REPLAY});
   for (size_t i = 0; i < plan->count; i++) {
     msl_field *field = &plan->fields[i];
     if (field->write_only || (plan->layout && !field->set)) continue;
-    // A field that is not always written may not always be readable.
-    (field->write_if ? msl_try_field : msl_get_field)(job, field, object);
-    if (!log_copy(job, undo, anchor, field)) msl_log_field(job, undo, anchor, field, top + 1);
+    if (raw && !field->get && !field->set) {
+      // A default that it inherits must not become a member of its own.
+      msl_push_constant(job, field->name);
+      lua_rawget(L, object);
+    } else {
+      // A field that is not always written may not always be readable.
+      (field->write_if ? msl_try_field : msl_get_field)(job, field, object);
+    }
+    if (!log_copy(job, undo, anchor, field) && !log_contents(job, undo, anchor, field))
+      msl_log_field(job, undo, anchor, field, top + 1);
     MSL_ARRAY(step, undo->steps)[replay].count++;
     lua_settop(L, top);
   }
@@ -119,13 +148,6 @@ void msl_log_struct(msl_job *job, msl_undo *undo, const msl_plan *plan, int hand
   }
   next.object = msl_anchor(job, handle);
   add(job, undo, next);
-}
-
-static bool runs_code_when_set(lua_State *L, int object) {
-  if (!lua_istable(L, object)) return true;
-  if (!luaL_getmetafield(L, object, "__newindex")) return false;
-  lua_pop(L, 1);
-  return true;
 }
 
 bool msl_log_object(msl_job *job, msl_undo *undo, msl_plan *plan, int object) {
@@ -202,7 +224,8 @@ static void restore_field(const undoing *task) {
   msl_try_field(task->job, field, OBJECT);
   push_old(task);
   // A getter may hand out the object that a setter then copies, so being the same proves nothing.
-  bool refilled = !task->replaying && task->step.type >= OLD_NUMBERS;
+  bool refilled =
+      !task->replaying && task->step.type >= OLD_NUMBERS && field->kind.id == MSL_KIND_TYPE;
   if (refilled || !msl_identical(L, CURRENT, -1))
     msl_set_field(task->job, field, OBJECT, lua_gettop(L));
 }

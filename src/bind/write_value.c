@@ -94,6 +94,15 @@ void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *n
   }
 }
 
+_Noreturn static void refuse_type(msl_writer *writer, const msl_kind *kind, int index) {
+  lua_State *L = writer->job.L;
+  msl_push_hook(&writer->job, "a_type_of");
+  lua_pushvalue(L, index);
+  lua_call(L, 1, 1);
+  msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected %s, found %s", kind->expected,
+             lua_tostring(L, -1));
+}
+
 static void write_typed(msl_writer *writer, msl_kind *kind, int index, int type) {
   msl_plan *declared = msl_plan_of_kind(&writer->job, kind);
   if (declared->form == MSL_PLAN_NUMBERS && !(writer->snapshot && writer->out.size == 0)) {
@@ -124,7 +133,7 @@ static void write_typed(msl_writer *writer, msl_kind *kind, int index, int type)
   if (msl_write_scene_reference(writer, index, false)) return;
   msl_form form = {0};
   form.plan = msl_plan_in(&writer->job, kind, index, &form.sliced);
-  if (!form.plan) msl_refuse_kind(writer, kind->expected, index);
+  if (!form.plan) refuse_type(writer, kind, index);
   form.tagged = !msl_same_type(form.plan, declared) ||
                 (declared->form == MSL_PLAN_SCENE && writer->out.size > 0);
   msl_write_tracked(writer, form, index);

@@ -3,6 +3,7 @@ local binding = require "moonstow.rules.binding"
 local native = require "moonstow.native"
 local refusal = require "moonstow.run.refusal"
 local runner = require "moonstow.run.runner"
+local tables = require "moonstow.rules.tables"
 
 local open = {}
 
@@ -66,6 +67,25 @@ function open.preserve(object)
   end
 end
 
+local function has_all(object, members)
+  for key, value in next, members do
+    local found = rawget(object, key)
+    if not rawequal(found, value) and (found == found or value == value) then
+      return false
+    end
+  end
+  return true
+end
+
+-- A function that gives `object` if it still holds what it does now, and else a table that does.
+local function note_contents(object)
+  local old = tables.assign({}, object)
+  return function()
+    return has_all(object, old) and has_all(old, object) and object
+      or setmetatable(tables.assign({}, old), native.metatable(object))
+  end
+end
+
 local function rename(members, renamed)
   local moved = {}
   for former, current in pairs(renamed) do
@@ -121,6 +141,7 @@ function open.install(rules, hooks)
   end
 
   hooks.preserve = open.preserve
+  hooks.note_contents = note_contents
 
   -- `exact`: these are all that it once had, so even a class that merges keeps no others.
   function hooks.assign(description, object, members, merge, exact, removed)

@@ -54,6 +54,10 @@ function types.install(rules, hooks)
     return rules:type_of(object) or ("a %s with no type"):format(type(object))
   end
 
+  function hooks.a_type_of(object)
+    return kinds.article(rules:type_of(object) or type(object))
+  end
+
   function hooks.plan_of(object)
     local name, by_metatable = rules:type_of(object)
     local definition = name and rules:definition(name)
