@@ -1,5 +1,6 @@
 // Reading a scene, and references to what it holds. Lua spawns, despawns and keeps the books.
 #include "bind/components.h"
+#include "bind/lookahead.h"
 #include "bind/reader.h"
 
 // Some libraries write an empty table as [].
@@ -42,12 +43,33 @@ static int push_order(msl_reader *reader, int scene) {
   return lua_gettop(reader->job.L) - 1;
 }
 
+enum { IDS_AHEAD = 8 };
+
+// Asks for an id, in the file and in the order, and returns the key after it. Objects tend to be of
+// one size, which tells where a later key will be.
+static ms_json_node *fetch_id(const msl_reader *reader, const ms_json_node *objects,
+                              ms_json_node *key, int order, int64_t at) {
+  lua_State *L = reader->job.L;
+  if (key == objects + objects->span) return key;
+  ms_json_node *next = ms_json_skip(key + 1);
+  msl_prefetch_at((uintptr_t)key + ((uintptr_t)next - (uintptr_t)key) * IDS_AHEAD,
+                  2 * MSL_CACHE_LINE);
+  msl_prefetch(ms_json_string(&reader->tape, key), 2 * MSL_CACHE_LINE);
+  msl_rawgeti(L, order, at + MSL_ORDER_ID);
+  msl_prefetch(lua_topointer(L, -1), 2 * MSL_CACHE_LINE);
+  lua_pop(L, 1);
+  return next;
+}
+
 static bool has_same_objects(msl_reader *reader, ms_json_node *objects, int scene) {
   lua_State *L = reader->job.L;
   int order = push_order(reader, scene);
   bool same = objects && msl_rawlen(L, order) == (size_t)objects->count * MSL_ORDER_STRIDE;
   ms_json_node *key = same ? objects + 1 : NULL;
+  ms_json_node *scout = key;
   for (int64_t at = 0; same && key < objects + objects->span; at += MSL_ORDER_STRIDE) {
+    for (int64_t ahead = at ? IDS_AHEAD : 0; ahead <= IDS_AHEAD; ahead++)
+      scout = fetch_id(reader, objects, scout, order, at + ahead * MSL_ORDER_STRIDE);
     same = is_id_at(reader, key, order, at);
     key = ms_json_skip(key + 1);
   }
@@ -239,6 +261,7 @@ void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene) {
        key = ms_json_skip(key + 1)) {
     if (!is_id_at(reader, key, order, at)) at = position_of(reader, key, order + 1);
     if (at >= 0) {
+      msl_look_ahead(L, order, at);
       reader->offset = key[1].offset;
       msl_rawgeti(L, order, at + MSL_ORDER_COMPONENTS);
       fill_scene_object(reader, scene, key, order + 2);

@@ -1,5 +1,6 @@
 // Writing a scene, and references to what it holds.
 #include "bind/components.h"
+#include "bind/lookahead.h"
 #include "bind/writer.h"
 
 // Writes plain data that a load carried over, or that Lua made for the scene, as members.
@@ -90,6 +91,7 @@ void msl_write_scene(msl_writer *writer, int scene) {
   msl_open_bracket(writer, '{');
   for (int64_t at = 0; msl_rawgeti(L, frame.order, at + MSL_ORDER_ID) != LUA_TNIL;
        at += MSL_ORDER_STRIDE) {
+    msl_look_ahead(L, frame.order, at);
     write_scene_object(writer, &frame, at);
     lua_settop(L, frame.id - 1);
   }
