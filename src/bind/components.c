@@ -60,7 +60,7 @@ size_t msl_list_components(msl_job *job, int list, ms_buffer *components) {
 
 bool msl_component_has_key(const msl_component *component, const char *key, size_t size) {
   msl_text type = component->type;
-  if (size < type.size || memcmp(key, type.bytes, type.size) != 0) return false;
+  if (size < type.size || !msl_same_bytes(key, type.bytes, type.size)) return false;
   if (!component->twin) return size == type.size;
   char suffix[1 + MS_NUMBER_ROOM] = "#";
   size_t length = (size_t)(ms_format_uint64(suffix + 1, component->twin) - suffix);

@@ -5,26 +5,26 @@
 #include "bind/struct.h"
 #include "core/number.h"
 
-// Members of a packed struct are not aligned, so they are copied through this.
-typedef union {
-  uint8_t u8;
-  uint16_t u16;
-  uint32_t u32;
-  uint64_t u64;
-} cell;
-
+// Members of a packed struct are not aligned, so they are copied, each at a constant size.
 static uint64_t load_bits(const char *memory, size_t size) {
-  cell bits = {.u64 = 0};
-  memcpy(&bits, memory, size);
-  return size == 1 ? bits.u8 : size == 2 ? bits.u16 : size == 4 ? bits.u32 : bits.u64;
+  uint16_t u16 = 0;
+  uint32_t u32 = 0;
+  uint64_t u64 = 0;
+  switch (size) {
+  case 1: return (uint8_t)*memory;
+  case 2: return *(uint16_t *)memcpy(&u16, memory, sizeof u16);
+  case 4: return *(uint32_t *)memcpy(&u32, memory, sizeof u32);
+  default: return *(uint64_t *)memcpy(&u64, memory, sizeof u64);
+  }
 }
 
 static void store_bits(char *memory, size_t size, uint64_t value) {
-  cell bits = {.u64 = value};
-  if (size == 1) bits.u8 = (uint8_t)value;
-  if (size == 2) bits.u16 = (uint16_t)value;
-  if (size == 4) bits.u32 = (uint32_t)value;
-  memcpy(memory, &bits, size);
+  switch (size) {
+  case 1: *memory = (char)value; break;
+  case 2: memcpy(memory, &(uint16_t){(uint16_t)value}, 2); break;
+  case 4: memcpy(memory, &(uint32_t){(uint32_t)value}, 4); break;
+  default: memcpy(memory, &value, 8);
+  }
 }
 
 static uint64_t highest(const msl_member *member) {
@@ -119,10 +119,8 @@ static const char *store_integer(lua_State *L, int index, const msl_member *memb
   return msl_store_integer(L, member, instance, negative, magnitude);
 }
 
-static const char *store_bool(lua_State *L, int index, const msl_member *member, char *memory) {
-  if (!lua_isboolean(L, index)) return "a boolean";
-  store_bits(memory, member->size, lua_toboolean(L, index) != 0);
-  return NULL;
+void msl_store_bool(const msl_member *member, char *instance, bool value) {
+  store_bits(instance + member->offset, member->size, value);
 }
 
 static const char *store_real(lua_State *L, int index, const msl_member *member, char *memory) {
@@ -132,16 +130,14 @@ static const char *store_real(lua_State *L, int index, const msl_member *member,
                                                                : "a number that fits a float";
 }
 
-static const char *store_chars(lua_State *L, int index, const msl_member *member, char *memory) {
-  if (lua_type(L, index) != LUA_TSTRING) return "a string";
-  size_t size = 0;
-  const char *text = lua_tolstring(L, index, &size);
-  if (size >= member->size) {
+const char *msl_store_chars(lua_State *L, const msl_member *member, char *instance, msl_text text) {
+  char *memory = instance + member->offset;
+  if (text.size >= member->size) {
     return lua_pushfstring(L, "a string of at most %d bytes", (int)member->size - 1);
   }
-  if (strlen(text) != size) return "a string with no NUL byte";
-  memcpy(memory, text, size);
-  memset(memory + size, 0, member->size - size);
+  if (memchr(text.bytes, '\0', text.size)) return "a string with no NUL byte";
+  memcpy(memory, text.bytes, text.size);
+  memset(memory + text.size, 0, member->size - text.size);
   return NULL;
 }
 
@@ -157,9 +153,14 @@ static const char *store_value(lua_State *L, int index, const msl_member *member
 const char *msl_store_member(lua_State *L, int index, const msl_member *member, char *instance) {
   char *memory = instance + member->offset;
   switch (member->type) {
-  case MSL_MEMBER_BOOL: return store_bool(L, index, member, memory);
+  case MSL_MEMBER_BOOL:
+    if (!lua_isboolean(L, index)) return "a boolean";
+    msl_store_bool(member, instance, lua_toboolean(L, index));
+    return NULL;
   case MSL_MEMBER_REAL: return store_real(L, index, member, memory);
-  case MSL_MEMBER_CHARS: return store_chars(L, index, member, memory);
+  case MSL_MEMBER_CHARS:
+    if (lua_type(L, index) != LUA_TSTRING) return "a string";
+    return msl_store_chars(L, member, instance, msl_to_text(L, index));
   case MSL_MEMBER_VALUE: return store_value(L, index, member, memory);
   default: return store_integer(L, index, member, instance);
   }

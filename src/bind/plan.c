@@ -107,6 +107,18 @@ static void fill_fields(lua_State *L, int list, msl_plan *plan) {
   lua_pop(L, 1);
 }
 
+static void span_members(msl_plan *plan) {
+  size_t from = SIZE_MAX;
+  size_t to = 0;
+  for (size_t i = 0; i < plan->count; i++) {
+    const msl_member *member = plan->fields[i].member;
+    if (member && member->offset < from) from = member->offset;
+    if (member && member->offset + member->size > to) to = member->offset + member->size;
+  }
+  plan->members_from = to ? from : 0;
+  plan->members_size = to - plan->members_from;
+}
+
 static void link_value_type(msl_plan *plan) {
   for (int type = 0; type < MSL_VALUE_TYPES; type++) {
     if (strcmp(msl_value_infos[type].name, plan->name.bytes) == 0) plan->value_type = type;
@@ -153,6 +165,7 @@ static int compile_plan(lua_State *L) {
   plan->acyclic = msl_flag_at(L, DESCRIPTION, "acyclic");
   plan->screened = msl_flag_at(L, DESCRIPTION, "screened");
   fill_fields(L, fields, plan);
+  span_members(plan);
   luaL_argcheck(L, plan->form != MSL_PLAN_NUMBERS || plan->count <= MSL_MAX_VALUE_NUMBERS,
                 DESCRIPTION, "too many numbers for a value type");
   plan->value_type = -1;

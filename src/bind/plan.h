@@ -103,11 +103,12 @@ struct msl_plan {
   int policy; // handed down to the instances among an open class's members
   bool value, component, callbacks, acyclic;
   bool has_setters;
-  bool screened;            // open, and Lua decides which members count
-  bool whole_value;         // its fields are exactly the numbers of `value_type`, in order
-  int value_type;           // a msl_value_type, or -1
-  const msl_struct *layout; // set if it is made for one native struct
-  uint64_t last_scene;      // the last `scenes_written` that listed its module
+  bool screened;                     // open, and Lua decides which members count
+  bool whole_value;                  // its fields are exactly the numbers of `value_type`, in order
+  int value_type;                    // a msl_value_type, or -1
+  const msl_struct *layout;          // set if it is made for one native struct
+  size_t members_from, members_size; // the part of that struct that holds the fields
+  uint64_t last_scene;               // the last `scenes_written` that listed its module
   size_t count;
   msl_field fields[];
 };

@@ -40,6 +40,19 @@ static inline ms_json_node *find_member(msl_reader *reader, const msl_field *fie
   return found;
 }
 
+// As we write it: every member, in order, and each a real. If not, `numbers` holds nothing of use.
+static inline bool take_all_numbers(const msl_reader *reader, const msl_plan *plan,
+                                    const ms_json_node *node, bool single, double *numbers) {
+  if (node->kind != MS_JSON_OBJECT || node->count != plan->count || !plan->count) return false;
+  const ms_json_node *key = node + 1;
+  for (size_t i = 0; i < plan->count; i++, key += 2) {
+    const msl_field *field = &plan->fields[i];
+    if (key[1].kind != MS_JSON_REAL || !msl_key_is(reader, key, field->stored)) return false;
+    numbers[i] = single || field->kind.single ? msl_to_single(reader, key + 1) : key[1].real;
+  }
+  return true;
+}
+
 // Reads the members over `numbers`. A tolerant load keeps each number that is wrong.
 static bool take_numbers(msl_reader *reader, const msl_plan *plan, ms_json_node *node, bool single,
                          double *numbers) {
@@ -73,6 +86,13 @@ msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_
   double numbers[MSL_MAX_VALUE_NUMBERS];
   size_t size = plan->count * sizeof *numbers;
   bool diff = msl_marker_of(stored, MSL_DIFF);
+  if (live && !pattern && !stored->in_place &&
+      take_all_numbers(reader, plan, stored->node, false, numbers) &&
+      msl_is_bare_value(job, plan, live)) {
+    if (msl_has_numbers(job, plan, live, numbers)) return MSL_KEPT;
+    msl_push_bare_value(job, plan, numbers);
+    return MSL_PUSHED;
+  }
   if (pattern && msl_may_fill_in_place(job, plan, live)) live = 0;
   if (!live || pattern) memset(old, 0, size);
   bool whole = live && !pattern && msl_get_numbers(job, plan, live, old) < 0;
@@ -108,31 +128,43 @@ static const char *store_integer(msl_reader *reader, const msl_field *field,
   return msl_store_integer(reader->job.L, member, instance, negative, magnitude);
 }
 
-// Stores straight into a native struct, if the field's kind allows.
+static const char *store_numbers(msl_reader *reader, const msl_field *field, ms_json_node *node,
+                                 const msl_handle *handle) {
+  const msl_member *member = field->member;
+  int count = msl_count_numbers(member);
+  double numbers[MSL_MAX_NUMBERS];
+  if (member->type == MSL_MEMBER_REAL) {
+    if (!msl_to_real(reader, node, field->kind.single, numbers)) return field->kind.expected;
+  } else if (!take_all_numbers(reader, field->kind.plan, node, field->kind.single, numbers)) {
+    msl_load_numbers(numbers, count, handle->instance + member->offset, member->single);
+    if (!take_numbers(reader, field->kind.plan, node, field->kind.single, numbers)) return NULL;
+  }
+  // A warning can run the collector, and a finaliser can release the struct.
+  char *memory = msl_instance(reader->job.L, handle) + member->offset;
+  return msl_store_numbers(numbers, count, memory, member->single) ? NULL : "what fits a C float";
+}
+
+// Stores straight into a native struct, if the field's kind and the value allow.
 static bool store_directly(msl_reader *reader, msl_field *field, ms_json_node *node,
                            const msl_handle *handle) {
-  const msl_member *member = field->member;
-  if (field->kind.id == MSL_KIND_TYPE) msl_plan_of_kind(&reader->job, &field->kind);
-  msl_direct access = msl_direct_access(field);
-  if (access == MSL_DIRECT_NONE || node->flags & MS_JSON_MARKED) return false;
-  char *instance = msl_instance(reader->job.L, handle);
-  char *memory = instance + member->offset;
+  lua_State *L = reader->job.L;
+  if (node->flags & MS_JSON_MARKED) return false;
+  msl_direct access = msl_direct_access(&reader->job, field, !reader->job.runner->finds_assets);
+  char *instance = msl_instance(L, handle);
   const char *expected = NULL;
-  double numbers[MSL_MAX_NUMBERS];
-  if (access == MSL_DIRECT_INTEGER) {
-    expected = store_integer(reader, field, node, instance);
-  } else if (access == MSL_DIRECT_REAL && !msl_to_real(reader, node, field->kind.single, numbers)) {
-    expected = field->kind.expected;
-  } else {
-    int count = msl_count_numbers(member);
-    if (access == MSL_DIRECT_NUMBERS) {
-      msl_load_numbers(numbers, count, memory, member->single);
-      if (!take_numbers(reader, field->kind.plan, node, field->kind.single, numbers)) return true;
-      // A warning can run the collector, and a finaliser can release the struct.
-      memory = msl_instance(reader->job.L, handle) + member->offset;
-    }
-    if (!msl_store_numbers(numbers, count, memory, member->single))
-      expected = "what fits a C float";
+  switch (access) {
+  case MSL_DIRECT_NONE: return false;
+  case MSL_DIRECT_BOOL:
+    if (node->kind != MS_JSON_TRUE && node->kind != MS_JSON_FALSE) return false;
+    msl_store_bool(field->member, instance, node->kind == MS_JSON_TRUE);
+    break;
+  case MSL_DIRECT_CHARS:
+    if (node->kind != MS_JSON_STRING) return false;
+    expected = msl_store_chars(L, field->member, instance, msl_text_of(reader, node));
+    break;
+  case MSL_DIRECT_INTEGER: expected = store_integer(reader, field, node, instance); break;
+  case MSL_DIRECT_REAL:
+  case MSL_DIRECT_NUMBERS: expected = store_numbers(reader, field, node, handle); break;
   }
   if (expected) msl_mismatch(reader, node, expected);
   return true;
@@ -251,7 +283,8 @@ void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *store
     if (!node || field->write_only) continue;
     reader->offset = node->offset;
     if (field->apply_if && !msl_holds(&reader->job, field->apply_if, target->object)) continue;
-    bool direct = field->member && !field->set && !members.convert && node->kind != MS_JSON_NULL;
+    bool direct =
+        handle && field->member && !field->set && !members.convert && node->kind != MS_JSON_NULL;
     if (!direct || !store_directly(reader, field, node, handle))
       apply(reader, field, target, node, members.convert);
     lua_settop(L, top);

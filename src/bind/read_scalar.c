@@ -61,7 +61,7 @@ msl_result msl_read_integer(msl_reader *reader, const msl_kind *kind, const ms_j
 }
 
 // Rounding the nearest double gives the nearest float, unless that double lies halfway between two.
-static double to_single(const msl_reader *reader, const ms_json_node *node) {
+double msl_to_single(const msl_reader *reader, const ms_json_node *node) {
   uint64_t bits = 0;
   memcpy(&bits, &node->real, sizeof bits);
   double size = fabs(node->real);
@@ -92,7 +92,7 @@ static bool to_non_finite(msl_reader *reader, ms_json_node *node, double *value)
 
 bool msl_to_real(msl_reader *reader, ms_json_node *node, bool single, double *value) {
   if (node->kind == MS_JSON_REAL || node->kind == MS_JSON_HUGE) {
-    *value = single ? to_single(reader, node) : node->real;
+    *value = single ? msl_to_single(reader, node) : node->real;
   } else if (node->kind == MS_JSON_INTEGER) {
     *value = single ? (double)(float)node->integer : (double)node->integer;
   } else {

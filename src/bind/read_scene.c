@@ -250,6 +250,18 @@ static int64_t position_of(const msl_reader *reader, const ms_json_node *key, in
   return at;
 }
 
+// Asks for about as much of the tape and the text as this object takes, two objects on.
+static void fetch_stored_object(const msl_reader *reader, const ms_json_node *objects,
+                                ms_json_node *key) {
+  enum { MOST = 4096 };
+  const ms_json_node *next = ms_json_skip(key + 1);
+  if (next == objects + objects->span) return;
+  size_t nodes = (size_t)(next - key) * sizeof *key;
+  size_t text = next->offset - key->offset;
+  msl_prefetch_at((uintptr_t)next + nodes, nodes < MOST ? nodes : MOST);
+  msl_prefetch_at((uintptr_t)reader->tape.text + next->offset + text, text < MOST ? text : MOST);
+}
+
 void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene) {
   lua_State *L = reader->job.L;
   msl_open_scene(reader, stored, scene);
@@ -262,6 +274,7 @@ void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene) {
     if (!is_id_at(reader, key, order, at)) at = position_of(reader, key, order + 1);
     if (at >= 0) {
       msl_look_ahead(L, order, at);
+      fetch_stored_object(reader, objects, key);
       reader->offset = key[1].offset;
       msl_rawgeti(L, order, at + MSL_ORDER_COMPONENTS);
       fill_scene_object(reader, scene, key, order + 2);

@@ -98,8 +98,7 @@ static inline ms_json_node *msl_marker_of(const msl_stored *stored, msl_marker m
 
 static inline bool msl_key_is(const msl_reader *reader, const ms_json_node *key, msl_text name) {
   if (key->size != name.size) return false;
-  const char *bytes = ms_json_string(&reader->tape, key);
-  return name.size == 1 ? bytes[0] == name.bytes[0] : memcmp(bytes, name.bytes, name.size) == 0;
+  return msl_same_bytes(ms_json_string(&reader->tape, key), name.bytes, name.size);
 }
 
 static inline msl_text msl_text_of(const msl_reader *reader, const ms_json_node *node) {
@@ -140,6 +139,7 @@ static inline void msl_locate(msl_reader *reader, ms_json_node *node, msl_stored
 
 // read_scalar.c. Those that return bool give false for another kind of value.
 msl_result msl_read_number(msl_reader *reader, const ms_json_node *node);
+double msl_to_single(const msl_reader *reader, const ms_json_node *node); // of a real
 bool msl_to_real(msl_reader *reader, ms_json_node *node, bool single, double *value);
 bool msl_to_whole(const msl_reader *reader, const ms_json_node *node, bool *negative,
                   uint64_t *magnitude);

@@ -33,11 +33,6 @@ const msl_member *msl_find_member(const msl_struct *layout, const char *name) {
   return NULL;
 }
 
-char *msl_instance(lua_State *L, const msl_handle *handle) {
-  if (!handle->instance) luaL_error(L, "the host has released this %s", handle->layout->name);
-  return handle->instance;
-}
-
 static msl_handle *check_handle(lua_State *L) {
   msl_handle *handle = msl_to_handle(L, 1);
   luaL_argcheck(L, handle, 1, "native struct expected");

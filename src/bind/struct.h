@@ -2,6 +2,7 @@
 #ifndef MSL_STRUCT_H
 #define MSL_STRUCT_H
 
+#include "bind/text.h"
 #include "bind/value.h"
 
 typedef enum {
@@ -50,7 +51,10 @@ msl_handle *msl_to_handle(lua_State *L, int index);
 const msl_member *msl_find_member(const msl_struct *layout, const char *name);
 
 // The memory behind a handle. Raises if the host has released it.
-char *msl_instance(lua_State *L, const msl_handle *handle);
+static inline char *msl_instance(lua_State *L, const msl_handle *handle) {
+  if (!handle->instance) luaL_error(L, "the host has released this %s", handle->layout->name);
+  return handle->instance;
+}
 
 // A value type comes as a copy. Raises for an integer that this Lua cannot hold exactly.
 void msl_push_member(lua_State *L, const msl_member *member, const char *instance);
@@ -65,6 +69,10 @@ const char *msl_store_member(lua_State *L, int index, const msl_member *member, 
 int64_t msl_load_integer(const msl_member *member, const char *instance);
 const char *msl_store_integer(lua_State *L, const msl_member *member, char *instance, bool negative,
                               uint64_t magnitude);
+
+// For the other two sorts of member. Storing text returns what msl_store_member does.
+void msl_store_bool(const msl_member *member, char *instance, bool value);
+const char *msl_store_chars(lua_State *L, const msl_member *member, char *instance, msl_text text);
 
 // Pushes a zeroed description, with room for `count` members and then for `name_bytes`.
 msl_struct *msl_push_struct(lua_State *L, size_t count, size_t name_bytes);

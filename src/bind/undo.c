@@ -141,11 +141,7 @@ static void log_all_fields(msl_job *job, msl_undo *undo, msl_plan *plan, int obj
 void msl_log_struct(msl_job *job, msl_undo *undo, const msl_plan *plan, int handle) {
   const char *instance = msl_instance(job->L, lua_touserdata(job->L, handle));
   step next = {.type = FILLED_STRUCT, .plan = plan};
-  next.bytes = keep_bytes(job, undo, NULL, 0);
-  for (size_t i = 0; i < plan->count; i++) {
-    const msl_member *member = plan->fields[i].member;
-    if (member) keep_bytes(job, undo, instance + member->offset, member->size);
-  }
+  next.bytes = keep_bytes(job, undo, instance + plan->members_from, plan->members_size);
   next.object = msl_anchor(job, handle);
   add(job, undo, next);
 }
@@ -237,8 +233,7 @@ static void restore_struct(const undoing *task) {
   for (size_t i = 0; i < plan->count; i++) {
     const msl_member *member = plan->fields[i].member;
     if (!member) continue;
-    memcpy(instance + member->offset, bytes, member->size);
-    bytes += member->size;
+    memcpy(instance + member->offset, bytes + (member->offset - plan->members_from), member->size);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "bind/value_plan.h"
 
+#include <math.h>
 #include <string.h>
 
 static double *own_numbers(const msl_job *job, const msl_plan *plan, int index) {
@@ -68,6 +69,28 @@ static void push_table(const msl_job *job, const msl_plan *plan, int live, const
     if (has_metatable || !plan->whole_value) msl_copy_members(L, live, table);
   }
   set_members(job, plan, table, numbers, lua_rawset);
+}
+
+bool msl_is_bare_value(const msl_job *job, const msl_plan *plan, int index) {
+  return plan->whole_value && lua_istable(job->L, index) && !msl_metatable_of(job->L, index);
+}
+
+bool msl_has_numbers(const msl_job *job, const msl_plan *plan, int table, const double *numbers) {
+  lua_State *L = job->L;
+  bool same = true;
+  int pushed = 0;
+  for (; same && (size_t)pushed < plan->count; pushed++) {
+    msl_push_constant(job, plan->fields[pushed].name);
+    double live = msl_rawget(L, table) == LUA_TNUMBER ? lua_tonumber(L, -1) : NAN;
+    same = live == numbers[pushed] && !signbit(live) == !signbit(numbers[pushed]);
+  }
+  lua_pop(L, pushed);
+  return same;
+}
+
+void msl_push_bare_value(const msl_job *job, const msl_plan *plan, const double *numbers) {
+  lua_createtable(job->L, 0, (int)plan->count);
+  set_members(job, plan, -3, numbers, lua_rawset);
 }
 
 static bool push_own_copy(lua_State *L, int live) {

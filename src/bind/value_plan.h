@@ -18,4 +18,9 @@ void msl_push_like(msl_job *job, const msl_plan *plan, int live, const double *n
 // Whether msl_push_like might change the value at `live` itself.
 bool msl_may_fill_in_place(const msl_job *job, const msl_plan *plan, int live);
 
+// A table of all the numbers and no metatable, the commonest form, takes a shorter way.
+bool msl_is_bare_value(const msl_job *job, const msl_plan *plan, int index);
+bool msl_has_numbers(const msl_job *job, const msl_plan *plan, int table, const double *numbers);
+void msl_push_bare_value(const msl_job *job, const msl_plan *plan, const double *numbers);
+
 #endif

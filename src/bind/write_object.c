@@ -5,11 +5,22 @@
 #include "core/number.h"
 
 // Writes a member of a native struct straight from its memory, if its kind allows.
-static bool write_member(msl_writer *writer, msl_field *field, const char *instance) {
+static bool write_member(msl_writer *writer, msl_field *field, const msl_handle *handle) {
   const msl_member *member = field->member;
+  bool plain_assets = !writer->snapshot && !writer->job.runner->names_assets;
+  msl_direct access = msl_direct_access(&writer->job, field, plain_assets);
+  const char *instance = msl_instance(writer->job.L, handle);
   const char *memory = instance + member->offset;
   double numbers[MSL_MAX_NUMBERS];
-  switch (msl_direct_access(field)) {
+  switch (access) {
+  case MSL_DIRECT_BOOL:
+    msl_write_boolean(writer, msl_load_integer(member, instance) != 0);
+    return true;
+  case MSL_DIRECT_CHARS: {
+    const char *end = memchr(memory, '\0', member->size);
+    msl_write_bytes(writer, (msl_text){memory, end ? (size_t)(end - memory) : member->size});
+    return true;
+  }
   case MSL_DIRECT_REAL:
     msl_load_numbers(numbers, 1, memory, member->single);
     msl_write_real(writer, numbers[0], field->kind.single);
@@ -36,23 +47,21 @@ static bool write_member(msl_writer *writer, msl_field *field, const char *insta
 }
 
 // False if the field is to be left out.
-static bool write_field_value(msl_writer *writer, msl_field *field, int object,
+static bool write_field_value(msl_writer *writer, msl_field *field, int object, int top,
                               const msl_handle *handle) {
   lua_State *L = writer->job.L;
   if (field->write_if && !msl_holds(&writer->job, field->write_if, object)) return false;
   int type = LUA_TNIL;
   if (handle && field->member && !field->get) {
-    if (field->kind.id == MSL_KIND_TYPE) msl_plan_of_kind(&writer->job, &field->kind);
-    const char *instance = msl_instance(L, handle);
-    if (write_member(writer, field, instance)) return true;
-    msl_push_member(L, field->member, instance);
+    if (write_member(writer, field, handle)) return true;
+    msl_push_member(L, field->member, msl_instance(L, handle));
     type = lua_type(L, -1);
   } else {
     type = msl_get_field(&writer->job, field, object);
   }
   bool stores_nil = field->optional || (writer->snapshot && !field->set);
   if (type != LUA_TNIL) {
-    msl_write_kind(writer, &field->kind, lua_gettop(L), type);
+    msl_write_kind(writer, &field->kind, top + 1, type);
   } else if (stores_nil) {
     msl_put_literal(writer, "null");
   }
@@ -62,12 +71,13 @@ static bool write_field_value(msl_writer *writer, msl_field *field, int object,
 
 static void write_fields(msl_writer *writer, msl_plan *plan, int object) {
   const msl_handle *handle = plan->layout ? lua_touserdata(writer->job.L, object) : NULL;
+  int top = lua_gettop(writer->job.L);
   for (size_t i = 0; i < plan->count; i++) {
     msl_field *field = &plan->fields[i];
     size_t start = writer->out.size;
     // The key goes first so that an error in a getter has the field's path.
     msl_put_key(writer, field->key.bytes, field->key.size);
-    if (write_field_value(writer, field, object, handle)) {
+    if (write_field_value(writer, field, object, top, handle)) {
       msl_put_char(writer, ',');
     } else {
       writer->out.size = start;

@@ -80,6 +80,15 @@ static void write_scene_object(msl_writer *writer, const scene_frame *frame, int
   msl_put_char(writer, ',');
 }
 
+enum { SAMPLE = 128, MAX_GUESS = 16 << 20 };
+
+// Guesses from the first objects how much room the rest need, which saves copying the text.
+static void reserve_for_rest(msl_writer *writer, const scene_frame *frame, size_t start) {
+  size_t objects = msl_rawlen(writer->job.L, frame->order) / MSL_ORDER_STRIDE;
+  double guess = (double)(writer->out.size - start) / SAMPLE * (double)objects * 1.05;
+  msl_room(writer, guess < MAX_GUESS ? (size_t)guess : MAX_GUESS);
+}
+
 void msl_write_scene(msl_writer *writer, int scene) {
   lua_State *L = writer->job.L;
   int top = lua_gettop(L);
@@ -89,8 +98,10 @@ void msl_write_scene(msl_writer *writer, int scene) {
   scene_frame frame = {scene, top + 1, top + 2, top + 4, ++writer->job.runner->scenes_written};
   msl_put_literal(writer, "\"objects\":");
   msl_open_bracket(writer, '{');
+  size_t start = writer->out.size;
   for (int64_t at = 0; msl_rawgeti(L, frame.order, at + MSL_ORDER_ID) != LUA_TNIL;
        at += MSL_ORDER_STRIDE) {
+    if (at == (int64_t)SAMPLE * MSL_ORDER_STRIDE) reserve_for_rest(writer, &frame, start);
     msl_look_ahead(L, frame.order, at);
     write_scene_object(writer, &frame, at);
     lua_settop(L, frame.id - 1);

@@ -72,34 +72,30 @@ void msl_write_number(msl_writer *writer, int index) {
 }
 
 // Checked first, since one string can be far larger than the limit.
-static const char *string_within_limit(msl_writer *writer, int index, size_t *size) {
-  const char *bytes = lua_tolstring(writer->job.L, index, size);
+static void check_size(msl_writer *writer, size_t size) {
   size_t limit = writer->job.runner->max_bytes;
-  if (MS_UNLIKELY(writer->out.size + *size > limit)) {
+  if (MS_UNLIKELY(writer->out.size + size > limit)) {
     msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes", limit);
   }
-  return bytes;
 }
 
-void msl_write_base64(msl_writer *writer, int index) {
-  size_t size = 0;
-  const char *bytes = string_within_limit(writer, index, &size);
+void msl_write_base64(msl_writer *writer, msl_text text) {
+  check_size(writer, text.size);
   msl_put_char(writer, '"');
-  if (!ms_base64_encode(&writer->out, bytes, size)) msl_raise_memory(&writer->job);
+  if (!ms_base64_encode(&writer->out, text.bytes, text.size)) msl_raise_memory(&writer->job);
   msl_put_char(writer, '"');
 }
 
-void msl_write_string(msl_writer *writer, int index) {
-  size_t size = 0;
-  const char *bytes = string_within_limit(writer, index, &size);
-  ms_code code = ms_json_write_string(&writer->out, bytes, size);
+void msl_write_bytes(msl_writer *writer, msl_text text) {
+  check_size(writer, text.size);
+  ms_code code = ms_json_write_string(&writer->out, text.bytes, text.size);
   if (code == MS_OK) return;
   if (code == MS_LIMIT_EXCEEDED) msl_raise_memory(&writer->job);
   if (writer->job.mode == MSL_MODE_JSON) {
     msl_refuse(writer, code, "JSON cannot hold a string that is not UTF-8; stow:encode can");
   }
   msl_put_literal(writer, "{\"$bytes\":");
-  msl_write_base64(writer, index);
+  msl_write_base64(writer, text);
   msl_put_char(writer, '}');
 }
 

@@ -7,12 +7,6 @@
 // `ctx:get` nests on the C stack, which Lua caps at 200 calls, so what is deeper would not load.
 enum { MAX_STAND_INS = 50 };
 
-static void write_boolean(msl_writer *writer, int index) {
-  bool value = lua_toboolean(writer->job.L, index);
-  memcpy(msl_room(writer, 5), value ? "true " : "false", 5);
-  writer->out.size += value ? 4 : 5;
-}
-
 static void write_stand_in(msl_writer *writer, int index) {
   lua_State *L = writer->job.L;
   if (++writer->descent.stand_ins > MAX_STAND_INS) {
@@ -72,7 +66,7 @@ void msl_write_any(msl_writer *writer, int index, int type) {
   } else if (type == LUA_TSTRING) {
     msl_write_string(writer, index);
   } else if (type == LUA_TBOOLEAN) {
-    write_boolean(writer, index);
+    msl_write_boolean(writer, lua_toboolean(writer->job.L, index));
   } else if (type == LUA_TLIGHTUSERDATA && !lua_touserdata(writer->job.L, index)) {
     msl_put_literal(writer, "null");
   } else if (writer->job.mode == MSL_MODE_LIVE && msl_is_object(type)) {
@@ -199,7 +193,7 @@ static void write_reference(msl_writer *writer, int index) {
 static bool write_if_kind(msl_writer *writer, msl_kind *kind, int index, int type) {
   switch (kind->id) {
   case MSL_KIND_BOOL:
-    if (type == LUA_TBOOLEAN) write_boolean(writer, index);
+    if (type == LUA_TBOOLEAN) msl_write_boolean(writer, lua_toboolean(writer->job.L, index));
     return type == LUA_TBOOLEAN;
   case MSL_KIND_INT:
   case MSL_KIND_UINT:
@@ -212,7 +206,7 @@ static bool write_if_kind(msl_writer *writer, msl_kind *kind, int index, int typ
     if (type == LUA_TSTRING) msl_write_string(writer, index);
     return type == LUA_TSTRING;
   case MSL_KIND_BYTES:
-    if (type == LUA_TSTRING) msl_write_base64(writer, index);
+    if (type == LUA_TSTRING) msl_write_base64(writer, msl_to_text(writer->job.L, index));
     return type == LUA_TSTRING;
   case MSL_KIND_CODED: return write_coded(writer, kind, index);
   case MSL_KIND_ASSET: return write_asset(writer, kind, index, type);

@@ -75,8 +75,8 @@ void msl_start_rewrite(msl_writer *writer);
 void msl_write_integer(msl_writer *writer, int64_t value);
 void msl_write_real(msl_writer *writer, double value, bool single);
 void msl_write_number(msl_writer *writer, int index);
-void msl_write_string(msl_writer *writer, int index);
-void msl_write_base64(msl_writer *writer, int index);
+void msl_write_bytes(msl_writer *writer, msl_text text); // as a string, if they are UTF-8
+void msl_write_base64(msl_writer *writer, msl_text text);
 void msl_write_tag(msl_writer *writer, const msl_plan *plan);
 _Noreturn void msl_refuse_kind(msl_writer *writer, const char *expected, int index);
 
@@ -105,6 +105,15 @@ static inline void msl_put_key(msl_writer *writer, const char *key, size_t size)
 static inline void msl_put_char(msl_writer *writer, char c) {
   *msl_room(writer, 1) = c;
   writer->out.size++;
+}
+
+static inline void msl_write_boolean(msl_writer *writer, bool value) {
+  memcpy(msl_room(writer, 8), &"false\0\0\0true\0\0\0"[value * 8], 8);
+  writer->out.size += 5U - value;
+}
+
+static inline void msl_write_string(msl_writer *writer, int index) {
+  msl_write_bytes(writer, msl_to_text(writer->job.L, index));
 }
 
 static inline void msl_open_bracket(msl_writer *writer, char bracket) {

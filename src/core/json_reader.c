@@ -11,7 +11,7 @@
 #include "core/scan.h"
 #include "core/utf8.h"
 
-enum { NODES_IN_A_MEMBER = 2 };
+enum { NODES_IN_A_MEMBER = 2, MAX_GROWTH = 32 };
 
 typedef struct {
   ms_json_input input;
@@ -77,12 +77,19 @@ MS_INLINE const char *skip_space(const reader *r, const char *at) {
   return starts_token(*at) ? at : skip_any_space(&r->input, at);
 }
 
+// How many more nodes the rest of the text will take if it is like the part so far. Growing to that
+// at once saves copying the tape.
+static size_t expected_nodes(const reader *r, const char *at, size_t used) {
+  double share = (double)(r->input.end - at) / (double)(at - r->input.start + 1) * 1.05;
+  return (size_t)((double)used * (share < MAX_GROWTH ? share : MAX_GROWTH));
+}
+
 static bool grow_tape(const reader *r, const char *at, size_t used) {
   ms_buffer *nodes = &r->tape->nodes;
   nodes->size = used * sizeof(ms_json_node);
   if (!fits(r, (size_t)(at - r->input.start))) return false;
-  return ms_buffer_reserve(nodes, NODES_IN_A_MEMBER * sizeof(ms_json_node)) ||
-         ms_fail_memory(r->input.error);
+  size_t extra = expected_nodes(r, at, used) + NODES_IN_A_MEMBER;
+  return ms_buffer_reserve(nodes, extra * sizeof(ms_json_node)) || ms_fail_memory(r->input.error);
 }
 
 MS_INLINE void place_cursor(const ms_json_tape *tape, cursor *c, size_t used, size_t open) {
