@@ -45,6 +45,17 @@ describe("moonstow converters", function()
     assert.are.equal("ScriptError", command:json(1, "converters game").error.code)
   end)
 
+  it("finds what a script requires through LUA_PATH, and says so", function()
+    command.folder:write("src/player.lua", "return {}")
+    command.folder:write(
+      "a.lua",
+      'return { type = "A", metatable = require "player", fields = {} }'
+    )
+    local _, err = command:run(1, "converters a.lua")
+    assert.matches("a.lua:1: module 'player' not found; add its folder to LUA_PATH\n", err, 1, true)
+    assert.are.equal(0, (command:shell("LUA_PATH='src/?.lua;;' moonstow converters a.lua")))
+  end)
+
   it("only warns of a type that the game may declare", function()
     command.folder:write("game/a.lua", script("A", "Inventory"))
     assert.matches("warning.*game/a.lua:4.*Inventory", (command:run(0, "converters game")))

@@ -28,7 +28,10 @@ local function load(paths)
   end
   local ok, loaded = pcall(catalog.new, { converters = paths }, files)
   if not ok then
-    problem.raise("ScriptError", "%s", tostring(loaded))
+    -- A failed `require` lists every path that it tried, a line each.
+    local message =
+      tostring(loaded):gsub(" not found:\n.*", " not found; add its folder to LUA_PATH")
+    problem.raise("ScriptError", "%s", message)
   end
   return loaded
 end
