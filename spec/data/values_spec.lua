@@ -224,6 +224,15 @@ describe("a save of Lua data", function()
     assert.matches("^%$%.%.next.*%.next%.onHit$", details.path)
   end)
 
+  it("gives the end of a path that is very long", function()
+    local value = { onHit = print }
+    for _ = 1, 80 do
+      value = { [("k"):rep(30)] = value }
+    end
+    local _, details = fails("SerializationFailed", stow:encode(value))
+    assert.matches("^%$%.%.k[k.]*%.onHit$", details.path)
+  end)
+
   it("refuses nil and unknown options", function()
     fails("InvalidArgument", stow:encode(nil))
     contains(fails("InvalidArgument", stow:encode({}, { indent = true })), "'indent'")

@@ -35,10 +35,22 @@ const char *msl_failure_code(const msl_job *job, int status) {
   return msl_raised_own_error(job) ? ms_code_name(job->error.code) : NULL;
 }
 
+// Of a path that is too long, the last steps say the most.
+static void copy_path(const char *path, msl_place *place) {
+  size_t size = strlen(path);
+  bool fits = size < sizeof place->path;
+  if (!fits) {
+    path += size - (sizeof place->path - sizeof "$..");
+    path += strcspn(path, ".[");
+    path += *path == '.';
+  }
+  (void)snprintf(place->path, sizeof place->path, fits ? "%s" : "$..%s", path);
+}
+
 void msl_find_place(ms_json_place *scanner, size_t offset, msl_place *place) {
   *place = (msl_place){0};
   if (!scanner->text || !ms_json_place_seek(scanner, offset)) return;
-  (void)snprintf(place->path, sizeof place->path, "%s", scanner->path.data);
+  copy_path(scanner->path.data, place);
   place->line = scanner->line;
   place->column = scanner->column;
 }
