@@ -161,7 +161,7 @@ end
 ---@param given? moonstow.DecodeOptions
 ---@return T? target, moonstow.Report|string report_or_message, moonstow.Details? details
 function Engine:decode_into(target, text, given)
-  if target == nil then
+  if type(target) == "nil" then
     return failure("InvalidArgument", "expected a table or an object to load into, found nil")
   end
   return decode(self, target, text, given, DECODE_INTO_OPTIONS)

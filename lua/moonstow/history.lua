@@ -17,7 +17,7 @@ local OBJECTS = { table = true, userdata = true, cdata = true }
 local DEFAULT_LIMIT = 100
 
 local function is_list_of_objects(value)
-  if type(value) ~= "table" or native.metatable(value) or value[1] == nil then
+  if type(value) ~= "table" or native.metatable(value) or type(value[1]) == "nil" then
     return false
   end
   local count = 0

@@ -29,7 +29,7 @@ end
 ---@param value any
 function member.set(object, name, value)
   local found, live = pcall(index, object, name)
-  if found and not (live == nil and is_native_struct(object)) then
+  if found and not (type(live) == "nil" and is_native_struct(object)) then
     object[name] = value
   end
 end

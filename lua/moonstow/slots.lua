@@ -251,7 +251,7 @@ end
 ---@return string? type, string? message, moonstow.Details? details
 local function choose_type(self, save, asked, target)
   local stored, binding = stored_type(self, save.envelope)
-  local own = target ~= nil and transfer.type_of(self.stow, target) or nil
+  local own = type(target) ~= "nil" and transfer.type_of(self.stow, target) or nil
   if not binding then
     return asked
   end
@@ -262,7 +262,7 @@ local function choose_type(self, save, asked, target)
   end
   if own then
     return asked
-  elseif target ~= nil and stored == "Scene" then
+  elseif type(target) ~= "nil" and stored == "Scene" then
     return mismatch(save, stored, "plain data")
   end
   return stored
@@ -337,7 +337,7 @@ end
 ---@param given? moonstow.LoadOptions
 ---@return any target, moonstow.Report|string report_or_message, moonstow.Details? details
 function Slots:load_into(slot, target, given)
-  if target == nil then
+  if type(target) == "nil" then
     return failure("InvalidArgument", "expected an object to load into, found nil")
   end
   return load_slot(self, slot, target, given, LOAD_INTO_OPTIONS)

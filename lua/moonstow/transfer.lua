@@ -1,4 +1,5 @@
 -- Values to text and back under an engine's current rules. Callers have checked the options.
+-- Here and in run/, a user's object is never compared with nil: that would run a cdata's `__eq`.
 local Rules = require "moonstow.run.rules"
 local callbacks = require "moonstow.run.callbacks"
 local diff = require "moonstow.diff"
@@ -125,7 +126,7 @@ end
 ---@param session? moonstow.Session
 ---@return string? text, any session_or_message, moonstow.Details? details
 function transfer.write(stow, value, request, session)
-  if value == nil then
+  if type(value) == "nil" then
     return failure("InvalidArgument", "expected a value to save, found nil")
   end
   local rules, kind = rules_of(stow), nil
@@ -136,7 +137,7 @@ function transfer.write(stow, value, request, session)
       return nil, message, details
     end
   end
-  if request.base ~= nil then
+  if type(request.base) ~= "nil" then
     local own, other = transfer.type_of(stow, value), transfer.type_of(stow, request.base)
     if own and other and not kind and not transfer.accepts(stow, other, own) then
       return failure("TypeMismatch", "a %s cannot be stored as a diff of a %s", own, other)
@@ -236,7 +237,7 @@ local function read(rules, text, mode, request, kind)
   local report = { warnings = session.warnings } -- once the load is done, nothing may fail
   local value, raised, code, path, line, column =
     native.read(rules.runner, text, mode, request.relaxed, session, kind, request.target)
-  if value ~= nil then
+  if type(value) ~= "nil" then
     if raised then
       table.insert(report.warnings, "what follows the load was cut short: " .. refusal.read(raised))
     end
@@ -253,9 +254,9 @@ end
 ---@return any value, any report_or_message, moonstow.Details? details
 function transfer.decode(stow, text, request)
   local rules, target = rules_of(stow), request.target
-  local name = request.type or (target ~= nil and transfer.type_of(stow, target)) or nil
+  local name = request.type or (type(target) ~= "nil" and transfer.type_of(stow, target)) or nil
   local kind, message, details
-  if target ~= nil then
+  if type(target) ~= "nil" then
     kind, message, details = target_problem(stow, target, name)
   end
   if name and not message then

@@ -1,4 +1,4 @@
-// The plan compiler. It copies descriptions that lua/moonstow/plans.lua has already checked.
+// The plan compiler. It copies descriptions that lua/moonstow/run/plan.lua has made.
 #include "bind/plan.h"
 
 #include <string.h>
@@ -63,6 +63,10 @@ static void fill_kind(lua_State *L, int table, msl_kind *kind) {
   luaL_checkstack(L, LUA_MINSTACK, "lists of lists");
   kind->id = (msl_kind_id)choice_at(L, table, "id", ids);
   kind->single = msl_flag_at(L, table, "single");
+  kind->is_signed = msl_flag_at(L, table, "signed");
+  lua_getfield(L, table, "bits");
+  kind->bits = (uint8_t)lua_tointeger(L, -1);
+  lua_pop(L, 1);
   kind->source = keep_copy(L, table);
   kind->store = constant_at(L, table, "store");
   kind->restore = constant_at(L, table, "restore");

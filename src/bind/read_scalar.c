@@ -44,12 +44,44 @@ static bool is_same_mask(lua_State *L, int live, int64_t value) {
   return fabs(lua_tonumber(L, live) - (double)value) == 0x1p32;
 }
 
+static bool fits_member(const msl_kind *kind, bool negative, uint64_t magnitude) {
+  uint64_t greatest = UINT64_MAX >> (64 - kind->bits) >> kind->is_signed;
+  if (!negative || magnitude == 0) return magnitude <= greatest;
+  return kind->is_signed && kind->id != MSL_KIND_UINT && magnitude - 1 <= greatest;
+}
+
+// For a member of a cdata, which would wrap around in silence, and may hold more than a Lua number.
+static msl_result push_for_member(msl_reader *reader, const msl_kind *kind,
+                                  const ms_json_node *node, bool negative, uint64_t magnitude) {
+  lua_State *L = reader->job.L;
+  uint64_t bits = negative ? 0 - magnitude : magnitude;
+  if (kind->id == MSL_KIND_MASK) {
+    if (magnitude > UINT32_MAX || !msl_kind_admits(kind, (int64_t)bits))
+      return msl_mismatch(reader, node, kind->expected);
+    negative = kind->is_signed && (int32_t)bits < 0;
+    bits = negative ? (uint64_t)(int64_t)(int32_t)bits : (uint32_t)bits;
+    magnitude = negative ? 0 - bits : bits;
+  }
+  if (!fits_member(kind, negative, magnitude))
+    return msl_mismatch(reader, node, "an integer that its C member can hold");
+  if (magnitude <= UINT32_MAX) {
+    msl_pushint64(L, (int64_t)bits);
+    return MSL_PUSHED;
+  }
+  msl_push_hook(&reader->job, "box");
+  msl_pushint64(L, (int64_t)(bits >> 32));
+  msl_pushint64(L, (uint32_t)bits);
+  lua_call(L, 2, 1);
+  return MSL_PUSHED;
+}
+
 msl_result msl_read_integer(msl_reader *reader, const msl_kind *kind, const ms_json_node *node,
                             int live) {
   bool negative = false;
   uint64_t magnitude = 0;
   if (!msl_to_whole(reader, node, &negative, &magnitude))
     return msl_mismatch(reader, node, kind->expected);
+  if (kind->bits) return push_for_member(reader, kind, node, negative, magnitude);
   if (magnitude > (uint64_t)INT64_MAX + negative || !(MSL_HAS_INTEGERS || fits_double(magnitude))) {
     return msl_mismatch(reader, node, INEXACT);
   }

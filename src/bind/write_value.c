@@ -140,13 +140,6 @@ static bool to_integer(msl_writer *writer, int index, int type, int64_t *integer
     return true;
   }
   double value = type == LUA_TNUMBER ? lua_tonumber(L, index) : NAN;
-  if (type == MSL_TCDATA) {
-    msl_push_hook(&writer->job, "unbox");
-    lua_pushvalue(L, index);
-    lua_call(L, 1, 1);
-    if (lua_isnumber(L, -1)) value = lua_tonumber(L, -1);
-    lua_pop(L, 1);
-  }
   if (!(value >= -0x1p63 && value < 0x1p63)) return false;
   *integer = (int64_t)value;
   return (double)*integer == value;
@@ -157,6 +150,23 @@ static bool write_whole(msl_writer *writer, const msl_kind *kind, int index, int
   if (!to_integer(writer, index, type, &value) || !msl_kind_admits(kind, value)) return false;
   msl_write_integer(writer, value);
   return true;
+}
+
+// Only a 64-bit member of a cdata could take back more digits than a Lua number holds.
+static bool write_boxed(msl_writer *writer, const msl_kind *kind, int index) {
+  lua_State *L = writer->job.L;
+  msl_push_hook(&writer->job, "unbox");
+  lua_pushvalue(L, index);
+  lua_call(L, 1, 1);
+  int type = lua_type(L, -1);
+  size_t size = 0;
+  const char *digits = type == LUA_TSTRING ? lua_tolstring(L, -1, &size) : NULL;
+  bool wide = digits && kind->bits == 64 &&
+              (kind->id == MSL_KIND_INT || (kind->id == MSL_KIND_UINT && digits[0] != '-'));
+  if (wide) msl_put(writer, digits, size);
+  bool written = wide || write_whole(writer, kind, lua_gettop(L), type);
+  lua_pop(L, 1);
+  return written;
 }
 
 static bool write_coded(msl_writer *writer, const msl_kind *kind, int index) {
@@ -197,7 +207,9 @@ static bool write_if_kind(msl_writer *writer, msl_kind *kind, int index, int typ
     return type == LUA_TBOOLEAN;
   case MSL_KIND_INT:
   case MSL_KIND_UINT:
-  case MSL_KIND_MASK: return write_whole(writer, kind, index, type);
+  case MSL_KIND_MASK:
+    if (type == MSL_TCDATA) return write_boxed(writer, kind, index);
+    return write_whole(writer, kind, index, type);
   case MSL_KIND_REAL:
     if (type == LUA_TNUMBER)
       msl_write_real(writer, lua_tonumber(writer->job.L, index), kind->single);

@@ -85,7 +85,7 @@ local function copy_value(from, to, description)
     return true
   end
   for _, name in ipairs(description.ours and VALUE_MEMBERS or {}) do
-    if member.get(to, name) ~= nil then
+    if type(member.get(to, name)) ~= "nil" then
       to[name] = from[name]
     end
   end
@@ -131,7 +131,7 @@ function callbacks.install(rules, hooks)
 
   function hooks.call_write(session, description, object)
     local data, message, details = description.write(object, context(rules, session))
-    if data == nil then
+    if type(data) == "nil" then
       raise_if_coded(message, details)
       refusal.raise(
         "SerializationFailed",
@@ -143,7 +143,7 @@ function callbacks.install(rules, hooks)
   end
 
   local function created(what, object, message, details)
-    if object == nil then
+    if type(object) == "nil" then
       raise_if_coded(message, details)
       refusal.raise(
         "FieldMapFailed",
@@ -185,17 +185,17 @@ function callbacks.install(rules, hooks)
   function hooks.call_read(session, description, data, existing, in_place)
     local ctx = context(rules, session)
     local object, message, details
-    if existing == nil then
+    if type(existing) == "nil" then
       object, message, details = read_from_nothing(description, data, ctx)
     elseif description.form == "functions" then
       object, message, details = description.read(data, existing, ctx)
     else
       object, message, details = description.read(data, existing, ctx, in_place)
     end
-    if object == nil and (message ~= nil or existing == nil) then
+    if type(object) == "nil" and (message ~= nil or type(existing) == "nil") then
       raise_if_coded(message, details)
       return nil, tostring(message or ("`read` of %s returned nothing"):format(description.type))
-    elseif object == nil or rawequal(object, existing) then
+    elseif type(object) == "nil" or rawequal(object, existing) then
       return existing
     elseif not in_place then
       return object

@@ -7,11 +7,11 @@ local tables = require "moonstow.rules.tables"
 local compound = {}
 
 local function stored_under(field, data)
-  if data[field.name] ~= nil then
+  if type(data[field.name]) ~= "nil" then
     return field.name
   end
   for _, former in ipairs(field.was or {}) do
-    if data[former.name] ~= nil then
+    if type(data[former.name]) ~= "nil" then
       return former.name, former.convert
     end
   end
@@ -48,7 +48,7 @@ local function blank_like(plan, live, members, ctx)
     return native.values[plan.type]()
   elseif plan.create then
     return plan.create(members, ctx)
-  elseif live == nil and plan.ours then
+  elseif type(live) == "nil" and plan.ours then
     return native.values[plan.type]()
   end
   return live or setmetatable({}, plan.metatable)
@@ -66,7 +66,7 @@ function compound.reader(plan, rules)
       local old = member.get(live, field.name)
       local key, convert = stored_under(field, data)
       local value = key and ctx:get(data, key, field, not convert and old or nil)
-      if value ~= nil and convert then
+      if type(value) ~= "nil" and convert then
         value = convert(value)
       end
       members[field.name] = value or old or zero(field, rules.registry)

@@ -18,7 +18,7 @@ Context.__index = Context
 ---@return any
 function Context:write(value, kind)
   local compiled = self.rules:kind(kind)
-  if value == nil then
+  if type(value) == "nil" then
     return nil
   end
   return setmetatable({ compiled, value }, runner.STAND_IN)

@@ -52,7 +52,7 @@ function open.preserve(object)
   local old, set, metatable = copy_of(object), setter_for(object), native.metatable(object)
   return function()
     for key, value in members_of(object) do
-      if old[key] == nil and value ~= nil then
+      if type(old[key]) == "nil" and type(value) ~= "nil" then
         set(object, key, nil)
       end
     end
@@ -89,7 +89,7 @@ end
 local function rename(members, renamed)
   local moved = {}
   for former, current in pairs(renamed) do
-    if members[current] == nil then
+    if type(members[current]) == "nil" then
       moved[current] = members[former]
     end
   end
@@ -156,7 +156,7 @@ function open.install(rules, hooks)
     for key, value in next, live do
       if not counts(description, object, key, value) then
         members[key] = nil
-      elseif members[key] == nil and (gone[key] or not merge) then
+      elseif type(members[key]) == "nil" and (gone[key] or not merge) then
         set(object, key, nil)
       end
     end

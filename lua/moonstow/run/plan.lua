@@ -111,7 +111,7 @@ end
 local function demanding(name, expected)
   return function(value)
     local found = member.get(value, name)
-    if found == nil then
+    if type(found) == "nil" then
       refusal.raise(
         "SerializationFailed",
         "expected %s, found a %s with no '%s'",

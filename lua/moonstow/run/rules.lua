@@ -68,21 +68,6 @@ function Rules:definition(name, policy)
   return name == "Scene" and SCENE or self.registry:resolve(name, policy)
 end
 
-local function fit_to_cdata(self, description, object)
-  local bound = self.registry:binding(description.type) or {}
-  local fields = {}
-  for _, field in ipairs(description.fields) do
-    local has = cdata.has(object, field.name)
-    if has or field.get then
-      fields[#fields + 1] = field
-      field.write_only = field.write_only or not (has or field.set)
-      field.kind.single = field.kind.single
-        or (has and cdata.is_single(object, bound.ctype, field.name))
-    end
-  end
-  description.fields = fields
-end
-
 -- A value in an untyped place comes back in the form that it had: the host's, or else ours.
 local function fit_to_form(self, description, form)
   local bound = self.registry:binding(description.type) or {}
@@ -94,15 +79,29 @@ local function fit_to_form(self, description, form)
   end
 end
 
+local function fit_to_precision(description, variant, object, ctype)
+  if type(variant) == "number" then
+    cdata.fit_value(description, object, ctype)
+  elseif variant == "bound" and ctype then
+    cdata.fit_value(description, ctype)
+  elseif variant == "single" then
+    for _, field in ipairs(description.fields) do
+      field.kind.single = true
+    end
+  end
+end
+
 local function compile(self, definition, variant, object)
   local description = plan.describe(definition, self.settings)
+  local ctype = (self.registry:binding(description.type) or {}).ctype
   if definition.value then
     fit_to_form(self, description, variant)
+    fit_to_precision(description, variant, object, ctype)
     if description.form == "fields" then
       description.read = compound.reader(description, self)
     end
   elseif type(variant) == "number" then
-    fit_to_cdata(self, description, object)
+    cdata.fit(description, object, ctype)
   elseif type(variant) == "userdata" then
     description.struct = variant
   end
@@ -112,10 +111,11 @@ end
 
 -- A field list has a plan of its own for each ctype and each native struct.
 local function variant_for(definition, object)
-  if not definition.fields or definition.value then
+  local ctype = type(object) == "cdata" and cdata.type_key(object)
+  if definition.fields and ctype then
+    return ctype
+  elseif not definition.fields or definition.value then
     return "plain"
-  elseif type(object) == "cdata" then
-    return cdata.type_key(object)
   end
   local metatable = type(object) == "userdata" and native.metatable(object)
   return metatable and rawget(metatable, "__struct") or "plain"
@@ -123,7 +123,7 @@ end
 
 ---@param definition moonstow.Definition
 ---@param object? any What it will be run on.
----@param form? "bound"|"ours" For a value type in an untyped place.
+---@param form? "bound"|"ours"|"single" For a value type in an untyped place, or in C floats.
 ---@return moonstow.PlanDescription
 function Rules:plan(definition, object, form)
   local variant = definition.value and form or variant_for(definition, object)

@@ -48,7 +48,7 @@ function types.install(rules, hooks)
     return assert(definition)
   end
 
-  hooks.unbox = cdata.unbox
+  hooks.box, hooks.unbox = cdata.box, cdata.unbox
 
   function hooks.name_of(object)
     return rules:type_of(object) or ("a %s with no type"):format(type(object))
@@ -77,7 +77,7 @@ function types.install(rules, hooks)
       return nil
     end
     rules.by_name[name] = rules:plan(definition).compiled
-    if object ~= nil then
+    if type(object) ~= "nil" then
       hooks.plan_of(object) -- so that the next of its type is found without asking
     end
     return rules:plan(definition, object).compiled
@@ -89,7 +89,8 @@ function types.install(rules, hooks)
   end
 
   function hooks.link(kind)
-    return (kind.fixed or rules:plan(required(kind.type, kind.policy))).compiled
+    local form = kind.single and "single" or nil
+    return (kind.fixed or rules:plan(required(kind.type, kind.policy), nil, form)).compiled
   end
 
   -- An object that has no type, or none with a converter, stands for the declared one.
@@ -118,8 +119,8 @@ function types.install(rules, hooks)
     if not definition then
       return nil, true, unavailable(registry, name)
     end
-    local own = live ~= nil and rules:type_of(live)
-    local fits = live ~= nil
+    local own = type(live) ~= "nil" and rules:type_of(live)
+    local fits = type(live) ~= "nil"
       and (own == name or (name ~= "Scene" and not (own and rules:definition(own))))
     local form = not kind and (bound and "bound" or "ours") or nil
     local description = kind and kind.fixed or rules:plan(definition, fits and live or nil, form)
