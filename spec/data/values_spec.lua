@@ -227,7 +227,7 @@ describe("a save of Lua data", function()
   it("gives the end of a path that is very long", function()
     local value = { onHit = print }
     for _ = 1, 80 do
-      value = { [("k"):rep(30)] = value }
+      value = { [("k"):rep(60)] = value }
     end
     local _, details = fails("SerializationFailed", stow:encode(value))
     assert.matches("^%$%.%.k[k.]*%.onHit$", details.path)

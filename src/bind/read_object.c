@@ -285,7 +285,8 @@ static int find_live(msl_reader *reader, const msl_kind *kind, msl_stored *store
 static msl_result read_found(msl_reader *reader, msl_kind *kind, msl_stored *stored, int live,
                              bool made) {
   ms_json_node *node = stored->node;
-  bool tagged = stored->marked && stored->markers[MSL_TYPE];
+  // An undeclared place is read as a type only because it names one.
+  bool tagged = !kind || (stored->marked && stored->markers[MSL_TYPE]);
   msl_plan *plan = NULL;
   if (tagged && (kind || !made)) {
     plan = stored_plan(reader, kind, stored, &live);
