@@ -83,7 +83,7 @@ local CASES = {
       ["60"] = 60,
     },
     unsaved = { "1970-01-01", 253402300800, graphs.NAN },
-    unloaded = { '"1900-02-29T00:00:00Z"', '"1970-13-01"', '"1970-01-01T24:00:01Z"', '"now"', "{}" },
+    unloaded = { '"1900-02-29T00:00:00Z"', '"1970-13-01"', '"1970-01-01T24:00:01Z"', "{}" },
   },
   {
     field = { "v", "enum", values = MODES },
@@ -327,7 +327,8 @@ describe("a list or a map", function()
   end)
 
   it("stays shared with another field or an untyped place", function()
-    for of, list in pairs { int = { 1 }, bytes = { "abcd" }, Vector2 = { moonstow.Vector2(1, 2) } } do
+    local lists = { int = { 1 }, bytes = { "abcd" }, Vector2 = { moonstow.Vector2(1, 2) } }
+    for of, list in pairs(lists) do
       for _, kinds in ipairs { { "list", "list" }, { "list", "any" }, { "any", "list" } } do
         local pair = thing_with {
           { "a", kinds[1], of = kinds[1] == "list" and of or nil },

@@ -23,7 +23,8 @@ describe("a field of a value type", function()
 
   it("is written from anything with the right members", function()
     local inherited = setmetatable({}, { __index = { x = 3, y = 4 } })
-    for _, live in ipairs { V2(3, 4), V3(3, 4, 5), { x = 3, y = 4 }, inherited, foreign(inherited) } do
+    local forms = { V2(3, 4), V3(3, 4, 5), { x = 3, y = 4 }, inherited, foreign(inherited) }
+    for _, live in ipairs(forms) do
       assert.are.equal(TEXT, thing:encode { v = live })
     end
   end)
@@ -111,7 +112,8 @@ describe("a value type in an untyped place", function()
     stow:bind("Vector2", Vec)
     local bound, ours = setmetatable({ x = 1.5, y = 2.5 }, Vec), V2(3, 4)
     local value = { bound, ours, bound, ours }
-    for _, copy in ipairs { rules.reloaded(stow, value), (stow:decode_into({}, stow:encode(value))) } do
+    local populated = stow:decode_into({}, stow:encode(value))
+    for _, copy in ipairs { rules.reloaded(stow, value), populated } do
       graphs.assert_same_shape(value, copy)
       assert.is_true(rawequal(copy[2], copy[4]))
     end
