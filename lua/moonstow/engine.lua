@@ -131,7 +131,7 @@ function Engine:encode(value, given)
   if not text then
     return nil, session, details
   end
-  local report = scene_save.announce(session)
+  local report = session and scene_save.announce(session)
   if report then
     return text, report
   end

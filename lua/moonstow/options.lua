@@ -11,7 +11,7 @@ local options = {}
 ---@return boolean
 local function admits(value, types)
   local actual = type(value)
-  if types == actual or types == "any" or types:find(actual, 1, true) then
+  if types == "any" or types:find(actual, 1, true) then
     return true
   end
   return actual == "number" and value % 1 == 0 and types:find("integer", 1, true) ~= nil
@@ -33,7 +33,7 @@ function options.problem(given, types, noun)
     local expected = types[name]
     if not expected then
       return ("unknown %s '%s'%s"):format(noun, tostring(name), spelling.hint(name, types))
-    elseif not admits(value, expected) then
+    elseif expected ~= type(value) and not admits(value, expected) then
       local wanted = expected:gsub("|", " or ")
       return ("%s '%s': expected %s, found %s"):format(noun, name, wanted, type(value))
     end

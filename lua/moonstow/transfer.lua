@@ -76,6 +76,7 @@ end
 local function root_kind(rules, name)
   local known, kind = pcall(rules.kind, rules, rules.registry:current_name(name))
   if known then
+    rules.root_kinds[name] = kind
     return kind
   end
   return failure("InvalidArgument", "option 'type': %s", tostring(kind))
@@ -129,10 +130,11 @@ function transfer.write(stow, value, request, session)
   if type(value) == "nil" then
     return failure("InvalidArgument", "expected a value to save, found nil")
   end
-  local rules, kind = rules_of(stow), nil
-  if request.type then
+  local rules, name = rules_of(stow), request.type
+  local kind = rules.root_kinds[name]
+  if name and not kind then
     local message, details
-    kind, message, details = root_kind(rules, request.type)
+    kind, message, details = root_kind(rules, name)
     if not kind then
       return nil, message, details
     end

@@ -90,6 +90,16 @@ static inline void msl_rawsetp(lua_State *L, int table, const void *key) {
 #define msl_newbareuserdata lua_newuserdata
 #endif
 
+// What tells one live key from another: the same for equal short strings, and NULL for numbers and
+// booleans.
+static inline const void *msl_key_address(lua_State *L, int index) {
+#if LUA_VERSION_NUM >= 504
+  return lua_topointer(L, index);
+#else
+  return lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
+#endif
+}
+
 // Sets each function in the table on top of the stack.
 static inline void msl_setfuncs(lua_State *L, const luaL_Reg *functions) {
   for (; functions->name; functions++) {

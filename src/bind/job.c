@@ -7,7 +7,7 @@
 
 #include "core/utf8.h"
 
-enum { SLOTS_PER_LEVEL = 24, LONGEST_QUOTE = 40 };
+enum { LONGEST_QUOTE = 40 };
 
 msl_mode msl_check_mode(lua_State *L, int index) {
   static const char *const modes[] = {"json", "live", "data", NULL};
@@ -89,7 +89,7 @@ const char *msl_describe(lua_State *L, int index) {
 }
 
 void msl_need_stack(msl_job *job) {
-  if (lua_checkstack(job->L, SLOTS_PER_LEVEL)) return;
+  if (lua_checkstack(job->L, MSL_SLOTS_PER_LEVEL)) return;
   // There may be no room even for a message.
   lua_settop(job->L, MSL_FRAME);
   ms_fail(&job->error, MS_LIMIT_EXCEEDED, SIZE_MAX, "not enough memory for the Lua stack");

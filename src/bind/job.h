@@ -60,6 +60,8 @@ void msl_find_place(ms_json_place *scanner, size_t offset, msl_place *place);
 // Pushes a description, such as `the string "wide"`, and returns it.
 const char *msl_describe(lua_State *L, int index);
 
+enum { MSL_SLOTS_PER_LEVEL = 48 };
+
 // Makes room for one more level of nesting.
 void msl_need_stack(msl_job *job);
 

@@ -134,6 +134,7 @@ static void free_reader(msl_reader *reader) {
   ms_buffer_free(&reader->components);
   ms_buffer_free(&reader->warnings);
   ms_buffer_free(&reader->bytes);
+  ms_buffer_free(&reader->keys);
   msl_free_undo(&reader->undo);
 }
 

@@ -128,7 +128,7 @@ static bool read_members(msl_reader *reader, const filling *into, const msl_stor
   for (ms_json_node *key = object + 1, *end = object + object->span; key < end;
        key = ms_json_skip(key + 1)) {
     if (!stored->marked) {
-      msl_push_text(reader, key);
+      msl_push_plain_key(reader, key);
     } else if (!msl_push_key(reader, key)) {
       continue;
     }

@@ -57,6 +57,13 @@ typedef struct {
   size_t position;
 } msl_item_hint;
 
+// A key that has been met. From its second time on, its string is kept under `anchor`.
+typedef struct {
+  const char *bytes;
+  uint32_t size;
+  uint32_t anchor;
+} msl_known_key;
+
 typedef struct msl_reader {
   msl_job job;
   ms_json_tape tape;
@@ -76,6 +83,7 @@ typedef struct msl_reader {
   ms_buffer components;
   ms_buffer warnings;
   ms_buffer bytes;
+  ms_buffer keys;
   msl_undo undo;
   msl_item_hint hint;
   struct msl_reader **box; // through which `ctx` reaches it
@@ -154,6 +162,9 @@ msl_result msl_read_untyped(msl_reader *reader, msl_stored *stored, int live);
 msl_result msl_read_kind(msl_reader *reader, msl_kind *kind, ms_json_node *node, int live);
 bool msl_push_scalar(msl_reader *reader, ms_json_node *node); // false for a table or an object
 void msl_push_data(msl_reader *reader, ms_json_node *node);   // as plain data, whole
+
+// read_key.c
+void msl_push_plain_key(msl_reader *reader, const ms_json_node *key);
 
 // read_table.c
 msl_result msl_read_table(msl_reader *reader, msl_kind *kind, const msl_stored *stored, int live);

@@ -54,62 +54,69 @@ static void append_key(msl_writer *writer, ms_buffer *store, const char *name, s
   *(char *)msl_append(&writer->job, store, 1) = ':';
 }
 
-static msl_shape_position build(msl_writer *writer, ms_buffer *store, size_t first,
-                                uint32_t count) {
+// Two neighbouring buckets, so that two busy shapes do not keep evicting each other.
+static uint32_t *buckets_for(const msl_shapes *shapes, uint32_t hash) {
+  return &shapes->buckets[hash % BUCKETS & ~1U];
+}
+
+msl_shape_position msl_begin_shape(msl_writer *writer, uint32_t count, bool reusable) {
+  msl_shapes *shapes = &writer->shapes;
+  bool cached = reusable && ++shapes->tables > TABLES_BEFORE_CACHING &&
+                count <= MAX_CACHED_MEMBERS && shapes->cached.size <= MAX_CACHE_BYTES;
+  ms_buffer *store = cached ? &shapes->cached : &shapes->passing;
   msl_shape_position position = {store, store->size};
   msl_shape *shape =
       msl_append(&writer->job, store, sizeof *shape + count * sizeof(msl_shape_member));
   *shape = (msl_shape){.count = count, .mode = writer->job.mode};
-  for (uint32_t i = 0; i < count; i++) {
-    const msl_entry *entry = MSL_ARRAY(msl_entry, writer->shapes.members) + first + i;
-    shape->members[i] = (msl_shape_member){.name = entry->name, .size = entry->size, .entry = i};
-  }
-  sort_members(shape->members, count);
-  for (uint32_t i = 0; i < count; i++) {
+  return position;
+}
+
+static void spell_keys(msl_writer *writer, msl_shape_position position) {
+  ms_buffer *store = position.store;
+  msl_shape *shape = msl_shape_at(position);
+  for (uint32_t i = 0; i < shape->count; i++) {
     size_t start = store->size;
     if (shape->members[i].name)
       append_key(writer, store, shape->members[i].name, shape->members[i].size);
-    shape = (msl_shape *)(void *)(store->data + position.at);
+    shape = msl_shape_at(position);
     shape->members[i].key_at = (uint32_t)(start - position.at);
     shape->members[i].key_size = (uint32_t)(store->size - start);
     shape->odd += store->size == start;
   }
   size_t padding = MSL_KEY_PADDING + -store->size % _Alignof(msl_shape);
   memset(msl_append(&writer->job, store, padding), 0, padding);
-  return position;
 }
 
-static bool fits(const msl_shape *shape, const msl_entry *entries, uint32_t count) {
+void msl_finish_shape(msl_writer *writer, msl_shape_position position, uint32_t hash) {
+  msl_shapes *shapes = &writer->shapes;
+  sort_members(msl_shape_at(position)->members, msl_shape_at(position)->count);
+  spell_keys(writer, position);
+  if (position.store != &shapes->cached) return;
+  if (!shapes->buckets) shapes->buckets = calloc(BUCKETS, sizeof *shapes->buckets);
+  if (!shapes->buckets) msl_raise_memory(&writer->job);
+  uint32_t *pair = buckets_for(shapes, hash);
+  pair[1] = pair[0];
+  pair[0] = (uint32_t)position.at + 1;
+}
+
+static bool fits(const msl_shape *shape, const msl_entry *entries, size_t count) {
   if (shape->count != count) return false;
   for (uint32_t i = 0; i < count; i++) {
-    if (shape->members[i].name != entries[shape->members[i].entry].name) return false;
+    if (shape->members[i].key != entries[shape->members[i].entry].key) return false;
   }
   return true;
 }
 
-msl_shape_position msl_find_shape(msl_writer *writer, size_t first, uint32_t hash, bool *fresh) {
+msl_shape_position msl_find_shape(msl_writer *writer, size_t first, uint32_t hash) {
   msl_shapes *shapes = &writer->shapes;
-  uint32_t count = (uint32_t)(MSL_COUNT(msl_entry, shapes->members) - first);
-  if (++shapes->tables <= TABLES_BEFORE_CACHING || count > MAX_CACHED_MEMBERS) {
-    return build(writer, &shapes->passing, first, count);
-  }
-  if (!shapes->buckets) shapes->buckets = calloc(BUCKETS, sizeof *shapes->buckets);
-  if (!shapes->buckets) msl_raise_memory(&writer->job);
-  // Two neighbouring buckets, so that two busy shapes do not keep evicting each other.
-  uint32_t *pair = &shapes->buckets[hash % BUCKETS & ~1U];
-  for (int way = 0; way < 2 && pair[way]; way++) {
-    msl_shape_position known = {&shapes->cached, pair[way] - 1};
+  const msl_entry *entries = MSL_ARRAY(msl_entry, shapes->members) + first;
+  size_t count = MSL_COUNT(msl_entry, shapes->members) - first;
+  for (int way = 0; shapes->buckets && way < 2 && buckets_for(shapes, hash)[way]; way++) {
+    msl_shape_position known = {&shapes->cached, buckets_for(shapes, hash)[way] - 1};
     const msl_shape *shape = msl_shape_at(known);
-    if (shape->mode == writer->job.mode &&
-        fits(shape, MSL_ARRAY(msl_entry, shapes->members) + first, count))
-      return known;
+    if (shape->mode == writer->job.mode && fits(shape, entries, count)) return known;
   }
-  if (shapes->cached.size > MAX_CACHE_BYTES) return build(writer, &shapes->passing, first, count);
-  msl_shape_position position = build(writer, &shapes->cached, first, count);
-  pair[1] = pair[0];
-  pair[0] = (uint32_t)position.at + 1;
-  *fresh = true;
-  return position;
+  return (msl_shape_position){0};
 }
 
 void msl_free_shapes(msl_shapes *shapes) {

@@ -7,13 +7,13 @@
 
 // A member, in the order that lua_next gave it.
 typedef struct {
-  const char *name; // NULL if its key is not a string
-  uint32_t size;
-  int type; // of its value
+  const void *key; // from msl_key_address
+  int type;        // of its value
 } msl_entry;
 
 typedef struct {
-  const char *name;
+  const void *key;
+  const char *name; // NULL if its key is not a string
   uint32_t size;
   uint32_t entry;
   uint32_t key_at;   // of `"name":`, from the start of the shape
@@ -33,14 +33,20 @@ typedef struct {
   size_t at;
 } msl_shape_position;
 
-// The shape of the entries from `first` on. `*fresh` is set if it has just entered the cache,
-// which holds the addresses of the keys: the caller must then keep those strings alive.
-msl_shape_position msl_find_shape(msl_writer *writer, size_t first, uint32_t hash, bool *fresh);
+// The cached shape of the entries from `first` on, whose keys have this hash. Its `store` is NULL
+// if there is none.
+msl_shape_position msl_find_shape(msl_writer *writer, size_t first, uint32_t hash);
+
+// Makes a shape in two steps, between which the caller fills in its members. `reusable` is false if
+// other tables will not have these keys. If the shape is put in `shapes.cached`, which holds the
+// addresses of the keys, the caller must keep them alive.
+msl_shape_position msl_begin_shape(msl_writer *writer, uint32_t count, bool reusable);
+void msl_finish_shape(msl_writer *writer, msl_shape_position position, uint32_t hash);
 
 void msl_free_shapes(msl_shapes *shapes);
 
-static inline const msl_shape *msl_shape_at(msl_shape_position position) {
-  return (const msl_shape *)(const void *)(position.store->data + position.at);
+static inline msl_shape *msl_shape_at(msl_shape_position position) {
+  return (msl_shape *)(void *)(position.store->data + position.at);
 }
 
 #endif

@@ -9,7 +9,8 @@
 
 enum {
   FLATTEN_AT = MSL_MAX_FILE_NESTING - 10, // leaves room for markers and value types
-  MAX_UNHASHED = 8,
+  MAX_UNHASHED = 16,
+  FIRST_BUCKETS = 256,
 };
 
 typedef enum { PROMISED, FLATTENED, WRITTEN } progress;
@@ -46,38 +47,56 @@ static uint32_t *bucket_for(const msl_sharing *sharing, const char *address) {
   return &sharing->buckets[at];
 }
 
-static void rehash(msl_writer *writer, uint32_t count) {
+static void index_sightings(msl_writer *writer, uint32_t count) {
   msl_sharing *sharing = &writer->sharing;
-  size_t bucket_count = sharing->bucket_count ? sharing->bucket_count * 4 : 256;
-  uint32_t *buckets = calloc(bucket_count, sizeof *buckets);
-  if (!buckets) msl_raise_memory(&writer->job);
-  free(sharing->buckets);
-  sharing->buckets = buckets;
-  sharing->bucket_count = bucket_count;
-  for (uint32_t i = 1; i <= count; i++) *bucket_for(sharing, sighting_at(sharing, i)->address) = i;
+  if ((size_t)count * 2 >= sharing->bucket_count) {
+    size_t bucket_count = sharing->bucket_count ? sharing->bucket_count * 4 : FIRST_BUCKETS;
+    while ((size_t)count * 2 >= bucket_count) bucket_count *= 2;
+    free(sharing->buckets);
+    sharing->buckets = calloc(bucket_count, sizeof *sharing->buckets);
+    sharing->bucket_count = sharing->buckets ? bucket_count : 0;
+    sharing->indexed = 0;
+    if (!sharing->buckets) msl_raise_memory(&writer->job);
+  }
+  for (uint32_t i = sharing->indexed + 1; i <= count; i++) {
+    *bucket_for(sharing, sighting_at(sharing, i)->address) = i;
+  }
+  sharing->indexed = count;
+}
+
+static bool may_have_met(msl_writer *writer, const char *address) {
+  bool known = false;
+  if (!ms_address_set_add(&writer->sharing.met, address, &known)) msl_raise_memory(&writer->job);
+  return known;
+}
+
+// The number of an address's sighting among the first `count`, or 0.
+static uint32_t find_sighting(msl_writer *writer, const char *address, uint32_t count) {
+  msl_sharing *sharing = &writer->sharing;
+  if (count < MAX_UNHASHED) {
+    while (count && sighting_at(sharing, count)->address != address) count--;
+    return count;
+  }
+  for (uint32_t i = 1; count == MAX_UNHASHED && i <= count; i++) {
+    may_have_met(writer, sighting_at(sharing, i)->address);
+  }
+  if (!may_have_met(writer, address)) return 0;
+  index_sightings(writer, count);
+  return *bucket_for(sharing, address);
 }
 
 // The number of an object's sighting. One met for the first time is PROMISED.
-static uint32_t sight(msl_writer *writer, int index, bool sliced) {
+static inline uint32_t sight(msl_writer *writer, int index, bool sliced) {
   msl_sharing *sharing = &writer->sharing;
   // An object stored as its base is not the object stored whole.
   const char *address = (const char *)lua_topointer(writer->job.L, index) + sliced;
   uint32_t count = (uint32_t)MSL_COUNT(sighting, sharing->sightings);
-  uint32_t *bucket = NULL;
-  if (count < MAX_UNHASHED) {
-    for (uint32_t i = 1; i <= count; i++) {
-      if (sighting_at(sharing, i)->address == address) return i;
-    }
-  } else {
-    if ((size_t)count * 2 >= sharing->bucket_count) rehash(writer, count);
-    bucket = bucket_for(sharing, address);
-    if (*bucket) return *bucket;
-  }
+  uint32_t number = find_sighting(writer, address, count);
+  if (number) return number;
   // Were it collected, another table could take its address. The root is on the stack.
   if (writer->out.size > 0) msl_anchor(&writer->job, index);
   sighting *added = msl_append(&writer->job, &sharing->sightings, sizeof *added);
   *added = (sighting){.address = address, .start = (uint32_t)writer->out.size};
-  if (bucket) *bucket = count + 1;
   return count + 1;
 }
 
@@ -141,28 +160,27 @@ static bool write_form(msl_writer *writer, msl_form form, int index) {
 }
 
 static void write_sighted(msl_writer *writer, msl_form form, int index, uint32_t number) {
-  msl_descent outer = writer->descent;
+  uint32_t parent = writer->descent.parent;
+  uint32_t acyclic = writer->descent.acyclic;
   uint32_t level = ++writer->descent.level;
   writer->descent.parent = number;
   if (form.plan && form.plan->acyclic) writer->descent.acyclic = level;
   mark_trail(writer, level, number);
   sighting *seen = sighting_at(&writer->sharing, number);
-  *seen = (sighting){seen->address,
-                     form.plan,
-                     (uint32_t)writer->out.size,
-                     0,
-                     seen->id,
-                     level,
-                     outer.parent,
-                     WRITTEN,
-                     form.tagged,
-                     false};
+  seen->plan = form.plan;
+  seen->start = (uint32_t)writer->out.size;
+  seen->level = level;
+  seen->parent = parent;
+  seen->progress = WRITTEN;
+  seen->tagged = form.tagged;
   if (write_form(writer, form, index)) {
     seen = sighting_at(&writer->sharing, number);
     seen->bare = true;
     seen->end = (uint32_t)writer->out.size;
   }
-  writer->descent = outer;
+  writer->descent.level--;
+  writer->descent.parent = parent;
+  writer->descent.acyclic = acyclic;
 }
 
 static void flatten(msl_writer *writer, msl_form form, int index, uint32_t number) {
@@ -337,5 +355,6 @@ void msl_free_sharing(msl_sharing *sharing) {
   ms_buffer_free(&sharing->trail);
   ms_buffer_free(&sharing->flattened);
   ms_buffer_free(&sharing->splices);
+  ms_address_set_free(&sharing->met);
   free(sharing->buckets);
 }

@@ -1,10 +1,11 @@
 // Writing what a table holds.
 #include <stdlib.h>
 
+#include "bind/lookahead.h"
 #include "bind/shape.h"
 
 // Lua 5.1 and LuaJIT give a C function 8000 stack slots, and each level of nesting needs a few.
-enum { STACK_BUDGET = 2000, SLOTS_AT_A_TIME = 16 };
+enum { STACK_BUDGET = 2000, MEMBERS_AT_A_TIME = MSL_SLOTS_PER_LEVEL / 4 };
 
 // The keys and values of a table, taken before any of them is written, since writing one may run
 // code that changes the table. Those past the stack's budget are in a table at `overflow`.
@@ -54,62 +55,85 @@ static bool is_left_out(const msl_job *job, const msl_plan *owner, int object) {
   return left_out;
 }
 
-static void note_entry(msl_writer *writer, contents *table) {
-  lua_State *L = writer->job.L;
-  size_t size = 0;
-  const char *name = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &size) : NULL;
-  if (size > writer->job.runner->max_bytes) {
-    msl_refuse(writer, MS_LIMIT_EXCEEDED, "a key is longer than the limit on the whole text");
-  }
-  msl_entry *entry = msl_append(&writer->job, &writer->shapes.members, sizeof *entry);
-  *entry = (msl_entry){name, (uint32_t)size, lua_type(L, -1)};
-  table->hash = (table->hash + (uint32_t)((uintptr_t)name >> 4)) * 0x9E3779B1U;
-  table->count++;
+// Of the key and the value on top of the stack.
+MS_INLINE msl_entry entry_on_top(lua_State *L, uint32_t *hash) {
+  msl_entry entry = {msl_key_address(L, -2), lua_type(L, -1)};
+  if (entry.type == LUA_TTABLE) msl_prefetch_value(L, -1);
+  *hash = (*hash + (uint32_t)((uintptr_t)entry.key >> 4)) * 0x9E3779B1U;
+  return entry;
 }
 
-// Moves the key and value on top of the stack to the overflow table, leaving the key.
-static void spill(lua_State *L, contents *table) {
-  if (!table->overflow) {
-    lua_newtable(L);
-    lua_insert(L, -3);
-    table->overflow = lua_gettop(L) - 2;
+// Pops a key, and pushes the next member that is stored.
+MS_INLINE bool next_member(const msl_job *job, const msl_plan *owner, int index) {
+  for (; lua_next(job->L, index); lua_pop(job->L, 1)) {
+    if (!owner || !is_left_out(job, owner, index)) return true;
   }
-  int64_t at = (int64_t)(table->count - 1 - table->on_stack) * 2;
-  msl_rawseti(L, table->overflow, at + VALUE);
-  lua_pushvalue(L, -1);
-  msl_rawseti(L, table->overflow, at + KEY);
+  return false;
 }
 
-static contents take_contents(msl_writer *writer, const msl_plan *owner, int index) {
+// Takes the members that follow the key on top of the stack.
+MS_OUT_OF_LINE void take_overflow(msl_writer *writer, const msl_plan *owner, int index,
+                                  contents *table) {
   lua_State *L = writer->job.L;
-  contents table = {.base = lua_gettop(L), .first = MSL_COUNT(msl_entry, writer->shapes.members)};
-  for (lua_pushnil(L); lua_next(L, index);) {
-    if (owner && is_left_out(&writer->job, owner, index)) {
-      lua_pop(L, 1);
-      continue;
-    }
-    note_entry(writer, &table);
-    if (table.base + (int)table.on_stack * 2 >= STACK_BUDGET) {
-      spill(L, &table);
-      continue;
-    }
-    if (++table.on_stack % (SLOTS_AT_A_TIME / 4) == 0) msl_need_stack(&writer->job);
+  msl_need_stack(&writer->job);
+  lua_newtable(L);
+  lua_insert(L, -2);
+  table->overflow = lua_gettop(L) - 1;
+  for (int64_t at = 0; next_member(&writer->job, owner, index); at += 2, table->count++) {
+    *(msl_entry *)msl_append(&writer->job, &writer->shapes.members, sizeof(msl_entry)) =
+        entry_on_top(L, &table->hash);
+    msl_rawseti(L, table->overflow, at + VALUE);
+    lua_pushvalue(L, -1);
+    msl_rawseti(L, table->overflow, at + KEY);
+  }
+}
+
+// Takes up to MEMBERS_AT_A_TIME, and returns how many.
+MS_INLINE uint32_t take_some(msl_writer *writer, const msl_plan *owner, int index, uint32_t *hash) {
+  lua_State *L = writer->job.L;
+  ms_buffer *members = &writer->shapes.members;
+  msl_entry *entries = msl_append(&writer->job, members, MEMBERS_AT_A_TIME * sizeof *entries);
+  uint32_t taken = 0;
+  for (; taken < MEMBERS_AT_A_TIME && next_member(&writer->job, owner, index); taken++) {
+    entries[taken] = entry_on_top(L, hash);
     lua_pushvalue(L, -2);
   }
+  members->size -= (MEMBERS_AT_A_TIME - taken) * sizeof *entries;
+  return taken;
+}
+
+MS_INLINE contents take_contents(msl_writer *writer, const msl_plan *owner, int index) {
+  lua_State *L = writer->job.L;
+  contents table = {.base = lua_gettop(L), .first = MSL_COUNT(msl_entry, writer->shapes.members)};
+  uint32_t hash = 0;
+  uint32_t taken = MEMBERS_AT_A_TIME;
+  lua_pushnil(L);
+  while (taken == MEMBERS_AT_A_TIME && table.base + (int)table.count * 2 < STACK_BUDGET) {
+    if (table.count) msl_need_stack(&writer->job);
+    taken = take_some(writer, owner, index, &hash);
+    table.count += taken;
+  }
+  table.on_stack = table.count;
+  table.hash = hash;
+  if (taken == MEMBERS_AT_A_TIME) take_overflow(writer, owner, index, &table);
   return table;
 }
 
-static void write_as(msl_writer *writer, msl_kind *kind, int index, int type) {
+MS_INLINE void write_as(msl_writer *writer, msl_kind *kind, int index, int type) {
   if (kind) {
     msl_write_kind(writer, kind, index, type);
+  } else if (type == LUA_TSTRING) {
+    msl_write_string(writer, index);
+  } else if (type == LUA_TNUMBER) {
+    msl_write_number(writer, index);
   } else {
     msl_write_any(writer, index, type);
   }
   msl_put_char(writer, ',');
 }
 
-static void write_part(msl_writer *writer, msl_kind *kind, const contents *table, uint32_t entry,
-                       int part) {
+MS_INLINE void write_part(msl_writer *writer, msl_kind *kind, const contents *table, uint32_t entry,
+                          int part) {
   lua_State *L = writer->job.L;
   int index = reach(L, table, entry, part);
   int type = part == KEY ? lua_type(L, index)
@@ -182,8 +206,8 @@ _Noreturn static void refuse_odd_key(msl_writer *writer, const contents *table,
              msl_describe(writer->job.L, index));
 }
 
-static void write_odd_members(msl_writer *writer, msl_kind *of, const contents *table,
-                              const msl_shape *shape) {
+MS_OUT_OF_LINE void write_odd_members(msl_writer *writer, msl_kind *of, const contents *table,
+                                      const msl_shape *shape) {
   size_t first = MSL_COUNT(odd_key, writer->odd_keys);
   size_t count = shape->odd;
   odd_key *keys = msl_append(&writer->job, &writer->odd_keys, count * sizeof *keys);
@@ -213,20 +237,46 @@ static void write_odd_members(msl_writer *writer, msl_kind *of, const contents *
   writer->odd_keys.size = first * sizeof(odd_key);
 }
 
-static void anchor_keys(msl_writer *writer, const contents *table) {
-  for (uint32_t i = 0; i < table->count; i++) {
-    msl_anchor(&writer->job, reach(writer->job.L, table, i, KEY));
-    if (i >= table->on_stack) lua_pop(writer->job.L, 1);
+// An object that serves as a key is seldom that of another table.
+static bool has_common_keys(const msl_writer *writer, const contents *table) {
+  lua_State *L = writer->job.L;
+  bool common = table->count == table->on_stack;
+  for (uint32_t i = 0; common && i < table->count; i++) {
+    common = lua_type(L, reach(L, table, i, KEY)) == LUA_TSTRING ||
+             !MSL_ARRAY(msl_entry, writer->shapes.members)[table->first + i].key;
   }
+  return common;
+}
+
+MS_OUT_OF_LINE msl_shape_position make_shape(msl_writer *writer, const contents *table) {
+  lua_State *L = writer->job.L;
+  msl_shape_position position =
+      msl_begin_shape(writer, table->count, has_common_keys(writer, table));
+  for (uint32_t i = 0; i < table->count; i++) {
+    int index = reach(L, table, i, KEY);
+    msl_text name = lua_type(L, index) == LUA_TSTRING ? msl_to_text(L, index) : (msl_text){0};
+    if (name.size > writer->job.runner->max_bytes) {
+      msl_refuse(writer, MS_LIMIT_EXCEEDED, "a key is longer than the limit on the whole text");
+    }
+    const void *key = MSL_ARRAY(msl_entry, writer->shapes.members)[table->first + i].key;
+    msl_shape_at(position)->members[i] =
+        (msl_shape_member){.key = key, .name = name.bytes, .size = (uint32_t)name.size, .entry = i};
+    if (position.store == &writer->shapes.cached) msl_anchor(&writer->job, index);
+    if (i >= table->on_stack) lua_pop(L, 1);
+  }
+  msl_finish_shape(writer, position, table->hash >> 16);
+  return position;
 }
 
 void msl_write_members(msl_writer *writer, msl_kind *of, const msl_plan *owner, int index) {
   contents table = take_contents(writer, owner, index);
-  if (table.count == 0) return;
+  if (table.count == 0) {
+    if (table.overflow) lua_pop(writer->job.L, 1);
+    return;
+  }
   size_t passing = writer->shapes.passing.size;
-  bool fresh = false;
-  msl_shape_position position = msl_find_shape(writer, table.first, table.hash >> 16, &fresh);
-  if (fresh) anchor_keys(writer, &table);
+  msl_shape_position position = msl_find_shape(writer, table.first, table.hash >> 16);
+  if (!position.store) position = make_shape(writer, &table);
   if (msl_shape_at(position)->odd) write_odd_members(writer, of, &table, msl_shape_at(position));
   for (uint32_t i = 0; i < table.count; i++) {
     const msl_shape *shape = msl_shape_at(position);
@@ -269,11 +319,13 @@ void msl_write_items(msl_writer *writer, msl_kind *of, int index, size_t length)
   msl_close_bracket(writer, ']');
 }
 
+static bool is_marked(const msl_writer *writer, int index) {
+  return msl_metatable_of(writer->job.L, index) == writer->job.runner->list_mark;
+}
+
 bool msl_is_list(const msl_writer *writer, int index, size_t *length) {
-  lua_State *L = writer->job.L;
-  *length = msl_rawlen(L, index);
-  if (*length == 0 && msl_metatable_of(L, index) != writer->job.runner->list_mark) return false;
-  return is_sequence(L, index, *length);
+  *length = msl_rawlen(writer->job.L, index);
+  return (*length || is_marked(writer, index)) && is_sequence(writer->job.L, index, *length);
 }
 
 static void write_declared_list(msl_writer *writer, msl_kind *kind, int index) {
@@ -287,18 +339,22 @@ static void write_declared_list(msl_writer *writer, msl_kind *kind, int index) {
 }
 
 void msl_write_table(msl_writer *writer, msl_kind *kind, int index) {
-  size_t length = 0;
-  if (kind && luaL_getmetafield(writer->job.L, index, "__pairs")) {
+  lua_State *L = writer->job.L;
+  size_t length = kind ? 0 : msl_rawlen(L, index);
+  if (kind && luaL_getmetafield(L, index, "__pairs")) {
     msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected %s, found a proxy with __pairs",
                kind->expected);
   }
   if (kind && kind->id == MSL_KIND_LIST) {
     write_declared_list(writer, kind, index);
-  } else if (!kind && msl_is_list(writer, index, &length)) {
+  } else if (length && is_sequence(L, index, length)) {
     msl_write_items(writer, NULL, index, length);
   } else {
     msl_open_bracket(writer, '{');
+    size_t start = writer->out.size;
     msl_write_members(writer, kind ? kind->of : NULL, NULL, index);
-    msl_close_bracket(writer, '}');
+    bool list = writer->out.size == start && !kind && is_marked(writer, index);
+    if (list) writer->out.data[start - 1] = '[';
+    msl_close_bracket(writer, list ? ']' : '}');
   }
 }

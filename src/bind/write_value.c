@@ -3,11 +3,12 @@
 
 #include "bind/value_plan.h"
 #include "bind/writer.h"
+#include "core/word.h"
 
 // `ctx:get` nests on the C stack, which Lua caps at 200 calls, so what is deeper would not load.
 enum { MAX_STAND_INS = 50 };
 
-static void write_stand_in(msl_writer *writer, int index) {
+MS_OUT_OF_LINE void write_stand_in(msl_writer *writer, int index) {
   lua_State *L = writer->job.L;
   if (++writer->descent.stand_ins > MAX_STAND_INS) {
     msl_refuse(writer, MS_LIMIT_EXCEEDED, "ctx:write nests more than %d deep", MAX_STAND_INS);
@@ -21,7 +22,7 @@ static void write_stand_in(msl_writer *writer, int index) {
 }
 
 // The hook raises, saying what is wrong with the value and how to mend it.
-static void refuse_value(msl_writer *writer, int index) {
+MS_OUT_OF_LINE void refuse_value(msl_writer *writer, int index) {
   if (writer->job.mode != MSL_MODE_LIVE) {
     msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected plain data, found %s",
                msl_describe(writer->job.L, index));
@@ -31,19 +32,21 @@ static void refuse_value(msl_writer *writer, int index) {
   lua_call(writer->job.L, 1, 0);
 }
 
-static void write_plain_table(msl_writer *writer, int index) {
+MS_OUT_OF_LINE void write_plain_table(msl_writer *writer, int index) {
   lua_State *L = writer->job.L;
-  if (luaL_getmetafield(L, index, "__pairs")) {
+  const void *metatable = msl_metatable_of(L, index);
+  if (metatable && metatable != writer->job.runner->list_mark &&
+      luaL_getmetafield(L, index, "__pairs")) {
     msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected plain data, found a proxy with __pairs");
   }
-  if (msl_metatable_of(L, index) == writer->job.runner->stand_in) {
+  if (metatable == writer->job.runner->stand_in) {
     msl_write_live_within_data(writer, index);
   } else {
     msl_write_tracked(writer, (msl_form){0}, index);
   }
 }
 
-static void write_by_own_type(msl_writer *writer, int index, int type) {
+MS_OUT_OF_LINE void write_by_own_type(msl_writer *writer, int index, int type) {
   const msl_runner *runner = writer->job.runner;
   const void *metatable = msl_metatable_of(writer->job.L, index);
   if (metatable == runner->stand_in) {
@@ -51,7 +54,8 @@ static void write_by_own_type(msl_writer *writer, int index, int type) {
     return;
   }
   if (msl_write_scene_reference(writer, index, false)) return;
-  bool plain = type == LUA_TTABLE && !metatable && !runner->inspects_plain_tables;
+  bool plain = type == LUA_TTABLE && (!metatable || metatable == runner->list_mark) &&
+               !runner->inspects_plain_tables;
   msl_plan *plan = plain ? NULL : msl_plan_of(&writer->job, index, &plain);
   if (!plan && !plain) refuse_value(writer, index);
   if (plan && writer->descent.policy)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "bind/job.h"
+#include "core/address_set.h"
 
 // Other tools read files that nest no deeper than this.
 enum { MSL_MAX_FILE_NESTING = 100 };
@@ -33,8 +34,10 @@ typedef struct {
 
 typedef struct {
   ms_buffer sightings; // each object met so far
-  uint32_t *buckets;   // their positions by address, once there are more than a few
+  ms_address_set met;  // their addresses, once there are more than a few
+  uint32_t *buckets;   // the first `indexed` of them by address; a tree never needs it
   size_t bucket_count;
+  uint32_t indexed;
   ms_buffer trail;     // the sighting at each level above this point
   ms_buffer flattened; // those put off until the root is done
   ms_buffer splices;

@@ -114,9 +114,11 @@ MS_INLINE ms_json_node *add_node(const reader *r, cursor *c, const char *at, ms_
   return node;
 }
 
-MS_INLINE const char *read_string(const reader *r, cursor *c, const char *at) {
+MS_INLINE const char *read_string(const reader *r, cursor *c, const char *at, bool is_key) {
   ms_json_node *node = add_node(r, c, at, MS_JSON_STRING);
-  const char *stop = ms_skip_plain(at + 1, r->input.end);
+  // The keys of vectors are one letter, and a predicted branch finds their end before a scan could.
+  bool letter = is_key && at[1] && at[2] == '"' && ms_is_plain(at[1]);
+  const char *stop = letter ? at + 2 : ms_skip_plain(at + 1, r->input.end);
   node->start = node->offset + 1;
   node->size = (uint32_t)(stop - at - 1);
   if (*stop == '"') return stop + 1;
@@ -126,7 +128,7 @@ MS_INLINE const char *read_string(const reader *r, cursor *c, const char *at) {
 MS_INLINE const char *read_key(const reader *r, cursor *c, const char *at) {
   if (MS_UNLIKELY(*at != '"')) return ms_json_unexpected(&r->input, at, "a key in double quotes");
   char first = at[1];
-  at = read_string(r, c, at);
+  at = read_string(r, c, at, true);
   if (MS_UNLIKELY(!at)) return NULL;
   if (MS_UNLIKELY(first == '\\')) first = *ms_json_string(r->tape, c->next - 1);
   if (MS_UNLIKELY(first == '$')) c->open->flags = MS_JSON_MARKED;
@@ -181,7 +183,7 @@ MS_INLINE const char *read_word(const reader *r, cursor *c, const char *at, cons
 }
 
 MS_INLINE const char *read_scalar(const reader *r, cursor *c, const char *at) {
-  if (*at == '"') return read_string(r, c, at);
+  if (*at == '"') return read_string(r, c, at, false);
   if (ms_is_digit(*at) || *at == '-') return read_number(r, c, at);
   if (*at == 't') return read_word(r, c, at, "true", MS_JSON_TRUE);
   if (*at == 'f') return read_word(r, c, at, "false", MS_JSON_FALSE);

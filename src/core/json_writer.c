@@ -3,7 +3,7 @@
 #include "core/scan.h"
 #include "core/utf8.h"
 
-enum { QUOTES = 2, LONGEST_ESCAPE = 6, SHORT_STRING = 16, INDENT = 2 };
+enum { QUOTES = 2, LONGEST_ESCAPE = 6, INDENT = 2 };
 
 // Copies a short string with two overlapping moves, and tells whether all of it is plain.
 static inline bool copy_short(char *out, const char *bytes, size_t size) {
@@ -30,6 +30,16 @@ static inline bool copy_short(char *out, const char *bytes, size_t size) {
   return true;
 }
 
+// The same for a longer one, whose last block may overlap the one before it.
+static inline bool copy_long(char *out, const char *bytes, size_t size) {
+  for (size_t at = 0; at < size - MS_BLOCK; at += MS_BLOCK) {
+    if (!ms_is_plain_block(bytes + at)) return false;
+    memcpy(out + at, bytes + at, MS_BLOCK);
+  }
+  memcpy(out + size - MS_BLOCK, bytes + size - MS_BLOCK, MS_BLOCK);
+  return ms_is_plain_block(bytes + size - MS_BLOCK);
+}
+
 static char *write_escape(char *out, char byte) {
   static const char letters[0x80] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
                                      ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
@@ -53,7 +63,7 @@ static const char *skip_verbatim(const char *at, const char *end) {
 }
 
 // `out` has room for the quotes and for every byte once.
-static ms_code write_any_string(ms_buffer *out, const char *at, const char *end) {
+MS_OUT_OF_LINE ms_code write_any_string(ms_buffer *out, const char *at, const char *end) {
   out->data[out->size++] = '"';
   for (;;) {
     const char *stop = skip_verbatim(at, end);
@@ -73,7 +83,7 @@ ms_code ms_json_write_string(ms_buffer *out, const char *bytes, size_t size) {
   if (MS_UNLIKELY(!ms_buffer_reserve(out, size + QUOTES))) return MS_LIMIT_EXCEEDED;
   size_t before = out->size;
   char *quote = out->data + before;
-  if (size <= SHORT_STRING && copy_short(quote + 1, bytes, size)) {
+  if (size < MS_BLOCK ? copy_short(quote + 1, bytes, size) : copy_long(quote + 1, bytes, size)) {
     quote[0] = quote[size + 1] = '"';
     out->size = before + size + QUOTES;
     return MS_OK;

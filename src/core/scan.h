@@ -45,16 +45,33 @@ static inline bool ms_is_plain_word(uint64_t word) {
   return ((control | high | quote | backslash) & MS_EVERY_BYTE(0x80)) == 0;
 }
 
+enum { MS_BLOCK = 16 };
+
+#if MS_SSE2
+// A bit for each byte of a block that is not plain.
+static inline unsigned ms_stops_in_block(const char *at) {
+  __m128i block = _mm_loadu_si128((const __m128i *)(const void *)at);
+  // Adding 1 wraps 0x7f and above round to the signed values below the printable ones.
+  __m128i other = _mm_cmplt_epi8(_mm_add_epi8(block, _mm_set1_epi8(1)), _mm_set1_epi8(' ' + 1));
+  __m128i quote = _mm_cmpeq_epi8(block, _mm_set1_epi8('"'));
+  __m128i backslash = _mm_cmpeq_epi8(block, _mm_set1_epi8('\\'));
+  return (unsigned)_mm_movemask_epi8(_mm_or_si128(other, _mm_or_si128(quote, backslash)));
+}
+#endif
+
+static inline bool ms_is_plain_block(const char *at) {
+#if MS_SSE2
+  return !ms_stops_in_block(at);
+#else
+  return ms_is_plain_word(ms_load_word(at)) && ms_is_plain_word(ms_load_word(at + 8));
+#endif
+}
+
 static inline const char *ms_skip_plain(const char *at, const char *end) {
 #if MS_SSE2
-  for (; end - at >= 16; at += 16) {
-    __m128i block = _mm_loadu_si128((const __m128i *)(const void *)at);
-    // Adding 1 wraps 0x7f and above round to the signed values below the printable ones.
-    __m128i other = _mm_cmplt_epi8(_mm_add_epi8(block, _mm_set1_epi8(1)), _mm_set1_epi8(' ' + 1));
-    __m128i quote = _mm_cmpeq_epi8(block, _mm_set1_epi8('"'));
-    __m128i backslash = _mm_cmpeq_epi8(block, _mm_set1_epi8('\\'));
-    int stops = _mm_movemask_epi8(_mm_or_si128(other, _mm_or_si128(quote, backslash)));
-    if (stops) return at + ms_trailing_zeros((unsigned)stops);
+  for (; end - at >= MS_BLOCK; at += MS_BLOCK) {
+    unsigned stops = ms_stops_in_block(at);
+    if (stops) return at + ms_trailing_zeros(stops);
   }
 #endif
   while (end - at >= 8 && ms_is_plain_word(ms_load_word(at))) at += 8;

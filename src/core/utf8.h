@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/word.h"
+
 enum { MS_UTF8_MAX = 4 }; // bytes in a character
 
 bool ms_utf8_is_valid(const char *bytes, size_t size);
@@ -36,10 +38,20 @@ static inline size_t ms_utf8_wide_size(const char *at, const char *end) {
   return end - at >= 4 && ms_utf8_is_tail(at[3]) && head >= 0xf090 && head < 0xf490 ? 4 : 0;
 }
 
+// Most Chinese, Japanese and Korean text has the lead bytes E1 to EC, which admit any two tails.
+static inline bool ms_utf8_starts_two_triples(uint64_t word) {
+  return (word & 0xc0c0f0c0c0f0) == 0x8080e08080e0 && (word & 15) - 1 < 12 &&
+         (word >> 24 & 15) - 1 < 12;
+}
+
 // Skips valid characters of two bytes or more.
 static inline const char *ms_utf8_skip_wide(const char *at, const char *end) {
-  for (size_t size; (size = ms_utf8_wide_size(at, end)) != 0;) at += size;
-  return at;
+  for (;;) {
+    while (end - at >= 8 && ms_utf8_starts_two_triples(ms_load_word(at))) at += 6;
+    size_t size = ms_utf8_wide_size(at, end);
+    if (!size) return at;
+    at += size;
+  }
 }
 
 // The size of the byte order mark that starts the text, or 0.

@@ -21,6 +21,7 @@ local runner = require "moonstow.run.runner"
 ---@field by_name table<string, userdata>
 ---@field plans table<moonstow.Definition, table<any, moonstow.PlanDescription>>
 ---@field kinds table<any, userdata>
+---@field root_kinds table<string?, userdata> By the `type` option that asks for each.
 local Rules = {}
 Rules.__index = Rules
 
@@ -37,6 +38,7 @@ function Rules.new(registry, settings)
     by_metatable = setmetatable({}, WEAK_KEYS),
     by_name = {},
     plans = {},
+    root_kinds = {},
     kinds = setmetatable({}, WEAK_KEYS),
     hooks = {
       inspects_plain_tables = registry.inspects_plain_tables,
