@@ -58,6 +58,8 @@ function(moonstow_add_module target file_name)
   add_library(${target} MODULE ${ARGN} $<TARGET_OBJECTS:moonstow_scripts>)
   target_link_libraries(${target} PRIVATE ${module_objects})
   target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)
+  # A closing LuaJIT unloads its modules, and then finalizes what other finalizers have made.
+  target_link_options(${target} PRIVATE $<$<NOT:$<PLATFORM_ID:Darwin>>:LINKER:-z,nodelete>)
   set_target_properties(${target} PROPERTIES
     PREFIX ""
     OUTPUT_NAME ${file_name}
