@@ -121,25 +121,30 @@ describe("a slot", function()
     assert.matches('\n    "gold": 900\n', place.folder:read("a.save"))
   end)
 
-  it(
-    "can be resealed after a tool has reordered it, escaped its slashes or dropped its checksum",
-    function()
-      local cjson, saves = require "cjson", place.slots { compress = true }
-      local value = {}
-      for i = 1, 500 do
-        value[i] = i * i
-      end
-      assert(saves:save("a", value, META))
-      local members = cjson.decode(place.folder:read("a.save"))
-      assert.matches("/", members.data)
-      members.checksum = nil
-      place.folder:write("a.save", cjson.encode(members))
+  it("can be resealed after a tool has reordered it and escaped its slashes", function()
+    local cjson, saves = require "cjson", place.slots { compress = true }
+    local value = {}
+    for i = 1, 500 do
+      value[i] = i * i
+    end
+    assert(saves:save("a", value, META))
+    local members = cjson.decode(place.folder:read("a.save"))
+    assert.matches("/", members.data)
+    for _, order in ipairs {
+      "data encoding meta moonstow size version",
+      "version moonstow data meta size encoding",
+      "meta encoding version moonstow data size",
+    } do
+      local text = order:gsub(" ", ","):gsub("%a+", function(name)
+        return ('"%s":%s'):format(name, cjson.encode(members[name]))
+      end)
+      place.folder:write("a.save", "{" .. text .. "}")
       fails("Corrupt", saves:load("a"))
       assert.are.same(META.meta, saves:meta("a"))
       place.reseal("a.save")
       assert.are.same(value, (saves:load("a")))
     end
-  )
+  end)
 
   it("that is not JSON names the cause and its place", function()
     for cause, text in pairs {

@@ -77,7 +77,7 @@ bool ms_envelope_read_header(const ms_envelope *envelope, ms_envelope_header *he
                 "a string as \"type\"", error) &&
          expect(members[MS_MEMBER_DATA].at || envelope->state == MS_ENVELOPE_UNREAD,
                 "a member \"data\"", error) &&
-         read_encoding(members, header, error);
+         (envelope->state == MS_ENVELOPE_UNREAD || read_encoding(members, header, error));
 }
 
 // Some JSON writers, lua-cjson among them, put a backslash before each '/'.

@@ -93,11 +93,20 @@ static bool take_untouched_data(scanner *s) {
   return true;
 }
 
+// A tool that reorders members may put "meta" after the data.
+static bool has_seen_any_meta(const ms_envelope *envelope) {
+  const char usual[] = "{\"moonstow\":1,\"version\":";
+  const ms_buffer *head = &envelope->head;
+  return envelope->members[MS_MEMBER_META].at ||
+         (head->size >= sizeof usual && memcmp(head->data, usual, sizeof usual - 1) == 0);
+}
+
 // True if the scan can end here, at the start of the data.
 static bool stop_at_data(scanner *s) {
   ms_envelope *envelope = s->envelope;
   if (!envelope->members[MS_MEMBER_FORMAT].at || !envelope->members[MS_MEMBER_VERSION].at ||
-      envelope->members[MS_MEMBER_DATA].at || (!s->head_only && !take_untouched_data(s))) {
+      envelope->members[MS_MEMBER_DATA].at ||
+      !(s->head_only ? has_seen_any_meta(envelope) : take_untouched_data(s))) {
     return false;
   }
   envelope->state = s->head_only ? MS_ENVELOPE_UNREAD : MS_ENVELOPE_INTACT;
