@@ -156,6 +156,7 @@ local function hosted_files(host)
   if problem then
     error("host.files: " .. problem, 0)
   end
+  ---@type table<string, any>
   local hosted = { hosted = true }
   for name in pairs(HOST_FUNCTIONS) do
     local checked = CHECKED_CALLS[name]

@@ -157,13 +157,16 @@ for _, case in ipairs(CASES) do
     local n, before = 1, kilobytes_in_use()
     while run(case, n, from_then) do
       n = n + 1
-      collectgarbage() -- a collection that a failure forces runs no finalizers
+      if n % 16 == 0 then
+        collectgarbage() -- a collection that a failure forces runs no finalizers
+      end
     end
     local growth = kilobytes_in_use() - before
     assert(growth < 64, ("%s: Lua's heap has grown by %.0f KB"):format(case.name, growth))
     assert(n > 20, "allocations are not being counted")
     print(("%s: %d allocations"):format(case.name, n - 1))
   end
+  case.world = nil -- each failure makes Lua go over all that is alive
 end
 
 assert(moonstow.new():slots({ dir = dir }):delete("slot"))

@@ -59,7 +59,8 @@ static int absolute_path(lua_State *L) {
   ms_buffer *absolute = msl_push_buffer(L);
   ms_error error;
   if (!ms_os_absolute(path, absolute, &error)) return msl_failure_from(L, &error);
-  lua_pushstring(L, absolute->data);
+  absolute->size--; // the terminator
+  msl_push_and_free(L, absolute);
   return 1;
 }
 

@@ -15,7 +15,7 @@ end
 local function string_end(text, at)
   repeat
     at = text:find('["\\]', at + 1) or #text
-    local escape = text:sub(at, at) == "\\"
+    local escape = at < #text and text:sub(at, at) == "\\"
     at = escape and at + 1 or at
   until not escape
   return at
