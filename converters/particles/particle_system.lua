@@ -48,7 +48,7 @@ local function start_value(name)
     return (mode == "Constant" or mode == 0) and curve.constant or nil
   end
   local function set(system, value)
-    if get(system) and get(system) ~= value then
+    if value and get(system) and get(system) ~= value then
       local curve = unshared(get_main(system, name))
       curve.constant = value
       set_main(system, name, curve)

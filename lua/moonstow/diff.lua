@@ -20,6 +20,11 @@ local function is_gone(value)
   return type(value) == "table" and value["$object"] == json.null
 end
 
+-- Stands for a member that `write_if` kept back, which is neither stored nor removed.
+local function is_withheld(value)
+  return type(value) == "table" and value["$whole"] == false
+end
+
 local function same(a, b)
   if type(a) == "number" and type(b) == "number" then
     return a == b and 1 / a == 1 / b and tostring(a) == tostring(b)
@@ -62,8 +67,12 @@ end
 local function without_hints(value)
   if type(value) == "table" then
     value["$whole"] = nil
-    for _, inner in pairs(value) do
-      without_hints(inner)
+    for key, inner in pairs(value) do
+      if is_withheld(inner) then
+        value[key] = nil
+      else
+        without_hints(inner)
+      end
     end
   end
   return value
@@ -143,7 +152,7 @@ function Differ:member(value, base, in_scene)
   local ambiguous = in_scene and self.spells_sharing and is_object(value) and value["$id"]
   if not ambiguous and self:can_patch(value, base) then
     return self:patch(value, base, in_scene)
-  elseif is_gone(value) or self:is_unchanged(value, base) then
+  elseif is_gone(value) or is_withheld(value) or self:is_unchanged(value, base) then
     return nil
   end
   self:touch(value)

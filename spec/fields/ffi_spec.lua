@@ -35,6 +35,24 @@ describe("an FFI struct", function()
     assert.are.same({ 0, -3, -3 }, { array[0].hp, array[1].hp, array[2].hp })
   end)
 
+  it("refuses a number that a C float would turn into an infinity", function()
+    local thing, object = single("float v;", { "v", "float" })
+    assert.matches("fits a C float", thing:refuses(object, '{"v":1e300}', "$.v"))
+    assert.are.equal(math.huge, thing:load(object, '{"v":{"$number":"Infinity"}}').v)
+    thing, object = single("double v;", { "v", "float" })
+    assert.are.equal(1e300, thing:load(object, '{"v":1e300}').v)
+  end)
+
+  it("keeps a value whose C floats cannot hold the stored numbers", function()
+    local thing, ctype = bound("$ at;", { { "at", "Vector2" } }, Vec)
+    local text = '{"at":{"x":5,"y":-1e300}}'
+    for _, object in ipairs { ctype { { 1, 2 } }, { at = Vec(1, 2) } } do
+      assert.matches("fits a C float", (fails("FieldMapFailed", thing:decode_into(object, text))))
+      assert.are.equal(1, #select(2, thing:decode_into(object, text, false)).warnings)
+      assert.are.same({ 1, 2 }, { object.at.x, object.at.y })
+    end
+  end)
+
   it("has a C float written with float32 digits and rounded once", function()
     local thing, ctype = bound("float v; double d;", { { "v", "float" }, { "d", "float" } })
     assert.are.equal('{"v":0.1,"d":0.3333333333333333}', thing:encode(ctype(0.1, 1 / 3)))

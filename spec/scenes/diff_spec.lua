@@ -207,24 +207,65 @@ describe("a diff", function()
       assert.is_nil(text:find('"a":') or text:find("whole"))
     end)
 
-    it("gives no nil to a setter, nor to a field that write_if held back", function()
-      local function is_lit(lamp)
-        return lamp.lit
-      end
-      stow:register {
-        type = "Lamp",
-        fields = {
-          { "lit", "bool" },
-          { "glow", "int", write_if = is_lit },
-          { "fuel", "string", set = error },
-        },
-      }
-      local _, fresh = transfer(function()
+    describe("with write_if and set", function()
+      local function lamp()
         return { lit = true, glow = 3, fuel = "oil" }
+      end
+
+      before_each(function()
+        local function is_lit(it)
+          return it.lit
+        end
+        stow:register {
+          type = "Lamp",
+          fields = {
+            { "lit", "bool" },
+            { "glow", "int", write_if = is_lit },
+            { "fuel", "string", set = "refuel" },
+          },
+        }
+        stow:register { type = "Room", fields = { { "lamps", "list", of = "Lamp" } } }
+      end)
+
+      it("removes the fields that have become nil", function()
+        for _, lit in ipairs { true, false } do
+          local _, fresh = transfer(lamp, function(it)
+            it.lit, it.glow, it.fuel = lit, nil, nil
+          end, "Lamp")
+          assert.are.same({ lit = lit }, fresh)
+        end
+      end)
+
+      it("neither stores nor removes a field that write_if keeps back", function()
+        local function put_out(it)
+          it.lit, it.glow = false, 9
+        end
+        assert.are.equal('{"$diff":true,"lit":false}', (transfer(lamp, put_out, "Lamp")))
+        local text = transfer(function()
+          return { lamps = { lamp() } }
+        end, function(room)
+          put_out(room.lamps[1])
+        end, "Room")
+        assert.are.equal('{"$diff":true,"lamps":[{"fuel":"oil","lit":false}]}', text)
+      end)
+
+      it("stores a field that write_if keeps back only in the base", function()
+        local _, fresh = transfer(function()
+          return { lit = false, glow = 3 }
+        end, function(it)
+          it.lit, it.glow = true, 9
+        end, "Lamp")
+        assert.are.same({ lit = true, glow = 9 }, fresh)
+      end)
+    end)
+
+    it("leaves a particle system's constant alone if it has become a curve", function()
+      local text, fresh = transfer(function()
+        return { main = { startSpeed = { mode = "Constant", constant = 2 } } }
       end, function(it)
-        it.lit, it.fuel = false, nil
-      end, "Lamp")
-      assert.are.same({ lit = false, glow = 3, fuel = "oil" }, fresh)
+        it.main.startSpeed = { mode = "Curve" }
+      end, "ParticleSystem")
+      assert.are.equal(2, fresh.main.startSpeed.constant, text)
     end)
 
     it("moves a slider out of its prefab's range in silence", function()

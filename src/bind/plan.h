@@ -62,7 +62,7 @@ typedef struct msl_plan msl_plan;
 typedef struct msl_kind {
   msl_kind_id id;
   bool single;          // its numbers have float32 precision
-  uint8_t bits;         // of the cdata member that holds an integer, or 0
+  uint8_t bits;         // of the cdata member that holds an integer or a C float, or 0
   bool is_signed;       // that member
   int source;           // its description, for the hooks
   int store, restore;   // the functions of a coded kind or an asset

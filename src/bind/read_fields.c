@@ -79,6 +79,19 @@ static bool take_numbers(msl_reader *reader, const msl_plan *plan, ms_json_node 
   return false;
 }
 
+// Whether the cdata at `value` has made an infinity of one of the numbers that it was given.
+static bool has_overflowed(const msl_job *job, const msl_plan *plan, int value,
+                           const double *numbers) {
+  if (lua_type(job->L, value) != MSL_TCDATA) return false;
+  for (size_t i = 0; i < plan->count; i++) {
+    if (!msl_overflows_float(numbers[i])) continue;
+    double held[MSL_MAX_VALUE_NUMBERS];
+    msl_get_numbers(job, plan, value, held);
+    if (held[i] != numbers[i]) return true;
+  }
+  return false;
+}
+
 msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_stored *stored,
                             int live, bool pattern) {
   msl_job *job = &reader->job;
@@ -105,10 +118,14 @@ msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_
   if (changes_live && !reader->restoring) msl_log_value(job, &reader->undo, plan, live, old);
   if (stored->in_place) {
     msl_fill_numbers(job, plan, live, numbers);
-    return MSL_KEPT;
+  } else {
+    msl_push_like(job, plan, live, numbers);
   }
-  msl_push_like(job, plan, live, numbers);
-  return MSL_PUSHED;
+  if (!has_overflowed(job, plan, stored->in_place ? live : lua_gettop(job->L), numbers))
+    return stored->in_place ? MSL_KEPT : MSL_PUSHED;
+  if (!stored->in_place) lua_pop(job->L, 1);
+  if (changes_live) msl_fill_numbers(job, plan, live, old);
+  return msl_mismatch(reader, stored->node, MSL_FITS_FLOAT);
 }
 
 static const char *store_integer(msl_reader *reader, const msl_field *field,
@@ -141,7 +158,7 @@ static const char *store_numbers(msl_reader *reader, const msl_field *field, ms_
   }
   // A warning can run the collector, and a finaliser can release the struct.
   char *memory = msl_instance(reader->job.L, handle) + member->offset;
-  return msl_store_numbers(numbers, count, memory, member->single) ? NULL : "what fits a C float";
+  return msl_store_numbers(numbers, count, memory, member->single) ? NULL : MSL_FITS_FLOAT;
 }
 
 // Stores straight into a native struct, if the field's kind and the value allow.
@@ -257,9 +274,7 @@ static void apply(msl_reader *reader, msl_field *field, msl_target *target, ms_j
   if (result == MSL_PUSHED || borrowed) assign(reader, field, target, node, live);
 }
 
-// A setter may not take nil, and what `write_if` left out need not have been nil.
 static bool is_removed(const msl_reader *reader, const msl_field *field, ms_json_node *removed) {
-  if (field->set || field->write_if) return false;
   for (ms_json_node *name = removed + 1; name < removed + removed->span;
        name = ms_json_skip(name)) {
     if (name->kind == MS_JSON_STRING && msl_key_is(reader, name, field->stored)) return true;

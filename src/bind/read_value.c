@@ -6,9 +6,10 @@ static msl_result pushed_boolean(const msl_reader *reader, const ms_json_node *n
   return MSL_PUSHED;
 }
 
-static msl_result read_real(msl_reader *reader, ms_json_node *node, bool single) {
+static msl_result read_real(msl_reader *reader, ms_json_node *node, bool single, bool c_float) {
   double value = 0;
   if (!msl_to_real(reader, node, single, &value)) return msl_mismatch(reader, node, "a number");
+  if (c_float && msl_overflows_float(value)) return msl_mismatch(reader, node, MSL_FITS_FLOAT);
   lua_pushnumber(reader->job.L, value);
   return MSL_PUSHED;
 }
@@ -24,7 +25,7 @@ static msl_result read_reference(msl_reader *reader, const msl_stored *stored) {
 
 msl_result msl_read_untyped(msl_reader *reader, msl_stored *stored, int live) {
   if (!stored->marked) return msl_read_table(reader, NULL, stored, live);
-  if (msl_marker_of(stored, MSL_NUMBER)) return read_real(reader, stored->node, false);
+  if (msl_marker_of(stored, MSL_NUMBER)) return read_real(reader, stored->node, false, false);
   if (msl_marker_of(stored, MSL_BYTES)) return msl_read_string(reader, stored->node, "a string");
   if (is_reference(stored)) return read_reference(reader, stored);
   if (msl_marker_of(stored, MSL_TYPE)) return msl_read_typed(reader, NULL, stored, live);
@@ -160,7 +161,7 @@ msl_result msl_read_kind(msl_reader *reader, msl_kind *kind, ms_json_node *node,
   case MSL_KIND_INT:
   case MSL_KIND_UINT:
   case MSL_KIND_MASK: return msl_read_integer(reader, kind, node, live);
-  case MSL_KIND_REAL: return read_real(reader, node, kind->single);
+  case MSL_KIND_REAL: return read_real(reader, node, kind->single, kind->bits != 0);
   case MSL_KIND_STRING: return msl_read_string(reader, node, kind->expected);
   case MSL_KIND_BYTES:
     if (node->kind == MS_JSON_STRING) return msl_read_base64(reader, node);

@@ -161,6 +161,10 @@ void msl_load_numbers(double *numbers, int count, const char *memory, bool singl
   }
 }
 
+bool msl_overflows_float(double number) {
+  return isinf((float)number) && !isinf(number);
+}
+
 bool msl_store_numbers(const double *numbers, int count, char *memory, bool single) {
   if (!single) {
     memmove(memory, numbers, (size_t)count * sizeof(double));
@@ -169,7 +173,7 @@ bool msl_store_numbers(const double *numbers, int count, char *memory, bool sing
   float narrow[MSL_MAX_NUMBERS];
   for (int i = 0; i < count; i++) {
     narrow[i] = (float)numbers[i];
-    if (isinf(narrow[i]) && !isinf(numbers[i])) return false;
+    if (msl_overflows_float(numbers[i])) return false;
   }
   memcpy(memory, narrow, (size_t)count * sizeof(float));
   return true;

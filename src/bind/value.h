@@ -61,6 +61,10 @@ void msl_push_view(lua_State *L, int owner, msl_value_type type, const msl_locat
 void msl_load_numbers(double *numbers, int count, const char *memory, bool single);
 bool msl_store_numbers(const double *numbers, int count, char *memory, bool single);
 
+// Whether a C float would turn this finite number into an infinity.
+bool msl_overflows_float(double number);
+#define MSL_FITS_FLOAT "what fits a C float"
+
 // Adds `values`, the constructors by name, to the table on top of the stack.
 void msl_open_values(lua_State *L);
 

@@ -46,11 +46,24 @@ static bool write_member(msl_writer *writer, msl_field *field, const msl_handle 
   return false;
 }
 
+// A diff takes a member that is left out for nil, so it is told of one that may not be.
+static bool withhold(msl_writer *writer, const msl_field *field, int object) {
+  if (!writer->for_diff) return false;
+  if (!field->get) {
+    bool is_nil = msl_try_field(&writer->job, field, object) == LUA_TNIL;
+    lua_pop(writer->job.L, 1);
+    if (is_nil) return false;
+  }
+  msl_put_literal(writer, "{\"$whole\":false}");
+  return true;
+}
+
 // False if the field is to be left out.
 static bool write_field_value(msl_writer *writer, msl_field *field, int object, int top,
                               const msl_handle *handle) {
   lua_State *L = writer->job.L;
-  if (field->write_if && !msl_holds(&writer->job, field->write_if, object)) return false;
+  if (field->write_if && !msl_holds(&writer->job, field->write_if, object))
+    return withhold(writer, field, object);
   int type = LUA_TNIL;
   if (handle && field->member && !field->get) {
     if (write_member(writer, field, handle)) return true;

@@ -115,6 +115,8 @@ local function fit_member(field, scratch)
     return
   elseif WHOLE[kind.id] then
     kind.bits, kind.signed = ask(width, scratch, name)
+  elseif kind.id == "real" then
+    kind.bits = ask(rounds, scratch, name) and 32
   elseif kind.id == "string" and ask(capacity, scratch, name) then
     field.get, field.set = text_accessors(name, capacity(scratch, name))
   elseif ask(holds_pointer, scratch, name) then

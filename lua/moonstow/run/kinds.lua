@@ -7,7 +7,7 @@ local member = require "moonstow.member"
 ---@field id string
 ---@field expected string What a message says should have been there.
 ---@field single? boolean
----@field bits? integer Of the cdata member that holds an integer.
+---@field bits? integer Of the cdata member that holds an integer or a C float.
 ---@field signed? boolean
 ---@field store? function
 ---@field restore? function
