@@ -30,7 +30,7 @@ local function drops_type(name, world)
   local traits = world.traits(name)
   if not traits then
     return ("%s is not serializable: it has no converter"):format(name)
-  elseif traits.component then
+  elseif traits.component or name == "Texture2D" then
     return ENGINE_OBJECT
   elseif not traits.class then
     return nil
