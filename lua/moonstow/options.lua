@@ -17,6 +17,13 @@ local function admits(value, types)
   return actual == "number" and value % 1 == 0 and types:find("integer", 1, true) ~= nil
 end
 
+-- In `stow:encode(stow:decode(text))`, the load's report arrives in the place of options.
+local function is_report(given)
+  return next(given) == "warnings"
+    and next(given, "warnings") == nil
+    and type(given.warnings) == "table"
+end
+
 -- What is wrong with `given`, or nil if nothing is. No options at all are fine.
 ---@param given any
 ---@param types moonstow.OptionTypes
@@ -31,7 +38,9 @@ function options.problem(given, types, noun)
   end
   for name, value in pairs(given) do
     local expected = types[name]
-    if not expected then
+    if not expected and is_report(given) then
+      return nil
+    elseif not expected then
       return ("unknown %s '%s'%s"):format(noun, tostring(name), spelling.hint(name, types))
     elseif expected ~= type(value) and not admits(value, expected) then
       local wanted = expected:gsub("|", " or ")

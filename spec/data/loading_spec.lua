@@ -151,6 +151,13 @@ describe("a typed root", function()
 end)
 
 describe("a file", function()
+  it("can be loaded and saved again in one expression", function()
+    assert.are.equal('{"a":[],"b":{}}', stow:encode(stow:decode('{"a":[],"b":{}}')))
+    assert.are.equal("[1]", moonstow.json.encode(stow:decode("[1]")))
+    fails("InvalidArgument", stow:encode({}, { warnings = false }))
+    fails("InvalidArgument", stow:encode({}, { warnings = {}, pretty = true }))
+  end)
+
   it("may have comments only if the load is relaxed", function()
     local text = '{"angle":5, /* wide open */}'
     contains(fails("ParseError", stow:decode_into(door(1), text, { strict = false })), "comment")
