@@ -7,9 +7,13 @@ local INT = { kind = "int", get = "GetInteger", set = "SetInteger" }
 local BOOL = { kind = "bool", get = "GetBool", set = "SetBool" }
 
 -- By the name and by the number of a parameter's type. Triggers are momentary, and not stored.
-local ACCESS = { Float = FLOAT, Int = INT, Bool = BOOL, [1] = FLOAT, [3] = INT, [4] = BOOL }
+local ACCESS = { float = FLOAT, int = INT, bool = BOOL, [1] = FLOAT, [3] = INT, [4] = BOOL }
 
 local OBJECT = { "map", of = "any" }
+
+local function access_to(parameter)
+  return ACCESS[type(parameter.type) == "string" and parameter.type:lower() or parameter.type]
+end
 
 local function get_parameter(animator, parameter, access)
   local get = member(animator, access.get)
@@ -49,7 +53,7 @@ local function write(animator, ctx)
   end
   local parameters, layers = {}, moonstow.json.array({})
   for _, parameter in ipairs(animator.parameters or {}) do
-    local access = ACCESS[parameter.type]
+    local access = access_to(parameter)
     if access then
       parameters[parameter.name] =
         ctx:write(get_parameter(animator, parameter, access), access.kind)
@@ -67,7 +71,7 @@ end
 
 local function read_parameters(animator, stored, ctx)
   for _, parameter in ipairs(animator.parameters or {}) do
-    local access = ACCESS[parameter.type]
+    local access = access_to(parameter)
     local value = access and ctx:get(stored, parameter.name, access.kind)
     if value ~= nil then
       set_parameter(animator, parameter, access, value)

@@ -191,6 +191,13 @@ describe("the stock Animator", function()
     assert.are.same(STORED, cjson.decode(stow:encode(animator)))
   end)
 
+  it("knows a parameter's type in any letter case, like any enum", function()
+    local parameters = { { name = "on", type = "bool", value = true } }
+    local animator = { runtimeAnimatorController = {}, parameters = parameters }
+    local text = assert(moonstow.new():encode(animator, { type = "Animator" }))
+    assert.are.equal('{"layers":[],"parameters":{"on":true}}', text)
+  end)
+
   it("silently skips parameters and layers that no longer exist", function()
     local animator, state = components.animator({ { "armed", 4, false } }, { { 1, 0 } })
     local _, report = assert(stow:decode_into(animator, FILE))
