@@ -293,6 +293,11 @@ describe("an asset", function()
     )
     local loaded = thing:load({ v = { "x", "y", "z" } }, file('["a","lost","c"]'))
     assert.are.same({ { name = "a" }, "y", { name = "c" } }, loaded.v)
+
+    local shorter, report = thing:decode_into({ v = {} }, file('["lost","b"]'))
+    assert.are.same({ { name = "b" } }, shorter.v)
+    assert.are.equal(1, #report.warnings)
+    contains(report.warnings[1], "$.v[1]: host.find_asset does not find")
   end)
 end)
 

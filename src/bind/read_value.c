@@ -97,13 +97,23 @@ static msl_result read_coded(msl_reader *reader, const msl_kind *kind, ms_json_n
   return restore(reader, kind, live) ? MSL_PUSHED : msl_mismatch(reader, node, kind->expected);
 }
 
+// With no live asset to stay in its place, one that is not found is lost.
+static msl_result find_asset(msl_reader *reader, const msl_kind *kind, ms_json_node *node,
+                             int live) {
+  if (restore(reader, kind, live)) return MSL_PUSHED;
+  if (live) return MSL_KEPT;
+  lua_pushliteral(reader->job.L, "host.find_asset does not find this asset, so it is left out");
+  msl_warn(reader, MS_FIELD_MAP_FAILED, node);
+  return MSL_KEPT;
+}
+
 static msl_result read_asset(msl_reader *reader, const msl_kind *kind, ms_json_node *node,
                              int live) {
   lua_State *L = reader->job.L;
   if (reader->pinned) return msl_read_any(reader, node, 0);
   msl_result result = msl_read_string(reader, node, kind->expected);
   if (result != MSL_PUSHED) return result;
-  if (reader->job.runner->finds_assets) return restore(reader, kind, live) ? MSL_PUSHED : MSL_KEPT;
+  if (reader->job.runner->finds_assets) return find_asset(reader, kind, node, live);
   if (!live || lua_type(L, live) == LUA_TSTRING) return MSL_PUSHED;
   lua_pop(L, 1);
   return MSL_KEPT;
