@@ -157,13 +157,13 @@ function transfer.type_of(stow, object)
   return known and name or nil
 end
 
--- What to write in place of `value` so that it is stored as the type `name`.
+-- What to write in place of `value` so that it is stored as the type that its key in a scene names.
 ---@param stow moonstow.Engine
 ---@param value any
----@param name string
+---@param key string
 ---@return any
-function transfer.typed(stow, value, name)
-  local rules = rules_of(stow)
+function transfer.typed(stow, value, key)
+  local rules, name = rules_of(stow), types.of_key(key)
   return rules:definition(name) and setmetatable({ rules:kind(name), value }, runner.STAND_IN)
     or value
 end

@@ -147,6 +147,23 @@ describe("a scene", function()
       end
     end)
 
+    it("twins that are plain tables, under the keys that the file has", function()
+      local parts = { health { hp = 3 }, Health = { hp = 1 }, ["Health#2"] = { hp = 2 } }
+      parts[2] = scenes.follow { target = parts["Health#2"] }
+      scene:add("a", parts)
+      local text = assert(stow:encode(scene))
+      assert.matches('"Health":{"hp":1},"Health#2":{"hp":2},"Health#3":{"hp":3}', text, 1, true)
+      parts.Health.hp, parts["Health#2"].hp, parts[1].hp, parts[2].target = 0, 0, 0, nil
+      local history = stow:history()
+      assert(history:record("load", { parts["Health#2"] }))
+      assert(stow:decode_into(scene, text))
+      assert.are.equal(text, stow:encode(scene))
+      assert(history:undo())
+      assert.are.equal(0, parts["Health#2"].hp)
+      parts["Health#two"] = {}
+      assert.matches("Health#two on the object", (fails("TypeUnavailable", stow:encode(scene))))
+    end)
+
     it("objects and components in any order, and ids that need escapes", function()
       local odd = 'a "b"\n\195\169'
       for _, id in ipairs { odd, "m", "z" } do

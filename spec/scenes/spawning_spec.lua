@@ -12,6 +12,13 @@ describe("loading a scene", function()
     return assert(stow:encode((scenes.game(stow, ids))))
   end
 
+  it("warns if an id has been used again for another prefab", function()
+    local scene = scenes.game(stow, "a:rat b:bat c")
+    local _, report = assert(stow:decode_into(scene, save_of("a:bat b:bat c:bat")))
+    assert.are.equal(1, #report.warnings)
+    assert.matches("^%$%.objects%.a.* another prefab, 'rat'", report.warnings[1])
+  end)
+
   describe("with an object that only the file has", function()
     it("spawns it, fills it, and keeps its prefab", function()
       local saved, old = scenes.game(stow, "bat.1:bat hero rock")

@@ -1,5 +1,6 @@
 #include "bind/components.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/number.h"
@@ -12,6 +13,11 @@ static msl_component identify(msl_job *job, int key) {
   if (lua_type(L, key) == LUA_TSTRING) {
     component.plan = msl_plan_named(job, key, component.slot);
     component.type.bytes = lua_tolstring(L, key, &component.type.size);
+    if (component.plan && component.type.size > component.plan->name.size) { // "BoxCollider#1"
+      const char *digits = component.type.bytes + component.plan->name.size + 1;
+      component.twin = (unsigned)strtoul(digits, NULL, 10);
+      component.type = component.plan->name;
+    }
     return component;
   }
   bool plain = false;
@@ -30,7 +36,8 @@ static msl_component identify(msl_job *job, int key) {
 
 static bool comes_before(const msl_component *a, const msl_component *b) {
   if (a->position != b->position) return a->position < b->position;
-  return msl_compare_texts(a->type, b->type) < 0;
+  int order = msl_compare_texts(a->type, b->type);
+  return order ? order < 0 : a->twin < b->twin;
 }
 
 size_t msl_list_components(msl_job *job, int list, ms_buffer *components) {
@@ -50,8 +57,9 @@ size_t msl_list_components(msl_job *job, int list, ms_buffer *components) {
   }
   for (size_t i = 1; i < count; i++) {
     msl_component *sorted = MSL_ARRAY(msl_component, *components) + first;
-    for (size_t j = 0; j < i; j++) {
-      if (msl_compare_texts(sorted[j].type, sorted[i].type) == 0) sorted[i].twin++;
+    for (size_t j = 0; j < i && sorted[i].position; j++) {
+      if (msl_compare_texts(sorted[j].type, sorted[i].type) == 0)
+        sorted[i].twin = sorted[j].twin + 1;
     }
   }
   msl_need_stack(job);

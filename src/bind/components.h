@@ -12,7 +12,7 @@ typedef struct {
   msl_text type;
   int slot;      // where it is on the stack
   int position;  // in the list, or 0 if it is there under its type's name
-  unsigned twin; // how many of its type come before it: the 1 of "BoxCollider#1"
+  unsigned twin; // tells it from others of its type: the 1 of "BoxCollider#1"
 } msl_component;
 
 // Pushes the components in the table at `list`, and appends them to `components` in stored order.

@@ -214,7 +214,24 @@ static void fill_component(msl_reader *reader, msl_component component, ms_json_
     lua_pop(reader->job.L, 1);
 }
 
-static void fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, int list) {
+// An id that the game has used again may by now stand for quite another thing.
+static void compare_prefabs(msl_reader *reader, const ms_json_node *prefab, int order, int64_t at) {
+  lua_State *L = reader->job.L;
+  int top = lua_gettop(L);
+  msl_text live = {0};
+  if (msl_rawgeti(L, order, at + MSL_ORDER_EXTRAS) == LUA_TTABLE) {
+    lua_getfield(L, -1, "$prefab");
+    live.bytes = lua_tolstring(L, -1, &live.size);
+  }
+  if (live.bytes && !msl_key_is(reader, prefab, live)) {
+    lua_pushfstring(L, "the live object with this id has another prefab, '%s'", live.bytes);
+    msl_warn(reader, MS_FIELD_MAP_FAILED, prefab);
+  }
+  lua_settop(L, top);
+}
+
+static void fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, int order,
+                              int64_t at) {
   lua_State *L = reader->job.L;
   msl_stored object;
   msl_locate(reader, id + 1, &object);
@@ -223,7 +240,10 @@ static void fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, i
     msl_mismatch(reader, node, "an object of components");
     return;
   }
-  component_range range = list_components(reader, list);
+  const ms_json_node *prefab = msl_marker_of(&object, MSL_PREFAB);
+  if (prefab) compare_prefabs(reader, prefab, order, at);
+  msl_rawgeti(L, order, at + MSL_ORDER_COMPONENTS);
+  component_range range = list_components(reader, lua_gettop(L));
   size_t position = 0;
   for (ms_json_node *key = node + 1; key < node + node->span; key = ms_json_skip(key + 1)) {
     if (object.marked && is_marker(reader, key)) continue;
@@ -276,8 +296,7 @@ void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene) {
       msl_look_ahead(L, order, at);
       fetch_stored_object(reader, objects, key);
       reader->offset = key[1].offset;
-      msl_rawgeti(L, order, at + MSL_ORDER_COMPONENTS);
-      fill_scene_object(reader, scene, key, order + 2);
+      fill_scene_object(reader, scene, key, order, at);
       lua_settop(L, order + 1);
     } else if (!has_members(key + 1) && !is_marker(reader, key)) {
       msl_mismatch(reader, key + 1, "an object of components");

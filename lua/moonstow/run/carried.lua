@@ -64,6 +64,9 @@ end
 
 local function has_converted(rules, record, key)
   local name, twin = key:match("^([^#]*)#?(%d*)")
+  if rawget(record.components, key) then
+    return rules:definition(name)
+  end
   local count = 0
   for place, component in next, record.components do
     local own = type(place) == "string" and place or rules:type_of(component)

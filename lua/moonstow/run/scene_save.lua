@@ -88,7 +88,9 @@ function scene_save.install(rules, hooks)
     end
     local name, label = key:match("^[^#]*"), scene.label(target, id)
     local remedy = types.how_to_provide(rules.registry, name)
-    if name:find("with no type$") then
+    if rules:definition(name) then
+      name, remedy = key, 'a second component of a type is named as in "BoxCollider#1"'
+    elseif name:find("with no type$") then
       remedy = "name its type, as in { Transform = t }, or bind its metatable"
     end
     refusal.raise(

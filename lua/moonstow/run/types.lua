@@ -19,6 +19,13 @@ function types.how_to_provide(registry, name)
   return "give it one with a converter script, stow:register or stow:class"
 end
 
+-- The type that a component's key names: "BoxCollider" for "BoxCollider#1".
+---@param key string
+---@return string
+function types.of_key(key)
+  return key:match("^(.+)#[1-9]%d?%d?%d?$") or key
+end
+
 -- A name from a file, made safe to show.
 ---@param name string
 ---@return string
@@ -71,12 +78,12 @@ function types.install(rules, hooks)
     return compiled, false
   end
 
-  function hooks.plan_named(name, object)
-    local definition = rules:definition(name)
+  function hooks.plan_named(key, object)
+    local definition = rules:definition(types.of_key(key))
     if not definition then
       return nil
     end
-    rules.by_name[name] = rules:plan(definition).compiled
+    rules.by_name[key] = rules:plan(definition).compiled
     if type(object) ~= "nil" then
       hooks.plan_of(object) -- so that the next of its type is found without asking
     end
