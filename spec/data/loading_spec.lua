@@ -136,6 +136,11 @@ describe("a typed root", function()
     assert.are.same({ angle = 1, other = 2 }, loaded)
   end)
 
+  it("is given the nearest spelling of an unknown type", function()
+    local message = fails("TypeUnavailable", stow:decode("{}", { type = "Vectr2" }))
+    assert.matches("did you mean 'Vector2'?", message, 1, true)
+  end)
+
   it("must be of a type that has a converter, and not of another", function()
     contains(fails("TypeUnavailable", stow:encode({}, { type = "Gadget" })), "Gadget")
     contains(fails("TypeUnavailable", stow:decode("{}", { type = "Gadget" })), "Gadget")

@@ -21,7 +21,7 @@ local runner = require "moonstow.run.runner"
 ---@field by_name table<string, userdata>
 ---@field plans table<moonstow.Definition, table<any, moonstow.PlanDescription>>
 ---@field kinds table<any, userdata>
----@field root_kinds table<string?, userdata> By the `type` option that asks for each.
+---@field root_kinds table<string?, userdata?> By the `type` option that asks for each.
 local Rules = {}
 Rules.__index = Rules
 

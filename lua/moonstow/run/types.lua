@@ -4,6 +4,7 @@ local kinds = require "moonstow.run.kinds"
 local native = require "moonstow.native"
 local refusal = require "moonstow.run.refusal"
 local runner = require "moonstow.run.runner"
+local spelling = require "moonstow.spelling"
 
 local types = {}
 
@@ -50,7 +51,8 @@ function types.install(rules, hooks)
   local function required(name, policy)
     local definition = rules:definition(name, policy)
     if not definition then
-      refusal.raise("TypeUnavailable", "%s", unavailable(registry, name))
+      local hint = registry.index:knows(name) and "" or spelling.hint(name, registry.index:names())
+      refusal.raise("TypeUnavailable", "%s%s", unavailable(registry, name), hint)
     end
     return assert(definition)
   end
