@@ -30,7 +30,13 @@ end
 
 -- A colour may be a constant that many texts share, so a channel is set on a copy.
 local function copy(color)
-  if type(color) == "table" then
+  if type(color) == "table" and next(color) then
+    local members = {}
+    for key, value in next, color do
+      members[key] = value
+    end
+    return setmetatable(members, getmetatable(color))
+  elseif type(color) == "table" then
     return setmetatable({ r = color.r, g = color.g, b = color.b, a = color.a }, getmetatable(color))
   elseif getmetatable(color) == getmetatable(moonstow.Color(0, 0, 0, 0)) then
     return moonstow.Color(color.r, color.g, color.b, color.a)

@@ -93,13 +93,14 @@ describe("the stock TMP_Text", function()
 
   it("replaces a shared colour with one of the same form", function()
     local class = { __index = {} }
-    local whites =
-      { moonstow.Color(1, 1, 1, 1), setmetatable({ r = 1, g = 1, b = 1, a = 1 }, class) }
+    local instance = setmetatable({ r = 1, g = 1, b = 1, a = 1, class = class }, class)
+    local whites = { moonstow.Color(1, 1, 1, 1), instance }
     for _, white in ipairs(whites) do
       local text = plain("TMP_Text", { color = white })
       assert(stow:decode_into(text, '{"g":0}'))
       assert.are.same({ 1, 0, 1 }, { text.color.r, text.color.g, white.g })
       assert.are.equal(getmetatable(white), getmetatable(text.color))
+      assert.are.equal(moonstow.member(white, "class"), moonstow.member(text.color, "class"))
     end
   end)
 

@@ -21,6 +21,24 @@ describe("a field of a value type", function()
     thing, Vec = thing_with { { "v", "Vector2" }, { "list", "list", of = "Vector2" } }, {}
   end)
 
+  it("replaces a table that keeps its numbers as items, and fills a proxy", function()
+    local places, state = { x = 1, y = 2 }, { x = 1, y = 2 }
+    function Vec.__index(vector, name)
+      return rawget(vector, places[name])
+    end
+    function Vec.__newindex(vector, name, number)
+      rawset(vector, places[name], number)
+    end
+    local shared = setmetatable({ 1, 2 }, Vec)
+    local loaded = thing:load({ v = shared }, TEXT).v
+    assert.are.same({ { 1, 2 }, { 3, 4 } }, { shared, loaded })
+    assert.are.equal(Vec, getmetatable(loaded))
+
+    local proxy = setmetatable({ 7, 8 }, { __index = state, __newindex = state })
+    assert.are.equal(proxy, thing:load({ v = proxy }, TEXT).v)
+    assert.are.same({ x = 3, y = 4 }, state)
+  end)
+
   it("is written from anything with the right members", function()
     local inherited = setmetatable({}, { __index = { x = 3, y = 4 } })
     local forms = { V2(3, 4), V3(3, 4, 5), { x = 3, y = 4 }, inherited, foreign(inherited) }

@@ -43,14 +43,35 @@ void msl_fill_numbers(const msl_job *job, const msl_plan *plan, int index, const
   set_members(job, plan, index, numbers, lua_settable);
 }
 
-// A table that only stands for numbers kept elsewhere.
-static bool is_proxy(const msl_job *job, const msl_plan *plan, int table) {
+static bool has_computed_members(const msl_job *job, const msl_plan *plan, int table) {
   lua_State *L = job->L;
   if (plan->count == 0 || !luaL_getmetafield(L, table, "__newindex")) return false;
   msl_push_constant(job, plan->fields[0].name);
-  bool proxy = msl_rawget(L, table) == LUA_TNIL;
+  bool computed = msl_rawget(L, table) == LUA_TNIL;
   lua_pop(L, 2);
-  return proxy;
+  return computed;
+}
+
+// As in { 1, 2, 3 }, with a metatable that makes `x` of the first item.
+static bool members_are_items(const msl_job *job, const msl_plan *plan, int table) {
+  lua_State *L = job->L;
+  bool same = true;
+  for (size_t i = 0; same && i < plan->count; i++) {
+    if (msl_rawgeti(L, table, (int64_t)i + 1) != LUA_TNUMBER) {
+      lua_pop(L, 1);
+      return false;
+    }
+    msl_push_constant(job, plan->fields[i].name);
+    lua_gettable(L, table);
+    same = lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+  }
+  return same;
+}
+
+// A table that only stands for numbers kept elsewhere.
+static bool is_proxy(const msl_job *job, const msl_plan *plan, int table) {
+  return has_computed_members(job, plan, table) && !members_are_items(job, plan, table);
 }
 
 bool msl_may_fill_in_place(const msl_job *job, const msl_plan *plan, int live) {
@@ -62,13 +83,15 @@ static void push_table(const msl_job *job, const msl_plan *plan, int live, const
   lua_State *L = job->L;
   lua_createtable(L, 0, (int)plan->count);
   int table = lua_gettop(L);
+  bool computed = false;
   if (live) {
     bool has_metatable = lua_getmetatable(L, live);
     if (has_metatable) lua_setmetatable(L, table);
+    computed = has_metatable && has_computed_members(job, plan, live);
     // An instance may hold its class, and a converter may list only some of the numbers.
     if (has_metatable || !plan->whole_value) msl_copy_members(L, live, table);
   }
-  set_members(job, plan, table, numbers, lua_rawset);
+  set_members(job, plan, table, numbers, computed ? lua_settable : lua_rawset);
 }
 
 bool msl_is_bare_value(const msl_job *job, const msl_plan *plan, int index) {
