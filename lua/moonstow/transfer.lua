@@ -131,7 +131,7 @@ function transfer.write(stow, value, request, session)
     return failure("InvalidArgument", "expected a value to save, found nil")
   end
   local rules, name = rules_of(stow), request.type
-  local kind = rules.root_kinds[name]
+  local kind = rules.root_kinds[name] ---@type userdata?
   if name and not kind then
     local message, details
     kind, message, details = root_kind(rules, name)
