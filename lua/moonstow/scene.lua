@@ -17,6 +17,7 @@ local spelling = require "moonstow.spelling"
 ---@class moonstow.SceneRecord: moonstow.ObjectOptions
 ---@field components moonstow.Components
 ---@field indexed table<any, true> What `ids` has under this id.
+---@field footprint string Where it lies in memory, so that a walk can ask for it early.
 ---@field carried? table<string, any> Stored components that have no converter, by key.
 
 ---@class moonstow.SceneOptions
@@ -192,6 +193,7 @@ function scene.insert(self, id, components, given)
   end
   self.records[id] = {
     components = components,
+    footprint = native.footprint(id, components),
     name = given.name,
     object = given.object,
     prefab = given.prefab,
@@ -294,9 +296,9 @@ function scene.order(self)
   if not self.order then
     local order, positions = {}, {}
     for i, id in ipairs(native.sorted_keys(self.records)) do
-      local at, record = 3 * (i - 1), self.records[id]
+      local at, record = 4 * (i - 1), self.records[id]
       order[at + 1], order[at + 2], order[at + 3] = id, record.components, extras_of(record)
-      positions[id] = at
+      order[at + 4], positions[id] = record.footprint, at
     end
     self.order, self.positions = order, positions
   end

@@ -44,8 +44,9 @@ size_t msl_list_components(msl_job *job, int list, ms_buffer *components) {
   lua_State *L = job->L;
   size_t first = MSL_COUNT(msl_component, *components);
   size_t count = 0;
+  msl_need_stack(job);
   for (lua_pushnil(L); lua_next(L, list); count++) {
-    if (count % 2 == 0) msl_need_stack(job);
+    if (count % 4 == 3) msl_need_stack(job);
     int key = lua_gettop(L) - 1;
     msl_component component = identify(job, key);
     msl_append(job, components, sizeof component);
@@ -58,11 +59,9 @@ size_t msl_list_components(msl_job *job, int list, ms_buffer *components) {
   for (size_t i = 1; i < count; i++) {
     msl_component *sorted = MSL_ARRAY(msl_component, *components) + first;
     for (size_t j = 0; j < i && sorted[i].position; j++) {
-      if (msl_compare_texts(sorted[j].type, sorted[i].type) == 0)
-        sorted[i].twin = sorted[j].twin + 1;
+      if (msl_same_text(sorted[j].type, sorted[i].type)) sorted[i].twin = sorted[j].twin + 1;
     }
   }
-  msl_need_stack(job);
   return count;
 }
 

@@ -209,6 +209,16 @@ static msl_plan *cached_plan_of(const msl_job *job, int object) {
   return plan;
 }
 
+static msl_plan *cached_plan_named(const msl_job *job, int name) {
+  lua_State *L = job->L;
+  msl_push_constant(job, MSL_PLANS_BY_NAME);
+  lua_pushvalue(L, name);
+  lua_rawget(L, -2);
+  msl_plan *plan = lua_touserdata(L, -1);
+  lua_pop(L, 2);
+  return plan;
+}
+
 // Calls the hook that is on the stack with its arguments. It returns a plan or nil, and a flag.
 static msl_plan *ask(lua_State *L, int arguments, bool *flag) {
   lua_call(L, arguments, 2);
@@ -231,14 +241,8 @@ msl_plan *msl_plan_named(msl_job *job, int name, int object) {
   lua_State *L = job->L;
   // The plan for a native struct or cdata leaves out the members that it lacks.
   bool foreign = object && !lua_istable(L, object);
-  msl_push_constant(job, MSL_PLANS_BY_NAME);
-  lua_pushvalue(L, name);
-  lua_rawget(L, -2);
-  msl_plan *plan = lua_touserdata(L, -1);
-  lua_pop(L, 2);
-  if (plan && !foreign) return plan;
-  msl_plan *own = plan ? cached_plan_of(job, object) : NULL;
-  if (own && msl_same_type(own, plan)) return own;
+  msl_plan *plan = foreign ? cached_plan_of(job, object) : cached_plan_named(job, name);
+  if (plan && (!foreign || msl_same_text(plan->name, msl_to_text(L, name)))) return plan;
   msl_push_hook(job, "plan_named");
   lua_pushvalue(L, name);
   if (foreign) lua_pushvalue(L, object);
@@ -268,8 +272,4 @@ msl_plan *msl_plan_under(msl_job *job, msl_plan *plan, int policy) {
   msl_push_constant(job, plan->source);
   msl_push_constant(job, policy);
   return ask(job->L, 2, NULL);
-}
-
-bool msl_same_type(const msl_plan *a, const msl_plan *b) {
-  return a == b || strcmp(a->name.bytes, b->name.bytes) == 0;
 }

@@ -156,6 +156,8 @@ msl_plan *msl_plan_in(msl_job *job, msl_kind *kind, int object, bool *sliced);
 // The plan for the same type, under the policy of the class that holds it.
 msl_plan *msl_plan_under(msl_job *job, msl_plan *plan, int policy);
 
-bool msl_same_type(const msl_plan *a, const msl_plan *b);
+static inline bool msl_same_type(const msl_plan *a, const msl_plan *b) {
+  return a == b || msl_same_text(a->name, b->name);
+}
 
 #endif

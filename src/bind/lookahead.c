@@ -2,51 +2,71 @@
 
 #include "bind/components.h"
 
-// How many objects ahead each step runs. A step reads only what the one before it asked for.
-enum { LISTS_AHEAD = 6, COMPONENTS_AHEAD = 3, STRUCTS_AHEAD = 1 };
+// How many objects ahead each step runs. The second reads what the first asked for.
+enum { FOOTPRINT_AHEAD = 6, OBJECT_AHEAD = 2 };
 
-// An allocator tends to put a table's slots, and the values that it was made with, just after it.
-enum { TABLE_REACH = 18 * MSL_CACHE_LINE, STRUCT_REACH = 5 * MSL_CACHE_LINE };
+// In cache lines. An allocator tends to put a table's slots, and the values that it was made with,
+// just after it.
+enum { SMALL_REACH = 2, LIST_REACH = 4, TABLE_REACH = 19, STRUCT_REACH = 6 };
 
-static bool push_list(lua_State *L, int order, int64_t at, int64_t ahead) {
-  at += ahead * MSL_ORDER_STRIDE;
-  return msl_rawgeti(L, order, at + MSL_ORDER_COMPONENTS) == LUA_TTABLE;
-}
+// Each run is the address of its first cache line, plus its length in lines.
+enum { MAX_RUNS = 12, LONGEST_RUN = MSL_CACHE_LINE - 1 };
 
-static void fetch_id_and_list(lua_State *L, int order, int64_t at) {
-  push_list(L, order, at, LISTS_AHEAD);
-  msl_prefetch_value(L, -1);
-  msl_rawgeti(L, order, at + (int64_t)LISTS_AHEAD * MSL_ORDER_STRIDE + MSL_ORDER_ID);
-  msl_prefetch(lua_topointer(L, -1), MSL_SMALL_REACH);
-}
+typedef struct {
+  uintptr_t runs[MAX_RUNS];
+  size_t count;
+} footprint;
 
-// Returns whether any is not a table.
-static bool fetch_components(lua_State *L, int order, int64_t at) {
-  bool foreign = false;
-  if (!push_list(L, order, at, COMPONENTS_AHEAD)) return false;
-  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-    uintptr_t address = (uintptr_t)lua_topointer(L, -1);
-    bool table = lua_istable(L, -1);
-    // Lua keeps what it knows of a userdata just before the address that it gives out.
-    msl_prefetch_at(table ? address : address - MSL_CACHE_LINE,
-                    table ? TABLE_REACH : MSL_SMALL_REACH);
-    foreign |= !table;
+// Joins the lines to a run that they touch, or else starts one.
+static void cover(footprint *object, uintptr_t address, uintptr_t lines) {
+  uintptr_t from = address / MSL_CACHE_LINE;
+  for (size_t i = 0; i < object->count; i++) {
+    uintptr_t start = object->runs[i] / MSL_CACHE_LINE;
+    uintptr_t end = start + object->runs[i] % MSL_CACHE_LINE;
+    uintptr_t first = from < start ? from : start;
+    uintptr_t last = from + lines > end ? from + lines : end;
+    if (last - first > end - start + lines || last - first > LONGEST_RUN) continue;
+    object->runs[i] = first * MSL_CACHE_LINE + (last - first);
+    return;
   }
-  return foreign;
+  if (object->count < MAX_RUNS) object->runs[object->count++] = from * MSL_CACHE_LINE + lines;
 }
 
-// Another userdata of a handle's size gives a useless hint, and nothing worse.
-static void fetch_structs(lua_State *L, int order, int64_t at) {
-  if (!push_list(L, order, at, STRUCTS_AHEAD)) return;
-  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-    const msl_handle *handle = lua_touserdata(L, -1);
-    if (handle && msl_rawlen(L, -1) == sizeof *handle) msl_prefetch(handle->instance, STRUCT_REACH);
+static void cover_component(footprint *object, lua_State *L, int index) {
+  uintptr_t address = (uintptr_t)lua_topointer(L, index);
+  if (lua_istable(L, index)) {
+    cover(object, address, TABLE_REACH);
+    return;
   }
+  // Lua keeps what it knows of a userdata just before the address that it gives out.
+  cover(object, address - MSL_CACHE_LINE, SMALL_REACH + 1);
+  const msl_handle *handle = msl_to_handle(L, index);
+  if (handle) cover(object, (uintptr_t)handle->instance, STRUCT_REACH);
+}
+
+int msl_footprint(lua_State *L) {
+  footprint object = {.count = 0};
+  luaL_checktype(L, 2, LUA_TTABLE);
+  cover(&object, (uintptr_t)luaL_checkstring(L, 1) - MSL_CACHE_LINE / 2, SMALL_REACH);
+  cover(&object, (uintptr_t)lua_topointer(L, 2), LIST_REACH);
+  for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) cover_component(&object, L, lua_gettop(L));
+  lua_pushlstring(L, (const char *)object.runs, object.count * sizeof *object.runs);
+  return 1;
+}
+
+static void push_footprint(lua_State *L, int order, int64_t at, int64_t ahead) {
+  msl_rawgeti(L, order, at + ahead * MSL_ORDER_STRIDE + MSL_ORDER_FOOTPRINT);
 }
 
 void msl_look_ahead(lua_State *L, int order, int64_t at) {
-  int top = lua_gettop(L);
-  fetch_id_and_list(L, order, at);
-  if (fetch_components(L, order, at)) fetch_structs(L, order, at);
-  lua_settop(L, top);
+  push_footprint(L, order, at, FOOTPRINT_AHEAD);
+  msl_prefetch((uintptr_t)lua_topointer(L, -1), SMALL_REACH * MSL_CACHE_LINE);
+  push_footprint(L, order, at, OBJECT_AHEAD);
+  msl_text runs = msl_to_text(L, -1);
+  for (size_t i = 0; runs.bytes && i < runs.size; i += sizeof(uintptr_t)) {
+    uintptr_t run = 0;
+    memcpy(&run, runs.bytes + i, sizeof run);
+    msl_prefetch(run, run % MSL_CACHE_LINE * MSL_CACHE_LINE);
+  }
+  lua_pop(L, 2);
 }

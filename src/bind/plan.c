@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "bind/lookahead.h"
+
 enum { RUNNER = 1, DESCRIPTION, CONSTANTS };
 
 // Pops a value into the constants, and returns its index.
@@ -220,11 +222,9 @@ static int new_runner(lua_State *L) {
 
 void msl_open_plans(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"runner", new_runner},
-      {"sorted_keys", msl_sorted_keys},
-      {"compile_kind", compile_kind},
-      {"compile_plan", compile_plan},
-      {NULL, NULL},
+      {"runner", new_runner},         {"sorted_keys", msl_sorted_keys},
+      {"footprint", msl_footprint},   {"compile_kind", compile_kind},
+      {"compile_plan", compile_plan}, {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

@@ -77,6 +77,18 @@ static inline bool msl_kind_admits(const msl_kind *kind, int64_t value) {
   return kind->id == MSL_KIND_INT || value >= 0;
 }
 
+// How a field's kind and the member of a native struct agree.
+typedef enum {
+  MSL_DIRECT_UNKNOWN,
+  MSL_DIRECT_NONE, // its value has to pass through Lua
+  MSL_DIRECT_BOOL,
+  MSL_DIRECT_CHARS,
+  MSL_DIRECT_ASSET, // a name, unless the host has hooks for assets
+  MSL_DIRECT_REAL,
+  MSL_DIRECT_INTEGER,
+  MSL_DIRECT_NUMBERS,
+} msl_direct;
+
 typedef struct {
   msl_kind kind;
   msl_text stored; // its name in a file
@@ -85,6 +97,7 @@ typedef struct {
   int was; // { name, convert or false, ... }
   bool optional, write_only;
   const msl_member *member; // where a native struct keeps it
+  msl_direct direct;
 } msl_field;
 
 typedef enum {
@@ -118,7 +131,8 @@ struct msl_plan {
 // Whether a member of a table is neither nil nor false.
 bool msl_flag_at(lua_State *L, int table, const char *name);
 
-// Adds `runner`, `sorted_keys`, `compile_kind` and `compile_plan` to the table on top of the stack.
+// Adds `runner`, `sorted_keys`, `footprint`, `compile_kind` and `compile_plan` to the table on top
+// of the stack.
 void msl_open_plans(lua_State *L);
 
 #endif

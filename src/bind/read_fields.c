@@ -161,21 +161,32 @@ static const char *store_numbers(msl_reader *reader, const msl_field *field, ms_
   return msl_store_numbers(numbers, count, memory, member->single) ? NULL : MSL_FITS_FLOAT;
 }
 
+// A member's store may have left the text of `expected` on top of the stack.
+static void refuse_stored(msl_reader *reader, const ms_json_node *node, const char *expected) {
+  lua_State *L = reader->job.L;
+  bool pushed = lua_type(L, -1) == LUA_TSTRING && lua_tostring(L, -1) == expected;
+  msl_mismatch(reader, node, expected);
+  lua_pop(L, pushed);
+}
+
 // Stores straight into a native struct, if the field's kind and the value allow.
 static bool store_directly(msl_reader *reader, msl_field *field, ms_json_node *node,
                            const msl_handle *handle) {
   lua_State *L = reader->job.L;
   if (node->flags & MS_JSON_MARKED) return false;
-  msl_direct access = msl_direct_access(&reader->job, field, !reader->job.runner->finds_assets);
+  msl_direct access = msl_direct_access(&reader->job, field);
   char *instance = msl_instance(L, handle);
   const char *expected = NULL;
   switch (access) {
+  case MSL_DIRECT_UNKNOWN:
   case MSL_DIRECT_NONE: return false;
   case MSL_DIRECT_BOOL:
     if (node->kind != MS_JSON_TRUE && node->kind != MS_JSON_FALSE) return false;
     msl_store_bool(field->member, instance, node->kind == MS_JSON_TRUE);
     break;
+  case MSL_DIRECT_ASSET:
   case MSL_DIRECT_CHARS:
+    if (access == MSL_DIRECT_ASSET && reader->job.runner->finds_assets) return false;
     if (node->kind != MS_JSON_STRING) return false;
     expected = msl_store_chars(L, field->member, instance, msl_text_of(reader, node));
     break;
@@ -183,7 +194,7 @@ static bool store_directly(msl_reader *reader, msl_field *field, ms_json_node *n
   case MSL_DIRECT_REAL:
   case MSL_DIRECT_NUMBERS: expected = store_numbers(reader, field, node, handle); break;
   }
-  if (expected) msl_mismatch(reader, node, expected);
+  if (expected) refuse_stored(reader, node, expected);
   return true;
 }
 
@@ -300,8 +311,8 @@ void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *store
     if (field->apply_if && !msl_holds(&reader->job, field->apply_if, target->object)) continue;
     bool direct =
         handle && field->member && !field->set && !members.convert && node->kind != MS_JSON_NULL;
-    if (!direct || !store_directly(reader, field, node, handle))
-      apply(reader, field, target, node, members.convert);
+    if (direct && store_directly(reader, field, node, handle)) continue;
+    apply(reader, field, target, node, members.convert);
     lua_settop(L, top);
   }
 }

@@ -52,11 +52,10 @@ static ms_json_node *fetch_id(const msl_reader *reader, const ms_json_node *obje
   lua_State *L = reader->job.L;
   if (key == objects + objects->span) return key;
   ms_json_node *next = ms_json_skip(key + 1);
-  msl_prefetch_at((uintptr_t)key + ((uintptr_t)next - (uintptr_t)key) * IDS_AHEAD,
-                  2 * MSL_CACHE_LINE);
-  msl_prefetch(ms_json_string(&reader->tape, key), 2 * MSL_CACHE_LINE);
+  msl_prefetch((uintptr_t)key + ((uintptr_t)next - (uintptr_t)key) * IDS_AHEAD, 2 * MSL_CACHE_LINE);
+  msl_prefetch((uintptr_t)ms_json_string(&reader->tape, key), 2 * MSL_CACHE_LINE);
   msl_rawgeti(L, order, at + MSL_ORDER_ID);
-  msl_prefetch(lua_topointer(L, -1), 2 * MSL_CACHE_LINE);
+  msl_prefetch((uintptr_t)lua_topointer(L, -1), 2 * MSL_CACHE_LINE);
   lua_pop(L, 1);
   return next;
 }
@@ -278,8 +277,8 @@ static void fetch_stored_object(const msl_reader *reader, const ms_json_node *ob
   if (next == objects + objects->span) return;
   size_t nodes = (size_t)(next - key) * sizeof *key;
   size_t text = next->offset - key->offset;
-  msl_prefetch_at((uintptr_t)next + nodes, nodes < MOST ? nodes : MOST);
-  msl_prefetch_at((uintptr_t)reader->tape.text + next->offset + text, text < MOST ? text : MOST);
+  msl_prefetch((uintptr_t)next + nodes, nodes < MOST ? nodes : MOST);
+  msl_prefetch((uintptr_t)reader->tape.text + next->offset + text, text < MOST ? text : MOST);
 }
 
 void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene) {

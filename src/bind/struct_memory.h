@@ -4,25 +4,14 @@
 
 #include "bind/job.h"
 
-typedef enum {
-  MSL_DIRECT_NONE,
-  MSL_DIRECT_BOOL,
-  MSL_DIRECT_CHARS,
-  MSL_DIRECT_REAL,
-  MSL_DIRECT_INTEGER,
-  MSL_DIRECT_NUMBERS,
-} msl_direct;
-
-// How a field's kind and its member agree. `plain_assets`: an asset is no more than its name.
-static inline msl_direct msl_direct_access(msl_job *job, msl_field *field, bool plain_assets) {
+static inline msl_direct msl_find_access(msl_job *job, msl_field *field) {
   msl_kind *kind = &field->kind;
   const msl_member *member = field->member;
   switch (member->type) {
   case MSL_MEMBER_BOOL: return kind->id == MSL_KIND_BOOL ? MSL_DIRECT_BOOL : MSL_DIRECT_NONE;
   case MSL_MEMBER_CHARS:
-    return kind->id == MSL_KIND_STRING || (kind->id == MSL_KIND_ASSET && plain_assets)
-               ? MSL_DIRECT_CHARS
-               : MSL_DIRECT_NONE;
+    if (kind->id == MSL_KIND_ASSET) return MSL_DIRECT_ASSET;
+    return kind->id == MSL_KIND_STRING ? MSL_DIRECT_CHARS : MSL_DIRECT_NONE;
   case MSL_MEMBER_REAL: return kind->id == MSL_KIND_REAL ? MSL_DIRECT_REAL : MSL_DIRECT_NONE;
   case MSL_MEMBER_INT:
   case MSL_MEMBER_UINT:
@@ -35,6 +24,12 @@ static inline msl_direct msl_direct_access(msl_job *job, msl_field *field, bool 
                : MSL_DIRECT_NONE;
   }
   return MSL_DIRECT_NONE;
+}
+
+// Found on first use, since a kind that names a type is linked then.
+static inline msl_direct msl_direct_access(msl_job *job, msl_field *field) {
+  if (MS_UNLIKELY(field->direct == MSL_DIRECT_UNKNOWN)) field->direct = msl_find_access(job, field);
+  return field->direct;
 }
 
 #endif

@@ -29,6 +29,10 @@ static inline bool msl_same_bytes(const char *a, const char *b, size_t size) {
   return !memcmp(a, b, size);
 }
 
+static inline bool msl_same_text(msl_text a, msl_text b) {
+  return a.size == b.size && msl_same_bytes(a.bytes, b.bytes, a.size);
+}
+
 static inline int msl_compare_texts(msl_text a, msl_text b) {
   size_t common = a.size < b.size ? a.size : b.size;
   if (common && a.bytes[0] != b.bytes[0])

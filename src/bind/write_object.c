@@ -7,8 +7,7 @@
 // Writes a member of a native struct straight from its memory, if its kind allows.
 static bool write_member(msl_writer *writer, msl_field *field, const msl_handle *handle) {
   const msl_member *member = field->member;
-  bool plain_assets = !writer->snapshot && !writer->job.runner->names_assets;
-  msl_direct access = msl_direct_access(&writer->job, field, plain_assets);
+  msl_direct access = msl_direct_access(&writer->job, field);
   const char *instance = msl_instance(writer->job.L, handle);
   const char *memory = instance + member->offset;
   double numbers[MSL_MAX_NUMBERS];
@@ -16,7 +15,9 @@ static bool write_member(msl_writer *writer, msl_field *field, const msl_handle 
   case MSL_DIRECT_BOOL:
     msl_write_boolean(writer, msl_load_integer(member, instance) != 0);
     return true;
+  case MSL_DIRECT_ASSET:
   case MSL_DIRECT_CHARS: {
+    if (access == MSL_DIRECT_ASSET && (writer->snapshot || writer->job.runner->names_assets)) break;
     const char *end = memchr(memory, '\0', member->size);
     msl_write_bytes(writer, (msl_text){memory, end ? (size_t)(end - memory) : member->size});
     return true;
@@ -36,12 +37,10 @@ static bool write_member(msl_writer *writer, msl_field *field, const msl_handle 
     return msl_kind_admits(&field->kind, value);
   }
   case MSL_DIRECT_NUMBERS:
-    msl_load_numbers(numbers, msl_count_numbers(member), memory, member->single);
-    msl_open_bracket(writer, '{');
-    msl_write_numbers(writer, field->kind.plan, numbers, field->kind.single);
-    msl_close_bracket(writer, '}');
+    msl_load_numbers(numbers, (int)field->kind.plan->count, memory, member->single);
+    msl_write_vector(writer, field->kind.plan, numbers, field->kind.single);
     return true;
-  case MSL_DIRECT_NONE: break;
+  default: break;
   }
   return false;
 }

@@ -6,6 +6,7 @@
 #include "core/base64.h"
 #include "core/json_writer.h"
 #include "core/number.h"
+#include "core/word.h"
 
 void msl_grow_output(msl_writer *writer, size_t size) {
   size_t limit = writer->job.runner->max_bytes;
@@ -46,14 +47,59 @@ static void write_non_finite(msl_writer *writer, double value) {
   msl_put_literal(writer, "\"}");
 }
 
+// NULL, with nothing written, if it is not finite.
+MS_INLINE char *format_real(char *out, double value, bool single) {
+  if (single && fabs(value) <= FLT_MAX) return ms_format_float(out, (float)value);
+  return fabs(value) <= DBL_MAX ? ms_format_double(out, value) : NULL;
+}
+
 void msl_write_real(msl_writer *writer, double value, bool single) {
-  if (single && fabs(value) <= FLT_MAX) {
-    advance_to(writer, ms_format_float(msl_room(writer, MS_NUMBER_ROOM), (float)value));
-  } else if (fabs(value) <= DBL_MAX) {
-    advance_to(writer, ms_format_double(msl_room(writer, MS_NUMBER_ROOM), value));
+  const char *end = format_real(msl_room(writer, MS_NUMBER_ROOM), value, single);
+  if (end) {
+    advance_to(writer, end);
   } else {
     write_non_finite(writer, value);
   }
+}
+
+void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *numbers,
+                       bool single) {
+  for (size_t i = 0; i < plan->count; i++) {
+    const msl_field *field = &plan->fields[i];
+    msl_put_key(writer, field->key.bytes, field->key.size);
+    msl_write_real(writer, numbers[i], single || field->kind.single);
+    msl_put_char(writer, ',');
+  }
+}
+
+// Most of a scene's text is made here, so this asks for room once. False, with nothing written, if
+// a key is long or a number is not finite.
+static bool write_usual_vector(msl_writer *writer, const msl_plan *plan, const double *numbers,
+                               bool single) {
+  enum { SHORT_KEY = 16 };
+  char *start = msl_room(writer, 1 + plan->count * (SHORT_KEY + MS_NUMBER_ROOM + 1));
+  char *out = start;
+  const msl_field *end = plan->fields + plan->count;
+  for (const msl_field *field = plan->fields; field < end; field++) {
+    if (MS_UNLIKELY(field->key.size > SHORT_KEY)) return false;
+    *out++ = ',';
+    memcpy(out, field->key.bytes, SHORT_KEY);
+    out = format_real(out + field->key.size, *numbers++, single || field->kind.single);
+    if (MS_UNLIKELY(!out)) return false;
+  }
+  if (out == start) return false;
+  *start = '{';
+  *out = '}';
+  advance_to(writer, out + 1);
+  return true;
+}
+
+void msl_write_vector(msl_writer *writer, const msl_plan *plan, const double *numbers,
+                      bool single) {
+  if (write_usual_vector(writer, plan, numbers, single)) return;
+  msl_open_bracket(writer, '{');
+  msl_write_numbers(writer, plan, numbers, single);
+  msl_close_bracket(writer, '}');
 }
 
 void msl_write_number(msl_writer *writer, int index) {

@@ -82,16 +82,6 @@ void msl_write_any(msl_writer *writer, int index, int type) {
   }
 }
 
-void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *numbers,
-                       bool single) {
-  for (size_t i = 0; i < plan->count; i++) {
-    const msl_field *field = &plan->fields[i];
-    msl_put_key(writer, field->key.bytes, field->key.size);
-    msl_write_real(writer, numbers[i], single || field->kind.single);
-    msl_put_char(writer, ',');
-  }
-}
-
 _Noreturn static void refuse_type(msl_writer *writer, const msl_kind *kind, int index) {
   lua_State *L = writer->job.L;
   msl_push_hook(&writer->job, "a_type_of");
@@ -111,10 +101,7 @@ static void write_typed(msl_writer *writer, msl_kind *kind, int index, int type)
                  kind->expected, msl_describe(writer->job.L, index),
                  declared->fields[lacking].stored.bytes);
     }
-    msl_put_char(writer, '{');
-    msl_write_numbers(writer, declared, numbers, kind->single);
-    writer->nesting++;
-    msl_close_bracket(writer, '}');
+    msl_write_vector(writer, declared, numbers, kind->single);
     return;
   }
   if (declared->value) {

@@ -78,6 +78,10 @@ void msl_start_rewrite(msl_writer *writer);
 void msl_write_integer(msl_writer *writer, int64_t value);
 void msl_write_real(msl_writer *writer, double value, bool single);
 void msl_write_number(msl_writer *writer, int index);
+// The members of a value type, and the same within braces.
+void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *numbers,
+                       bool single);
+void msl_write_vector(msl_writer *writer, const msl_plan *plan, const double *numbers, bool single);
 void msl_write_bytes(msl_writer *writer, msl_text text); // as a string, if they are UTF-8
 void msl_write_base64(msl_writer *writer, msl_text text);
 void msl_write_tag(msl_writer *writer, const msl_plan *plan);
@@ -133,8 +137,6 @@ static inline void msl_close_bracket(msl_writer *writer, char bracket) {
 // write_value.c
 void msl_write_any(msl_writer *writer, int index, int type);
 void msl_write_kind(msl_writer *writer, msl_kind *kind, int index, int type);
-void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *numbers,
-                       bool single);
 
 // write_table.c. `owner` is the open class whose instance this is, or NULL.
 bool msl_is_list(const msl_writer *writer, int index, size_t *length);

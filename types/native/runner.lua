@@ -57,3 +57,8 @@ function native.read_member(session, data, key, kind, live) end
 ---@param session moonstow.Session
 ---@param message string
 function native.warn(session, message) end
+
+---@param id string
+---@param components table
+---@return string
+function native.footprint(id, components) end

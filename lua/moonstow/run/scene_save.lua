@@ -57,7 +57,7 @@ end
 -- What a scene carries cannot change, and no strict load would take it back.
 local function without_carried(target, order)
   local bare = tables.assign({}, order)
-  for at = 3, #bare, 3 do
+  for at = 3, #bare, 4 do
     local prefab = target.records[bare[at - 2]].prefab
     bare[at] = prefab and { ["$prefab"] = prefab } or false
   end
