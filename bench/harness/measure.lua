@@ -71,10 +71,10 @@ end
 local function weigh(trial, side, figures)
   settle(trial, side)
   collectgarbage("stop")
-  local resident, heap = memory.reset_peak(), collectgarbage("count")
+  local resident, heap = memory.start(), collectgarbage("count")
   local result = trial[side]()
   figures.garbage = (collectgarbage("count") - heap) * 1024
-  figures.peak = resident and math.max(memory.peak() - resident, figures.garbage)
+  figures.peak = resident and math.max(memory.finish() - resident, figures.garbage)
   figures.bytes = trial.bytes or (type(result) == "string" and #result or nil)
   collectgarbage("restart")
 end

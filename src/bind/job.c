@@ -196,7 +196,7 @@ static bool is_untyped_table(const msl_job *job, int object) {
   return !metatable || metatable == job->runner->list_mark;
 }
 
-static msl_plan *cached_plan_of(const msl_job *job, int object) {
+msl_plan *msl_cached_plan_of(const msl_job *job, int object) {
   lua_State *L = job->L;
   msl_push_constant(job, MSL_PLANS_BY_METATABLE);
   if (lua_getmetatable(L, object)) {
@@ -229,7 +229,7 @@ static msl_plan *ask(lua_State *L, int arguments, bool *flag) {
 }
 
 msl_plan *msl_plan_of(msl_job *job, int object, bool *plain) {
-  msl_plan *plan = cached_plan_of(job, object);
+  msl_plan *plan = msl_cached_plan_of(job, object);
   *plain = !plan && is_untyped_table(job, object);
   if (plan || *plain) return plan;
   msl_push_hook(job, "plan_of");
@@ -241,7 +241,7 @@ msl_plan *msl_plan_named(msl_job *job, int name, int object) {
   lua_State *L = job->L;
   // The plan for a native struct or cdata leaves out the members that it lacks.
   bool foreign = object && !lua_istable(L, object);
-  msl_plan *plan = foreign ? cached_plan_of(job, object) : cached_plan_named(job, name);
+  msl_plan *plan = foreign ? msl_cached_plan_of(job, object) : cached_plan_named(job, name);
   if (plan && (!foreign || msl_same_text(plan->name, msl_to_text(L, name)))) return plan;
   msl_push_hook(job, "plan_named");
   lua_pushvalue(L, name);
@@ -259,7 +259,7 @@ msl_plan *msl_link(msl_job *job, msl_kind *kind) {
 msl_plan *msl_plan_in(msl_job *job, msl_kind *kind, int object, bool *sliced) {
   msl_plan *plan = msl_plan_of_kind(job, kind);
   *sliced = false;
-  if (is_untyped_table(job, object) || cached_plan_of(job, object) == plan) return plan;
+  if (is_untyped_table(job, object) || msl_cached_plan_of(job, object) == plan) return plan;
   msl_push_hook(job, "plan_in");
   msl_push_constant(job, kind->source);
   lua_pushvalue(job->L, object);

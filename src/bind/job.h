@@ -135,6 +135,9 @@ void msl_copy_members(lua_State *L, int from, int to);
 // Calls `write_if` or `apply_if`.
 bool msl_holds(const msl_job *job, int condition, int object);
 
+// The plan that the object's metatable is known to have, or NULL. Runs no Lua code.
+msl_plan *msl_cached_plan_of(const msl_job *job, int object);
+
 // The plan of the object's own type, or NULL. `*plain` says whether that is because it is a table
 // with no type; otherwise it has no converter.
 msl_plan *msl_plan_of(msl_job *job, int object, bool *plain);

@@ -148,6 +148,15 @@ void msl_follow(msl_reader *reader, msl_stored *stored) {
   msl_read_markers(reader, stored);
 }
 
+bool msl_push_if_made(msl_reader *reader, ms_json_node *node) {
+  bool is_ref = reader->job.mode == MSL_MODE_LIVE && !reader->pinned && node->count == 1 &&
+                node[2].kind == MS_JSON_INTEGER && msl_key_is(reader, node + 1, MSL_TEXT("$ref"));
+  ms_json_node *target = is_ref ? find_definition(reader, node, node[2].integer) : NULL;
+  if (!target || !msl_noted(target, MSL_NOTE_MADE)) return false;
+  msl_push_made(reader, target, MSL_NOTE_MADE);
+  return true;
+}
+
 static int64_t slot_of(const msl_reader *reader, const ms_json_node *node, msl_note note) {
   return (node - ms_json_root(&reader->tape)) * NOTES_WITH_VALUES + note;
 }

@@ -33,6 +33,7 @@ msl_result msl_read_untyped(msl_reader *reader, msl_stored *stored, int live) {
 }
 
 static msl_result read_container(msl_reader *reader, ms_json_node *node, int live) {
+  if (!live && node->flags & MS_JSON_MARKED && msl_push_if_made(reader, node)) return MSL_PUSHED;
   msl_stored stored;
   msl_locate(reader, node, &stored);
   return msl_read_untyped(reader, &stored, live);

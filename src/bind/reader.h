@@ -131,6 +131,8 @@ void msl_descend(msl_reader *reader, const ms_json_node *node); // undone by `de
 void msl_read_markers(msl_reader *reader, msl_stored *stored);
 void msl_follow(msl_reader *reader, msl_stored *stored);
 void msl_check_plain_markers(msl_reader *reader, const msl_stored *stored);
+// For a `$ref` to what has been made already, whose markers need no second reading.
+bool msl_push_if_made(msl_reader *reader, ms_json_node *node);
 void msl_index_tape(msl_reader *reader);
 ms_json_node *msl_id_of(const msl_reader *reader, const msl_stored *stored); // NULL unless shared
 ms_json_node *msl_list_id(const msl_reader *reader, ms_json_node *array);

@@ -282,6 +282,7 @@ void msl_announce_structs(msl_job *job, const msl_undo *undo) {
   for (size_t i = 0; i < MSL_COUNT(step, undo->steps); i++) {
     const step *filled = MSL_ARRAY(step, undo->steps) + i;
     if (filled->type != FILLED_STRUCT) continue;
+    if (filled->plan->layout && !filled->plan->layout->after_load) continue;
     msl_push_anchored(job, filled->object);
     const msl_handle *handle = lua_touserdata(job->L, -1);
     const msl_struct *layout = handle->layout;

@@ -80,13 +80,14 @@ static void write_scene_object(msl_writer *writer, const scene_frame *frame, int
   msl_put_char(writer, ',');
 }
 
-enum { SAMPLE = 128, MAX_GUESS = 16 << 20 };
+// A guess at the size of the text from this share of the objects saves copying it as it grows.
+enum { SAMPLE_SHARE = 64 };
 
-// Guesses from the first objects how much room the rest need, which saves copying the text.
-static void reserve_for_rest(msl_writer *writer, const scene_frame *frame, size_t start) {
-  size_t objects = msl_rawlen(writer->job.L, frame->order) / MSL_ORDER_STRIDE;
-  double guess = (double)(writer->out.size - start) / SAMPLE * (double)objects * 1.05;
-  msl_room(writer, guess < MAX_GUESS ? (size_t)guess : MAX_GUESS);
+static void reserve_for_rest(msl_writer *writer, size_t start) {
+  size_t sample = writer->out.size - start;
+  size_t limit = writer->job.runner->max_bytes;
+  if (sample > limit / SAMPLE_SHARE) return;
+  (void)ms_buffer_reserve(&writer->out, sample * (SAMPLE_SHARE + SAMPLE_SHARE / 16));
 }
 
 void msl_write_scene(msl_writer *writer, int scene) {
@@ -99,9 +100,10 @@ void msl_write_scene(msl_writer *writer, int scene) {
   msl_put_literal(writer, "\"objects\":");
   msl_open_bracket(writer, '{');
   size_t start = writer->out.size;
+  int64_t sampled = (int64_t)msl_rawlen(L, frame.order) / MSL_ORDER_STRIDE / SAMPLE_SHARE;
   for (int64_t at = 0; msl_rawgeti(L, frame.order, at + MSL_ORDER_ID) != LUA_TNIL;
        at += MSL_ORDER_STRIDE) {
-    if (at == (int64_t)SAMPLE * MSL_ORDER_STRIDE) reserve_for_rest(writer, &frame, start);
+    if (at == sampled * MSL_ORDER_STRIDE) reserve_for_rest(writer, start);
     msl_look_ahead(L, frame.order, at);
     write_scene_object(writer, &frame, at);
     lua_settop(L, frame.id - 1);

@@ -49,7 +49,8 @@ static bool is_left_out(const msl_job *job, const msl_plan *owner, int object) {
     int metatable = lua_gettop(L);
     left_out = lua_rawequal(L, value, metatable) ||
                is_its_own(L, metatable, value, "__index", metatable) ||
-               is_its_own(L, metatable, value, "__instanceDict", value);
+               (!msl_cached_plan_of(job, value) &&
+               is_its_own(L, metatable, value, "__instanceDict", value));
   }
   lua_settop(L, value);
   return left_out;
@@ -58,7 +59,7 @@ static bool is_left_out(const msl_job *job, const msl_plan *owner, int object) {
 // Of the key and the value on top of the stack.
 MS_INLINE msl_entry entry_on_top(lua_State *L, uint32_t *hash) {
   msl_entry entry = {msl_key_address(L, -2), lua_type(L, -1)};
-  if (entry.type == LUA_TTABLE) msl_prefetch_value(L, -1);
+  if (entry.type == LUA_TTABLE || entry.type == LUA_TSTRING) msl_prefetch_value(L, -1);
   *hash = (*hash + (uint32_t)((uintptr_t)entry.key >> 4)) * 0x9E3779B1U;
   return entry;
 }
