@@ -50,7 +50,7 @@ static bool is_left_out(const msl_job *job, const msl_plan *owner, int object) {
     left_out = lua_rawequal(L, value, metatable) ||
                is_its_own(L, metatable, value, "__index", metatable) ||
                (!msl_cached_plan_of(job, value) &&
-               is_its_own(L, metatable, value, "__instanceDict", value));
+                is_its_own(L, metatable, value, "__instanceDict", value));
   }
   lua_settop(L, value);
   return left_out;
