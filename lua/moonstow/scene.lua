@@ -166,7 +166,8 @@ local function components_problem(components)
   end
   for key, component in next, components do
     if not OBJECTS[type(component)] then
-      return ("the component at '%s' is a %s"):format(tostring(key), type(component))
+      local found = ("the component at '%s' is a %s"):format(tostring(key), type(component))
+      return found .. "; expected a list of components, such as { enemy }"
     elseif type(key) ~= "string" and not (type(key) == "number" and key >= 1 and key % 1 == 0) then
       return "components are listed from 1, or kept under the names of their types"
     end

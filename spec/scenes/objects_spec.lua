@@ -55,6 +55,7 @@ describe("a scene", function()
         ["UTF-8"] = { "\255", {} },
         ["expected a list of components"] = { "a", "Health" },
         ["the component at '1' is a number"] = { "a", { 5 } },
+        ["is a number; expected a list of components"] = { "a", { hp = 5 } },
         ["listed from 1"] = { "a", { [0] = health() } },
         ["found one component"] = { "a", (components.toggle(true)) },
         ["unknown option 'prefabs'"] = { "a", {}, { prefabs = "bat" } },

@@ -30,8 +30,9 @@ static msl_result refuse_to_make(msl_reader *reader, const msl_plan *plan,
   }
   lua_pushfstring(L,
                   "a %s cannot be made from nothing; use decode_into or load_into with a target "
-                  "that has one here, or give its converter `create`",
-                  plan->name.bytes);
+                  "that has one here%s",
+                  plan->name.bytes,
+                  plan->form == MSL_PLAN_SCENE ? "" : ", or give its converter `create`");
   return msl_complain(reader, MS_FIELD_MAP_FAILED, stored->node);
 }
 

@@ -9,6 +9,14 @@ local verify = {}
 
 local SHORT_NAME = 6 -- up to this length a slip is one edit, and beyond it two
 
+-- What to write in place of Lua's own names for its types.
+local KINDS_FOR = {
+  boolean = "'bool'",
+  integer = "'int'",
+  number = "'float' or 'int'",
+  table = "'any', 'list' or 'map'",
+}
+
 -- Whether `name` is more likely a misspelt kind or stock type than a class yet to be declared.
 -- Slips seldom hit the first letter, and sparing those keeps Mage and Night from Image and Light.
 ---@param name string
@@ -91,7 +99,8 @@ function verify.refuse(index, mention)
   local name, names = mention.name, index:names()
   local place = mistake.place(mention.place, "word", name)
   if not mention.extended then
-    local hint = spelling.hint(name, tables.assign(names, kinds.BUILT_IN))
+    local hint = KINDS_FOR[name] and ("; did you mean %s?"):format(KINDS_FOR[name])
+      or spelling.hint(name, tables.assign(names, kinds.BUILT_IN))
     mistake.raise(place, "unknown kind '%s'%s", name, hint)
   elseif index.by_type[name] then
     mistake.raise(place, "it extends its own type, but shadows no converter for '%s'", name)
