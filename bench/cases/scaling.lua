@@ -4,18 +4,23 @@ local new_random = require "spec.support.random"
 local scenes = require "bench.scenes"
 
 local SMALL, LARGE = 10000, 100000
+local NEARBY = 200
 
 local Node = {}
 
--- Class instances in one long chain, each with a shared neighbour and a table as a key.
-local function new_graph(count)
+-- Class instances in one long chain, each with a shared neighbour and a table as a key. Those two
+-- are among the `reach` nodes nearest to it.
+local function new_graph(count, reach)
   local random, nodes = new_random(5), {}
   for index = 1, count do
     nodes[index] = setmetatable({ number = index, previous = nodes[index - 1] }, Node)
   end
-  for _, node in ipairs(nodes) do
-    node.neighbour = nodes[random(count)]
-    node.grudges = { [nodes[random(count)]] = random(100) }
+  local function near(index)
+    return nodes[(index + random(reach) - math.floor(reach / 2)) % count + 1]
+  end
+  for index, node in ipairs(nodes) do
+    node.neighbour = near(index)
+    node.grudges = { [near(index)] = random(100) }
   end
   return nodes
 end
@@ -30,8 +35,8 @@ local function assert_same_graph(copy, nodes)
   end
 end
 
-local function graph_saving(count)
-  local stow, nodes = moonstow.new(), new_graph(count)
+local function graph_saving(count, reach)
+  local stow, nodes = moonstow.new(), new_graph(count, reach or count)
   stow:class("Node", Node, {})
   local trial = {}
   function trial.subject()
@@ -43,8 +48,8 @@ local function graph_saving(count)
   return trial, stow, nodes
 end
 
-local function graph_loading(count)
-  local saving, stow, nodes = graph_saving(count)
+local function graph_loading(count, reach)
+  local saving, stow, nodes = graph_saving(count, reach)
   local text = saving.subject()
   local trial = { bytes = #text }
   function trial.subject()
@@ -56,9 +61,9 @@ local function graph_loading(count)
   return trial
 end
 
-local function scaling(name, new_trial, memory_ratio)
+local function scaling(name, new_trial, targets, reach)
   local function setup()
-    local small, trial = new_trial(SMALL), new_trial(LARGE)
+    local small, trial = new_trial(SMALL, reach), new_trial(LARGE, reach)
     local prepare = { subject = trial.prepare, baseline = small.prepare }
     trial.baseline = small.subject
     trial.prepare = trial.prepare and function(side)
@@ -66,12 +71,18 @@ local function scaling(name, new_trial, memory_ratio)
     end
     return trial
   end
-  return { name = name, setup = setup, targets = { time_ratio = 13, memory_ratio = memory_ratio } }
+  return { name = "scaling: 10x " .. name, setup = setup, targets = targets }
 end
 
+local SCENE = { time_ratio = 13, memory_ratio = 11 }
+local GRAPH = { time_ratio = 13, memory_ratio = 13 }
+
+-- With references to anywhere, the larger graph misses the processor's cache at every step.
 return {
-  scaling("scaling: 10x the entities, save", scenes.saving, 11),
-  scaling("scaling: 10x the entities, load", scenes.loading, 11),
-  scaling("scaling: 10x the graph, save", graph_saving, 13),
-  scaling("scaling: 10x the graph, load", graph_loading, 13),
+  scaling("the entities, save", scenes.saving, SCENE),
+  scaling("the entities, load", scenes.loading, SCENE),
+  scaling("a local graph, save", graph_saving, GRAPH, NEARBY),
+  scaling("a local graph, load", graph_loading, GRAPH, NEARBY),
+  scaling("a random graph, save", graph_saving, GRAPH),
+  scaling("a random graph, load", graph_loading, GRAPH),
 }

@@ -70,3 +70,14 @@ void msl_look_ahead(lua_State *L, int order, int64_t at) {
   }
   lua_pop(L, 2);
 }
+
+void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object) {
+  lua_State *L = job->L;
+  if (!lua_istable(L, object)) return;
+  for (size_t i = 0; i < plan->count; i++) {
+    if (plan->fields[i].kind.id != MSL_KIND_TYPE) continue;
+    msl_push_constant(job, plan->fields[i].name);
+    if (msl_rawget(L, object) == LUA_TTABLE) msl_prefetch_value(L, -1);
+    lua_pop(L, 1);
+  }
+}

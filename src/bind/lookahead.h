@@ -7,7 +7,7 @@
 #ifndef MSL_LOOKAHEAD_H
 #define MSL_LOOKAHEAD_H
 
-#include "bind/compat.h"
+#include "bind/job.h"
 #include "core/word.h"
 
 #define MSL_CACHE_LINE ((size_t)64)
@@ -30,6 +30,9 @@ static inline void msl_prefetch_value(lua_State *L, int index) {
 
 // native.footprint(id, components) -> a string that says where in memory a scene's object lies
 int msl_footprint(lua_State *L);
+
+// For the typed members of an object, if it is a table. A load replaces them, so no footprint has them.
+void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object);
 
 // For the objects that follow the one at `at` in a scene's order.
 void msl_look_ahead(lua_State *L, int order, int64_t at);

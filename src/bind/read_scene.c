@@ -229,6 +229,13 @@ static void compare_prefabs(msl_reader *reader, const ms_json_node *prefab, int 
   lua_settop(L, top);
 }
 
+static void fetch_values(const msl_reader *reader, component_range range) {
+  const msl_component *components = MSL_ARRAY(msl_component, reader->components);
+  for (size_t i = range.first; i < range.first + range.count; i++) {
+    if (components[i].plan) msl_prefetch_fields(&reader->job, components[i].plan, components[i].slot);
+  }
+}
+
 static void fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, int order,
                               int64_t at) {
   lua_State *L = reader->job.L;
@@ -243,6 +250,7 @@ static void fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, i
   if (prefab) compare_prefabs(reader, prefab, order, at);
   msl_rawgeti(L, order, at + MSL_ORDER_COMPONENTS);
   component_range range = list_components(reader, lua_gettop(L));
+  fetch_values(reader, range);
   size_t position = 0;
   for (ms_json_node *key = node + 1; key < node + node->span; key = ms_json_skip(key + 1)) {
     if (object.marked && is_marker(reader, key)) continue;
