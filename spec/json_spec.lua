@@ -216,6 +216,8 @@ end)
 describe("json.encode", function()
   local cycle = { a = {} }
   cycle.a[1] = cycle
+  local heavy_cycle = { a = ("x"):rep(2 ^ 20) }
+  heavy_cycle.z = { { heavy_cycle } }
   local proxy = setmetatable({}, { __index = { 1 }, __pairs = error })
 
   for _, case in ipairs {
@@ -233,6 +235,7 @@ describe("json.encode", function()
     { "userdata", moonstow.Vector2(1, 2), "Vector2" },
     { "a proxy", proxy, "__pairs" },
     { "a cycle", cycle, "cycle", ".a[1]" },
+    { "a cycle through a large table", heavy_cycle, "cycle", ".z[1][1]" },
   } do
     it("refuses " .. case[1] .. ", with its path", function()
       local path = "$.items[2].it" .. (case[4] or "")

@@ -31,7 +31,8 @@ static inline void msl_prefetch_value(lua_State *L, int index) {
 // native.footprint(id, components) -> a string that says where in memory a scene's object lies
 int msl_footprint(lua_State *L);
 
-// For the typed members of an object, if it is a table. A load replaces them, so no footprint has them.
+// For the typed members of an object, if it is a table. A load replaces them, so no footprint has
+// them.
 void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object);
 
 // For the objects that follow the one at `at` in a scene's order.

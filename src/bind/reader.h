@@ -117,6 +117,16 @@ static inline void msl_push_text(const msl_reader *reader, const ms_json_node *n
   lua_pushlstring(reader->job.L, ms_json_string(&reader->tape, node), node->size);
 }
 
+// Some libraries write an empty table as [].
+static inline bool msl_has_members(const ms_json_node *node) {
+  return node->kind == MS_JSON_OBJECT || (node->kind == MS_JSON_ARRAY && node->count == 0);
+}
+
+// Ids and the names of types cannot start with `$`, so among them such a key is a marker.
+static inline bool msl_is_marker(const msl_reader *reader, const ms_json_node *key) {
+  return key->size && ms_json_string(&reader->tape, key)[0] == '$';
+}
+
 // read_problem.c. In a strict load those that give MSL_WRONG raise instead.
 msl_result msl_mismatch(msl_reader *reader, const ms_json_node *node, const char *expected);
 msl_result msl_complain(msl_reader *reader, ms_code code,
@@ -201,6 +211,15 @@ typedef struct {
 
 void msl_fill_fields(msl_reader *reader, msl_plan *plan, const msl_stored *stored,
                      msl_target *target);
+
+// read_struct.c. False, with nothing done, if the value has to pass through Lua.
+bool msl_store_directly(msl_reader *reader, msl_field *field, ms_json_node *node,
+                        const msl_handle *handle);
+
+// read_numbers.c
+// Reads the members over `numbers`. A tolerant load keeps each number that is wrong.
+bool msl_take_numbers(msl_reader *reader, const msl_plan *plan, ms_json_node *node, bool single,
+                      double *numbers);
 // With `pattern`, `live` only shows what form the value should have.
 msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_stored *stored,
                             int live, bool pattern);
@@ -208,6 +227,9 @@ msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_
 // read_scene.c
 void msl_open_scene(msl_reader *reader, const msl_stored *stored, int scene);
 void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene);
+
+// read_components.c. `at` is where the object is in the scene's order.
+void msl_fill_scene_object(msl_reader *reader, int scene, ms_json_node *id, int order, int64_t at);
 msl_result msl_read_scene_reference(msl_reader *reader, const msl_stored *stored);
 // Tells the session which tables of the kept entries have also become live values.
 void msl_link_carried(msl_reader *reader);

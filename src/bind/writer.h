@@ -138,7 +138,7 @@ static inline void msl_close_bracket(msl_writer *writer, char bracket) {
 void msl_write_any(msl_writer *writer, int index, int type);
 void msl_write_kind(msl_writer *writer, msl_kind *kind, int index, int type);
 
-// write_table.c. `owner` is the open class whose instance this is, or NULL.
+// write_table.c and write_members.c. `owner` is the open class whose instance this is, or NULL.
 bool msl_is_list(const msl_writer *writer, int index, size_t *length);
 void msl_write_items(msl_writer *writer, msl_kind *of, int index, size_t length);
 void msl_write_members(msl_writer *writer, msl_kind *of, const msl_plan *owner, int index);
