@@ -4,9 +4,13 @@
 
 bool msl_take_numbers(msl_reader *reader, const msl_plan *plan, ms_json_node *node, bool single,
                       double *numbers) {
+  if (node->kind != MS_JSON_OBJECT) {
+    msl_mismatch(reader, node, plan->expected);
+    return false;
+  }
   size_t present = 0;
   msl_cursor members = {node, node + 1, 0};
-  for (size_t i = 0; node->kind == MS_JSON_OBJECT && i < plan->count; i++) {
+  for (size_t i = 0; i < plan->count; i++) {
     const msl_field *field = &plan->fields[i];
     ms_json_node *member = msl_find_field(reader, field, &members);
     if (!member) continue;
@@ -17,13 +21,9 @@ bool msl_take_numbers(msl_reader *reader, const msl_plan *plan, ms_json_node *no
     }
   }
   if (present) return true;
-  if (node->kind != MS_JSON_OBJECT) {
-    msl_mismatch(reader, node, plan->expected);
-  } else {
-    lua_pushfstring(reader->job.L, "expected %s, found an object with none of its members",
-                    plan->expected);
-    msl_complain(reader, MS_FIELD_MAP_FAILED, node);
-  }
+  lua_pushfstring(reader->job.L, "expected %s, found an object with none of its members",
+                  plan->expected);
+  msl_complain(reader, MS_FIELD_MAP_FAILED, node);
   return false;
 }
 
