@@ -4,7 +4,7 @@ local moonstow = require "moonstow"
 local new_folder = require "spec.support.folder"
 local shell = require "spec.support.shell"
 
-local files = moonstow._require "moonstow.files"
+local files = moonstow._require "moonstow.base.files"
 
 describe("the OS's files", function()
   local folder, system = nil, files.new()

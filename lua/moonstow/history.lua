@@ -1,8 +1,8 @@
 -- Undo and redo, by the rules that saves follow.
-local Step = require "moonstow.history_step"
-local failure = require "moonstow.failure"
+local Step = require "moonstow.history.step"
+local failure = require "moonstow.base.failure"
 local native = require "moonstow.native"
-local options = require "moonstow.options"
+local options = require "moonstow.base.options"
 
 ---@class moonstow.History
 ---@field package stow moonstow.Engine

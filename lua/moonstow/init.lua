@@ -18,8 +18,8 @@ local moonstow = {
   base64 = require "moonstow.base64",
   png = require "moonstow.png",
   guid = require "moonstow.guid",
-  member = require("moonstow.member").get,
-  set_member = require("moonstow.member").set,
+  member = require("moonstow.base.member").get,
+  set_member = require("moonstow.base.member").set,
 }
 
 -- For the command and the specs. What it returns may change in any release.

@@ -1,7 +1,7 @@
 -- Plain JSON, with no markers and no converters.
-local failure = require "moonstow.failure"
-local options = require "moonstow.options"
-local runner = require "moonstow.run.runner"
+local failure = require "moonstow.base.failure"
+local options = require "moonstow.base.options"
+local runner = require "moonstow.base.runner"
 
 local handle = runner.new({}, runner.DEFAULT_LIMITS, {})
 

@@ -1,7 +1,7 @@
 -- PNG files, to and from pixels.
-local failure = require "moonstow.failure"
+local failure = require "moonstow.base.failure"
 local native = require "moonstow.native"
-local options = require "moonstow.options"
+local options = require "moonstow.base.options"
 
 ---@alias moonstow.PixelFormat
 ---| "Alpha8"

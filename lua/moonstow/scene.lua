@@ -1,11 +1,11 @@
 -- A set of objects, each with an id and components, to save and to load into.
-local Roster = require "moonstow.run.roster"
-local callbacks = require "moonstow.run.callbacks"
+local Roster = require "moonstow.scene.roster"
+local callbacks = require "moonstow.hooks.callbacks"
 local guid = require "moonstow.guid"
 local json = require "moonstow.json"
 local native = require "moonstow.native"
-local options = require "moonstow.options"
-local spelling = require "moonstow.spelling"
+local options = require "moonstow.base.options"
+local spelling = require "moonstow.base.spelling"
 
 ---@alias moonstow.Components any[]|table<string, any>
 

@@ -1,12 +1,12 @@
 -- Named saves in a folder.
-local failure = require "moonstow.failure"
-local inside_love = require "moonstow.love"
-local migrations = require "moonstow.migrations"
+local failure = require "moonstow.base.failure"
+local inside_love = require "moonstow.base.love"
+local migrations = require "moonstow.slots.migrations"
 local native = require "moonstow.native"
-local new_folder = require "moonstow.slot_folder"
-local options = require "moonstow.options"
-local slot_names = require "moonstow.slot_names"
-local store = require "moonstow.store"
+local new_folder = require "moonstow.slots.folder"
+local options = require "moonstow.base.options"
+local slot_names = require "moonstow.slots.names"
+local store = require "moonstow.slots.store"
 local transfer = require "moonstow.transfer"
 
 ---@class moonstow.SlotsOptions

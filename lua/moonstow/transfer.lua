@@ -1,18 +1,18 @@
 -- Values to text and back under an engine's current rules. Callers have checked the options.
 -- Here and in run/, a user's object is never compared with nil: that would run a cdata's `__eq`.
-local Rules = require "moonstow.run.rules"
-local callbacks = require "moonstow.run.callbacks"
-local diff = require "moonstow.diff"
-local failure = require "moonstow.failure"
+local Rules = require "moonstow.plans.compiler"
+local callbacks = require "moonstow.hooks.callbacks"
+local diff = require "moonstow.transfer.diff"
+local failure = require "moonstow.base.failure"
 local native = require "moonstow.native"
-local open = require "moonstow.run.open"
-local refusal = require "moonstow.run.refusal"
-local runner = require "moonstow.run.runner"
-local scene_load = require "moonstow.run.scene_load"
-local scene_save = require "moonstow.run.scene_save"
-local snapshot = require "moonstow.run.snapshot"
-local tables = require "moonstow.rules.tables"
-local types = require "moonstow.run.types"
+local open = require "moonstow.hooks.open"
+local refusal = require "moonstow.base.refusal"
+local runner = require "moonstow.base.runner"
+local scene_load = require "moonstow.hooks.scene_load"
+local scene_save = require "moonstow.hooks.scene_save"
+local snapshot = require "moonstow.hooks.snapshot"
+local tables = require "moonstow.base.tables"
+local types = require "moonstow.hooks.types"
 
 ---@class moonstow.Report
 ---@field warnings string[]

@@ -4,7 +4,7 @@ local memory_files = require "spec.support.memory_files"
 local moonstow = require "moonstow"
 local new_mutator = require "spec.fuzz.support.mutator"
 
-local envelope = moonstow._require "moonstow.envelope"
+local envelope = moonstow._require "moonstow.slots.envelope"
 
 local files, disk = memory_files()
 local stow = moonstow.new { host = { files = files }, limits = { bytes = 2 ^ 20, pixels = 2 ^ 16 } }

@@ -41,7 +41,7 @@ return function()
   end
 
   function place.reseal(name)
-    local envelope = moonstow._require "moonstow.envelope"
+    local envelope = moonstow._require "moonstow.slots.envelope"
     place.folder:write(name, assert(envelope.reseal(place.folder:read(name), { source = name })))
   end
 

@@ -1,4 +1,4 @@
-// The plan compiler. It copies descriptions that lua/moonstow/run/plan.lua has made.
+// The plan compiler. It copies descriptions that lua/moonstow/plans/describe_plan.lua has made.
 #include "bind/plan.h"
 
 #include <string.h>

@@ -24,7 +24,7 @@ local INTERRUPTED = 130
 
 ---@return moonstow.cli.Command
 local function command_named(name)
-  return (require("moonstow.cli." .. name))
+  return (require("moonstow.cli.commands." .. name))
 end
 
 local function refuse_call(parser, message)

@@ -1,6 +1,6 @@
 -- Reads the files that the command is given: saves, plain JSON and keys.
-local envelope = require "moonstow.envelope"
-local files = require("moonstow.files").new()
+local envelope = require "moonstow.slots.envelope"
+local files = require("moonstow.base.files").new()
 local moonstow = require "moonstow.init"
 local problem = require "moonstow.cli.problem"
 local transfer = require "moonstow.transfer"

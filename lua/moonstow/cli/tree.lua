@@ -1,6 +1,6 @@
 -- Finds its way around decoded JSON.
 local json = require("moonstow.init").json
-local sort = require("moonstow.files").sort
+local sort = require("moonstow.base.files").sort
 
 local tree = {}
 

@@ -1,8 +1,8 @@
 -- The rules of Flax Engine's script serializer.
 local default = require "moonstow.policies.default"
-local fields = require "moonstow.rules.fields"
-local kinds = require "moonstow.rules.kinds"
-local members = require "moonstow.rules.members"
+local fields = require "moonstow.declare.fields"
+local kinds = require "moonstow.declare.kinds"
+local members = require "moonstow.policies.members"
 
 local flax = { acyclic = true }
 

@@ -1,8 +1,8 @@
 -- The rules of Unity's built-in serializer.
 local default = require "moonstow.policies.default"
-local fields = require "moonstow.rules.fields"
-local members = require "moonstow.rules.members"
-local version = require "moonstow.rules.version"
+local fields = require "moonstow.declare.fields"
+local members = require "moonstow.policies.members"
+local version = require "moonstow.base.version"
 
 local unity = { exact = true }
 

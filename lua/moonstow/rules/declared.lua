@@ -1,7 +1,7 @@
 -- What `register`, `bind` and `class` have said. It outlives every reload.
-local binding = require "moonstow.rules.binding"
-local mistake = require "moonstow.rules.mistake"
-local tables = require "moonstow.rules.tables"
+local binding = require "moonstow.declare.binding"
+local mistake = require "moonstow.declare.mistake"
+local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Declared
 ---@field registered moonstow.Entry[]

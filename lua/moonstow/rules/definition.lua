@@ -1,6 +1,6 @@
 -- Applies a policy to a type's winning converter, which gives all that a plan needs to know.
-local policies = require "moonstow.rules.policies"
-local tables = require "moonstow.rules.tables"
+local policies = require "moonstow.policies.all"
+local tables = require "moonstow.base.tables"
 local values = require "moonstow.rules.values"
 
 ---@class moonstow.Definition

@@ -1,5 +1,5 @@
 -- Tells the type of an object and the bases of a type.
-local binding = require "moonstow.rules.binding"
+local binding = require "moonstow.declare.binding"
 local native = require "moonstow.native"
 
 ---@class moonstow.Identity

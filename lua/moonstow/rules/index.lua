@@ -1,7 +1,7 @@
 -- Everything that scripts and calls have declared, copied and arranged by type.
 local Identity = require "moonstow.rules.identity"
 local ranking = require "moonstow.rules.ranking"
-local tables = require "moonstow.rules.tables"
+local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Index
 ---@field identity moonstow.Identity

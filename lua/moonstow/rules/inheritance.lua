@@ -1,8 +1,8 @@
 -- Finds each type's winner, and joins a converter with what it extends or a class with its base.
-local fields = require "moonstow.rules.fields"
-local mistake = require "moonstow.rules.mistake"
+local fields = require "moonstow.declare.fields"
+local mistake = require "moonstow.declare.mistake"
 local ranking = require "moonstow.rules.ranking"
-local tables = require "moonstow.rules.tables"
+local tables = require "moonstow.base.tables"
 
 -- A converter with everything it inherits. An open one's `fields` are those of its bases.
 ---@class moonstow.Whole: moonstow.Converter

@@ -2,8 +2,8 @@
 local Index = require "moonstow.rules.index"
 local Inheritance = require "moonstow.rules.inheritance"
 local definition = require "moonstow.rules.definition"
-local kinds = require "moonstow.rules.kinds"
-local mistake = require "moonstow.rules.mistake"
+local kinds = require "moonstow.declare.kinds"
+local mistake = require "moonstow.declare.mistake"
 local report = require "moonstow.rules.report"
 
 ---@class moonstow.Registry

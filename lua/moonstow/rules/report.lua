@@ -1,12 +1,12 @@
 -- Tells a person what the rules will do: `describe`, `explain`, and the list of all types.
-local binding = require "moonstow.rules.binding"
+local binding = require "moonstow.declare.binding"
 local definition = require "moonstow.rules.definition"
-local failure = require "moonstow.failure"
-local member = require("moonstow.member").get
+local failure = require "moonstow.base.failure"
+local member = require("moonstow.base.member").get
 local native = require "moonstow.native"
-local policies = require "moonstow.rules.policies"
-local spelling = require "moonstow.spelling"
-local tables = require "moonstow.rules.tables"
+local policies = require "moonstow.policies.all"
+local spelling = require "moonstow.base.spelling"
+local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Origin
 ---@field type string

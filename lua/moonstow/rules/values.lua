@@ -1,7 +1,7 @@
 -- Decides which types are value types: a few numbers, replaced whole and never shared.
-local mistake = require "moonstow.rules.mistake"
+local mistake = require "moonstow.declare.mistake"
 local native = require "moonstow.native"
-local tables = require "moonstow.rules.tables"
+local tables = require "moonstow.base.tables"
 
 local values = {}
 

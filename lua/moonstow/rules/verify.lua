@@ -1,8 +1,8 @@
 -- Checks what converters say about each other: the types they name, `extends`, and value types.
-local kinds = require "moonstow.rules.kinds"
-local mistake = require "moonstow.rules.mistake"
-local spelling = require "moonstow.spelling"
-local tables = require "moonstow.rules.tables"
+local kinds = require "moonstow.declare.kinds"
+local mistake = require "moonstow.declare.mistake"
+local spelling = require "moonstow.base.spelling"
+local tables = require "moonstow.base.tables"
 local values = require "moonstow.rules.values"
 
 local verify = {}

@@ -1,0 +1,184 @@
+-- One face for the OS's file system and a host's own. Its functions fail, and never raise.
+local failure = require "moonstow.base.failure"
+local native = require "moonstow.native"
+local options = require "moonstow.base.options"
+
+-- A file system in place of the OS's. A function fails by raising, or with `nil, message`.
+---@class moonstow.HostFiles
+---@field read fun(path: string): string?, string?
+---@field list fun(dir: string): string[]?, string?
+---@field kind fun(path: string): "file"|"directory"|nil
+---@field write? fun(path: string, bytes: string): any, string? Slots need this and `remove`.
+---@field remove? fun(path: string): any, string?
+---@field rename? fun(from: string, to: string): any, string?
+---@field make_dir? fun(dir: string): any, string?
+
+---@class moonstow.Files
+---@field read fun(path: string, max_bytes?: number): string?, string?, moonstow.Details?
+---@field read_start? fun(path: string, count: integer): string?, string?, moonstow.Details?
+---@field list fun(dir: string): string[]?, string?, moonstow.Details? Sorted by byte.
+---@field kind fun(path: string): "file"|"directory"|nil, string?, moonstow.Details?
+---@field hosted? boolean The rest are a host's alone: the core writes to the OS by itself.
+---@field write? fun(path: string, bytes: string): any, string?, moonstow.Details?
+---@field remove? fun(path: string): any, string?, moonstow.Details?
+---@field rename? fun(from: string, to: string): any, string?, moonstow.Details?
+---@field make_dir? fun(dir: string): any, string?, moonstow.Details?
+
+local files = {}
+
+local HOST_FUNCTIONS = {
+  read = "function",
+  list = "function",
+  kind = "function",
+  write = "function",
+  remove = "function",
+  rename = "function",
+  make_dir = "function",
+}
+
+-- `<` follows the locale, and the order of scripts must not.
+local function precedes(a, b)
+  for i = 1, math.min(#a, #b) do
+    local x, y = a:byte(i), b:byte(i)
+    if x ~= y then
+      return x < y
+    end
+  end
+  return #a < #b
+end
+
+-- Sorts names by their bytes, in place.
+---@param names string[]
+---@return string[] names
+function files.sort(names)
+  table.sort(names, precedes)
+  return names
+end
+
+-- C would take a zero byte for the end of the path, and so reach another file.
+local function refusing_zeros(operation)
+  return function(path, count)
+    if path:find("\0", 1, true) then
+      return failure("InvalidArgument", "the path %q holds a zero byte", path)
+    end
+    return operation(path, count)
+  end
+end
+
+local function list_folder(dir)
+  local names, message, details = native.list_folder(dir)
+  if not names then
+    return nil, message, details
+  end
+  return files.sort(names)
+end
+
+---@return moonstow.Files
+local function system_files()
+  return {
+    read = refusing_zeros(native.read_file),
+    read_start = refusing_zeros(native.read_file_start),
+    list = refusing_zeros(list_folder),
+    kind = refusing_zeros(native.file_kind),
+  }
+end
+
+local function host_failure(name, path, reason)
+  local said = reason == nil and "it gave no result" or tostring(reason)
+  return failure("IoError", "host.files.%s failed for %s: %s", name, path, said)
+end
+
+local function host_kind(host, path)
+  local ok, kind = pcall(host.kind, path)
+  if not ok then
+    return host_failure("kind", path, kind)
+  elseif kind and kind ~= "file" and kind ~= "directory" then
+    return host_failure("kind", path, "expected 'file' or 'directory', found " .. tostring(kind))
+  end
+  return kind or nil
+end
+
+local NEEDS_ITS_PATH = { read = true, list = true, remove = true, rename = true }
+
+-- Only `kind` tells an absent file from an unreadable one, so it is asked after each failure.
+local function call_host(host, name, path, ...)
+  local ok, result, reason = pcall(host[name], path, ...)
+  if ok and result then
+    return result
+  elseif NEEDS_ITS_PATH[name] then
+    local kind, problem, details = host_kind(host, path)
+    if problem then
+      local _, message = host_failure(name, path, ok and reason or result)
+      return nil, message .. "; then " .. problem, details
+    elseif not kind then
+      return failure("FileNotFound", "cannot %s %s: No such file or directory", name, path)
+    end
+  end
+  return host_failure(name, path, ok and reason or result)
+end
+
+local function host_read(host, path, max_bytes)
+  local bytes, message, details = call_host(host, "read", path)
+  if not bytes then
+    return nil, message, details
+  elseif type(bytes) ~= "string" then
+    return host_failure("read", path, "expected a string, found a " .. type(bytes))
+  elseif max_bytes and #bytes > max_bytes then
+    return failure("LimitExceeded", "cannot read %s: it is larger than limits.bytes", path)
+  end
+  return bytes
+end
+
+local function host_list(host, dir)
+  local listed, message, details = call_host(host, "list", dir)
+  if not listed then
+    return nil, message, details
+  elseif type(listed) ~= "table" then
+    return host_failure("list", dir, "expected a list of names, found a " .. type(listed))
+  end
+  local names = {}
+  for _, name in ipairs(listed) do
+    if type(name) ~= "string" then
+      return host_failure("list", dir, "expected a name, found a " .. type(name))
+    elseif name ~= "." and name ~= ".." then
+      names[#names + 1] = name
+    end
+  end
+  return files.sort(names)
+end
+
+local CHECKED_CALLS = { read = host_read, list = host_list, kind = host_kind }
+
+---@param host moonstow.HostFiles
+---@return moonstow.Files
+local function hosted_files(host)
+  local problem = options.problem(host, HOST_FUNCTIONS, "function")
+  if problem then
+    error("host.files: " .. problem, 0)
+  end
+  ---@type table<string, any>
+  local hosted = { hosted = true }
+  for name in pairs(HOST_FUNCTIONS) do
+    local checked = CHECKED_CALLS[name]
+    if checked and not host[name] then
+      error(("host.files: the function '%s' is missing"):format(name), 0)
+    end
+    hosted[name] = host[name]
+      and function(...)
+        if checked then
+          return checked(host, ...)
+        end
+        return call_host(host, name, ...)
+      end
+  end
+  return hosted
+end
+
+-- Raises if `host` is malformed.
+---@param host? moonstow.HostFiles
+---@return moonstow.Files
+function files.new(host)
+  return host and hosted_files(host) or system_files()
+end
+
+return files

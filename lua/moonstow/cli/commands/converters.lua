@@ -1,0 +1,96 @@
+local catalog = require "moonstow.rules.catalog"
+local files = require("moonstow.base.files").new()
+local json = require("moonstow.init").json
+local mistake = require "moonstow.declare.mistake"
+local problem = require "moonstow.cli.problem"
+local sources = require "moonstow.scripts.sources"
+local terminal = require "moonstow.cli.terminal"
+
+---@type moonstow.cli.Command
+local converters =
+  { name = "converters", summary = "Check converter scripts, and list the winner for each type." }
+
+function converters.declare(command)
+  command:argument("paths", "Folders or scripts, as a game lists them."):args("*"):argname("<dir>")
+  command:flag("--watch", "Check again after each edit, until interrupted.")
+end
+
+local function printable(origin)
+  origin.script = origin.script and terminal.utf8(origin.script)
+  return origin
+end
+
+local function load(paths)
+  for _, path in ipairs(paths) do
+    if not files.kind(path) then
+      problem.raise("FileNotFound", "there is no file or folder '%s'", path)
+    end
+  end
+  local ok, loaded = pcall(catalog.new, { converters = paths }, files)
+  if not ok then
+    -- A failed `require` lists every path that it tried, a line each.
+    local message =
+      tostring(loaded):gsub(" not found:\n.*", " not found; add its folder to LUA_PATH")
+    problem.raise("ScriptError", "%s", message)
+  end
+  return loaded
+end
+
+function converters.run(arguments)
+  local loaded = load(arguments.paths)
+  local types, warnings = loaded:types(), json.array {}
+  for _, winner in ipairs(types) do
+    json.array(printable(winner).fields)
+    json.array(winner.shadows)
+    for _, shadowed in ipairs(winner.shadows) do
+      printable(shadowed)
+    end
+  end
+  for index, unknown in ipairs(loaded:unknown_kinds()) do
+    warnings[index] = terminal.utf8(unknown.message)
+  end
+  return { types = types, warnings = warnings }
+end
+
+local function row(name, origin)
+  return ("%-22s %-10s %s"):format(name, origin.module, origin.script or "")
+end
+
+function converters.show(result)
+  terminal.line(row("type", { module = "module", script = "script" }), "bold")
+  for _, winner in ipairs(result.types) do
+    terminal.line(row(winner.type, winner), winner.module == "dev" and "green" or nil)
+    for _, shadowed in ipairs(winner.shadows) do
+      local as_base = shadowed.type ~= winner.type and (" (as %s)"):format(shadowed.type) or ""
+      terminal.line(row("  shadows", shadowed) .. as_base, "yellow")
+    end
+  end
+  for _, warning in ipairs(result.warnings) do
+    terminal.line("warning, unless the game declares it: " .. warning, "yellow")
+  end
+end
+
+-- Gives a function that waits for the next edit, and returns false if it is interrupted first.
+-- The scripts are compared by content, as a game's `poll` does.
+function converters.watch(arguments)
+  local roots = {}
+  for index, path in ipairs(arguments.paths) do
+    roots[index] = { path = path, sequence = index }
+  end
+  local function read()
+    return mistake.catch(sources.read, files, roots, {}) or {}
+  end
+  local seen = read()
+  return function()
+    while terminal.execute("sleep 0.25") do
+      local before = seen
+      seen = read()
+      if sources.changes(before, seen)[1] then
+        return true
+      end
+    end
+    return false
+  end
+end
+
+return converters

@@ -1,0 +1,59 @@
+-- Checks that declarations of every sort share. Each raises a mistake.
+local mistake = require "moonstow.declare.mistake"
+local options = require "moonstow.base.options"
+local spelling = require "moonstow.base.spelling"
+local tables = require "moonstow.base.tables"
+
+local check = {}
+
+-- Refuses a key that `types` lacks or a value of another type, passing over the first `positions`.
+---@param given table
+---@param types moonstow.OptionTypes
+---@param place moonstow.Place?
+---@param noun string
+---@param positions? integer
+function check.keys(given, types, place, noun, positions)
+  for key, value in pairs(given) do
+    local positional = positions and type(key) == "number" and key >= 1 and key <= positions
+    if not positional and types[key] ~= type(value) then
+      local problem = options.problem({ [key] = value }, types, noun)
+      if problem then
+        mistake.at_key(place, key, "%s", problem)
+      end
+    end
+  end
+end
+
+---@param value any
+---@param choices table<string, any>
+---@param place moonstow.Place?
+---@param key string
+function check.choice(value, choices, place, key)
+  if value ~= nil and not choices[value] then
+    local hint = spelling.hint(value, choices)
+    if hint == "" then
+      hint = "; expected one of " .. table.concat(tables.sorted_keys(choices), ", ")
+    end
+    mistake.at_key(place, key, "unknown %s '%s'%s", key, tostring(value), hint)
+  end
+end
+
+-- A name or a list of names, as a new list.
+---@param given any
+---@param place moonstow.Place?
+---@param key string
+---@return string[]
+function check.names(given, place, key)
+  local list = type(given) == "table" and given or { given }
+  if not tables.is_list(list) then
+    mistake.at_key(place, key, "'%s': expected a list of names", key)
+  end
+  for _, name in ipairs(list) do
+    if type(name) ~= "string" then
+      mistake.at_key(place, key, "'%s': expected a name, found a %s", key, type(name))
+    end
+  end
+  return tables.assign({}, list)
+end
+
+return check

@@ -1,0 +1,137 @@
+-- Reads the `fields` of a converter or class.
+local check = require "moonstow.declare.check"
+local kinds = require "moonstow.declare.kinds"
+local mistake = require "moonstow.declare.mistake"
+local tables = require "moonstow.base.tables"
+
+---@class moonstow.Field: moonstow.Kind
+---@field name string
+---@field place moonstow.Place
+---@field get? string|function
+---@field set? string|function
+---@field was? { name: string, convert?: function }[]
+---@field optional? boolean
+---@field editor_only? boolean
+---@field write_only? boolean
+---@field write_if? function
+---@field apply_if? function
+---@field access "public"|"protected"|"private"
+---@field serialize? boolean
+---@field static? boolean
+---@field readonly? boolean
+---@field const? boolean
+---@field property? boolean
+---@field inherited? boolean It comes from a base class.
+
+local fields = {}
+
+local OWN_OPTIONS = {
+  get = "string|function",
+  set = "string|function",
+  was = "string|table",
+  optional = "boolean",
+  editor_only = "boolean",
+  write_only = "boolean",
+  write_if = "function",
+  apply_if = "function",
+  access = "string",
+  serialize = "boolean",
+  static = "boolean",
+  readonly = "boolean",
+  const = "boolean",
+  property = "boolean",
+}
+local OPTIONS = tables.assign(tables.assign({}, OWN_OPTIONS), kinds.OPTIONS)
+local ACCESS = tables.set { "public", "protected", "private" }
+
+---@param name any
+---@return boolean
+function fields.is_private_name(name)
+  return type(name) == "string" and name:sub(1, 1) == "_"
+end
+
+local function read_former_names(given, place)
+  local plain, converted = {}, {}
+  for key, value in pairs(type(given) == "table" and given or { given }) do
+    if type(key) ~= "string" then
+      plain[key] = value
+    elseif type(value) == "function" then
+      converted[key] = value
+    else
+      mistake.at_key(place, "was", "'was': '%s' should be a function of the old value", key)
+    end
+  end
+  local former = {}
+  for i, name in ipairs(check.names(plain, place, "was")) do
+    former[i] = { name = name }
+  end
+  for _, name in ipairs(tables.sorted_keys(converted)) do
+    former[#former + 1] = { name = name, convert = converted[name] }
+  end
+  return former
+end
+
+local function check_entry(entry, place)
+  if entry[1]:find("^%$") then
+    mistake.raise(place, "names that start with '$' are reserved")
+  end
+  check.keys(entry, OPTIONS, place, "option", 2)
+  if type(entry[2]) ~= "string" then
+    mistake.raise(place, 'expected a kind after the name, such as "float" or "any"')
+  end
+  check.choice(entry.access, ACCESS, place, "access")
+end
+
+local function read_field(entry, place)
+  check_entry(entry, place)
+  local field = kinds.read(entry[2], entry, place) --[[@as moonstow.Field]]
+  for option, value in pairs(entry) do
+    if OWN_OPTIONS[option] then
+      field[option] = value
+    end
+  end
+  field.name, field.place = entry[1], place
+  field.was = entry.was and read_former_names(entry.was, place)
+  field.optional = entry.optional or field.kind == "ref" or field.kind == "any" or nil
+  field.access = entry.access or (fields.is_private_name(field.name) and "private" or "public")
+  return field
+end
+
+---@param entries table
+---@param owner moonstow.Place
+---@return moonstow.Field[]
+function fields.read(entries, owner)
+  if not tables.is_list(entries) then
+    mistake.at_key(owner, "fields", "'fields' should be a list of { name, kind }, with no gaps")
+  end
+  local list, seen = {}, {}
+  for i, entry in ipairs(entries) do
+    if type(entry) ~= "table" or type(entry[1]) ~= "string" or entry[1] == "" then
+      mistake.at_key(owner, "fields", 'field %d should look like { "speed", "float" }', i)
+    end
+    local name = entry[1]
+    if seen[name] then
+      mistake.raise(mistake.place(seen[name], "repeat", name), "duplicate field")
+    end
+    seen[name] = mistake.place(owner, "field", name)
+    list[i] = read_field(entry, seen[name])
+  end
+  return list
+end
+
+-- `first` and then `second`, where a field named in both takes its first position and second form.
+---@param first moonstow.Field[]?
+---@param second moonstow.Field[]?
+---@return moonstow.Field[]
+function fields.join(first, second)
+  local joined, position = {}, {}
+  for _, list in ipairs { first or {}, second or {} } do
+    for _, field in ipairs(list) do
+      position[field.name] = position[field.name] or #joined + 1
+      joined[position[field.name]] = field
+    end
+  end
+  return joined
+end
+
+return fields

@@ -1,0 +1,138 @@
+-- Reads what a field holds: "int", { "list", of = "Vector3" }, { "enum", values = { ... } }.
+local check = require "moonstow.declare.check"
+local mistake = require "moonstow.declare.mistake"
+local tables = require "moonstow.base.tables"
+
+---@class moonstow.Kind
+---@field kind string A built-in kind, or "type".
+---@field type? string
+---@field of? moonstow.Kind
+---@field values? table<string, integer>
+---@field aliases? table<string, integer>
+---@field as_number? boolean
+---@field underlying? string
+---@field asset_type? string
+---@field policy? string The policy of the class that holds it.
+---@field exact? boolean An instance of a subclass is stored and loaded as `type` itself.
+
+local kinds = {}
+
+-- stylua: ignore
+kinds.BUILT_IN = tables.set {
+  "bool", "int", "uint", "mask", "float", "double", "string", "bytes", "datetime",
+  "enum", "flags", "asset", "ref", "list", "map", "any",
+}
+
+kinds.OPTIONS = {
+  of = "string|table",
+  values = "table",
+  aliases = "table",
+  as_number = "boolean",
+  underlying = "string",
+  asset_type = "string",
+}
+
+local UNDERLYING = tables.set { "byte", "sbyte", "short", "ushort", "int", "uint", "long", "ulong" }
+local NAMED = { enum = true, flags = true }
+local ELEMENT_OPTIONS = {
+  values = NAMED,
+  aliases = NAMED,
+  as_number = NAMED,
+  underlying = NAMED,
+  asset_type = { asset = true },
+}
+local MAX_NESTING = 32
+
+local function read_numbers(given, place, key)
+  for name, number in pairs(given) do
+    if type(name) ~= "string" or type(number) ~= "number" or number % 1 ~= 0 then
+      mistake.at_key(place, key, "'%s' maps names to integers, as in { Off = 0, On = 1 }", key)
+    end
+  end
+  return tables.assign({}, given)
+end
+
+local function read_element(name, given, place)
+  local kind = kinds.BUILT_IN[name] and { kind = name } or { kind = "type", type = name }
+  for option, suits in pairs(ELEMENT_OPTIONS) do
+    if given[option] ~= nil and kind.kind ~= "type" and not suits[name] then
+      mistake.at_key(place, option, "option '%s' does not apply to the kind '%s'", option, name)
+    end
+    kind[option] = given[option]
+  end
+  if NAMED[name] then
+    if not given.values then
+      mistake.raise(place, "the kind '%s' needs 'values', as in { Off = 0, On = 1 }", name)
+    end
+    kind.values = read_numbers(given.values, place, "values")
+    kind.aliases = given.aliases and read_numbers(given.aliases, place, "aliases")
+    check.choice(given.underlying, UNDERLYING, place, "underlying")
+  end
+  return kind
+end
+
+local function unpack_spec(spec, place)
+  if type(spec) == "string" then
+    return spec, {}
+  elseif type(spec) ~= "table" or type(spec[1]) ~= "string" then
+    mistake.raise(place, 'expected a kind, such as "int" or { "list", of = "int" }')
+  end
+  check.keys(spec, kinds.OPTIONS, place, "option", 1)
+  return spec[1], spec
+end
+
+local function read(name, given, place, depth)
+  if name ~= "list" and name ~= "map" then
+    if given.of and kinds.BUILT_IN[name] then
+      mistake.at_key(place, "of", "option 'of' does not apply to the kind '%s'", name)
+    end
+    return read_element(name, given, place)
+  elseif not given.of then
+    mistake.raise(place, "the kind '%s' needs 'of', as in of = \"int\" or of = \"any\"", name)
+  elseif depth > MAX_NESTING then
+    mistake.at_key(place, "of", "'of' nests more than %d deep", MAX_NESTING)
+  end
+  -- Options beside `of` describe the elements.
+  local element, own = unpack_spec(given.of, place)
+  local handed_down = tables.assign({}, given)
+  handed_down.of = nil
+  return { kind = name, of = read(element, tables.assign(handed_down, own), place, depth + 1) }
+end
+
+-- The kind `name`, with its options taken from `given`, whose keys are already checked.
+---@param name string
+---@param given table
+---@param place moonstow.Place?
+---@return moonstow.Kind
+function kinds.read(name, given, place)
+  return read(name, given, place, 1)
+end
+
+-- The kind that `spec` stands for: a name, or a table such as `of` takes.
+---@param spec any
+---@return moonstow.Kind
+function kinds.parse(spec)
+  local name, given = unpack_spec(spec)
+  return read(name, given, nil, 1)
+end
+
+-- What is inside all the lists and maps of `kind`.
+---@param kind moonstow.Kind
+---@return moonstow.Kind
+function kinds.element(kind)
+  return kind.of and kinds.element(kind.of) or kind
+end
+
+---@param name any
+---@param place moonstow.Place?
+function kinds.check_type_name(name, place)
+  if type(name) ~= "string" or name == "" then
+    mistake.raise(place, "expected the name of a type, found %s", name == "" and '""' or type(name))
+  elseif kinds.BUILT_IN[name] or name == "Scene" then
+    mistake.raise(place, "the name '%s' is reserved", name)
+  elseif name:find("^%$") or name:find("#", 1, true) then
+    mistake.raise(place, "the name of a type cannot start with '$' or contain '#': '%s'", name)
+  end
+end
+
+return kinds

@@ -1,0 +1,176 @@
+-- The state of some objects at one moment, for a history to go back to.
+local tables = require "moonstow.base.tables"
+local transfer = require "moonstow.transfer"
+
+-- Where a step holds the parts of one object of a scene.
+---@class moonstow.Holding
+---@field record moonstow.SceneRecord
+---@field [integer] { list: any[], at: integer, slot: any } A nil slot is the record's `object`.
+
+---@class moonstow.HistoryStep
+---@field label string
+---@field objects any[]
+---@field text string
+---@field pins any[] The live values that the ids in `text` stand for; the first is its root.
+---@field records table<moonstow.Scene, table<string, moonstow.SceneRecord>> Of its whole scenes.
+---@field holdings table<moonstow.Scene, table<string, moonstow.Holding>>
+local Step = {}
+Step.__index = Step
+
+local NONE = {}
+
+-- The scene that holds `value`, the id there, and its key among the components if it is one.
+local function place_of(roster, value)
+  local home = roster.members[value]
+    and roster:newest(function(scene)
+      return scene.ids[value]
+    end)
+  if not home then
+    return nil
+  end
+  local id = home.ids[value]
+  for slot, component in next, home.records[id].components do
+    if rawequal(component, value) then
+      return home, id, slot
+    end
+  end
+  return home, id
+end
+
+local function hold(self, roster, list)
+  for at, value in ipairs(list) do
+    local scene, id, slot = place_of(roster, value)
+    if scene and id then
+      local holdings = self.holdings[scene] or {}
+      self.holdings[scene], holdings[id] = holdings, holdings[id] or { record = scene.records[id] }
+      table.insert(holdings[id], { list = list, at = at, slot = slot })
+    end
+  end
+end
+
+-- An object that was despawned and spawned again has new parts, which take the old ones' places.
+local function follow(holding, record)
+  if not record or record == holding.record then
+    return
+  end
+  holding.record = record
+  for _, part in ipairs(holding) do
+    local current = part.slot and record.components[part.slot] or not part.slot and record.object
+    part.list[part.at] = current or part.list[part.at]
+  end
+end
+
+-- What a scene of this step had under the id.
+---@param scene moonstow.Scene
+---@param id string
+---@return moonstow.SceneRecord?
+function Step:former(scene, id)
+  return (self.records[scene] or NONE)[id]
+end
+
+-- For the load to call once it has put an object back in its scene.
+---@param scene moonstow.Scene
+---@param id string
+function Step:revive(scene, id)
+  local record, holding = scene.records[id], (self.holdings[scene] or NONE)[id]
+  record.carried, scene.order = (self:former(scene, id) or NONE).carried, nil
+  if holding then
+    follow(holding, record)
+  end
+end
+
+local function is_storable(stow, entity)
+  return (type(entity) == "table" and not getmetatable(entity)) or stow:describe(entity)
+end
+
+-- An entity stands for its components as well, and a plain component for the type it is named as.
+local function add_root(stow, roots, recorded, object)
+  local scene, id, slot = place_of(stow.settings.roster, object)
+  local record = scene and scene.records[id]
+  if recorded[object] then
+    return
+  end
+  recorded[object] = true
+  local parts = record and rawequal(record.object, object) and record.components
+  for _, component in next, parts or NONE do
+    add_root(stow, roots, recorded, component)
+  end
+  if type(slot) == "string" then
+    roots[#roots + 1] = transfer.typed(stow, object, slot)
+  elseif slot or not record or is_storable(stow, object) then
+    roots[#roots + 1] = object
+  else
+    recorded[object] = nil
+  end
+end
+
+-- Scenes go first, so that their objects are back before anything refers to them. A scene that is
+-- only pointed at is taken in too, unless this is about single objects of one.
+local function write(stow, scenes, objects)
+  local roster, roots = stow.settings.roster, {}
+  local session = { pins = {}, recorded = {}, records_scenes = true }
+  for _, list in ipairs { scenes, objects } do
+    for _, object in ipairs(list) do
+      add_root(stow, roots, session.recorded, object)
+      session.records_scenes = session.records_scenes and not place_of(roster, object)
+    end
+  end
+  local text, message, details = transfer.write(stow, roots, NONE, session)
+  if not text then
+    return nil, message, details
+  elseif #(session.written_in_order or NONE) > #scenes then
+    return write(stow, session.written_in_order, objects)
+  end
+  return text, session
+end
+
+local function scenes_among(roster, objects)
+  local scenes = {}
+  for _, object in ipairs(objects) do
+    scenes[#scenes + 1] = roster.scenes[object] and object or nil
+  end
+  return scenes
+end
+
+---@param stow moonstow.Engine
+---@param label string
+---@param objects any[]
+---@return moonstow.HistoryStep?, string?, moonstow.Details?
+function Step.capture(stow, label, objects)
+  local roster = stow.settings.roster
+  local text, session, details = write(stow, scenes_among(roster, objects), objects)
+  if not text then
+    return nil, tostring(session), details
+  end
+  local self = { label = label, text = text, pins = session.pins, records = {}, holdings = {} }
+  self.objects = tables.assign({}, objects)
+  for scene in pairs(session.written or NONE) do
+    self.records[scene] = tables.assign({}, scene.records)
+  end
+  hold(self, roster, self.pins)
+  hold(self, roster, self.objects)
+  setmetatable(self, Step)
+  return self
+end
+
+-- Puts the objects back as they were, and gives the step that leads the other way.
+---@param stow moonstow.Engine
+---@return moonstow.HistoryStep?, string?, moonstow.Details?
+function Step:restore(stow)
+  for scene, holdings in pairs(self.holdings) do
+    for id, holding in pairs(holdings) do
+      follow(holding, scene.records[id])
+    end
+  end
+  local present, message, details = Step.capture(stow, self.label, self.objects)
+  if not present then
+    return nil, message, details
+  end
+  local loaded, why, more = transfer.decode(stow, self.text, { target = self.pins[1], step = self })
+  if not loaded then
+    return nil, why, more
+  end
+  return present
+end
+
+return Step

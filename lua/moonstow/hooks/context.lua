@@ -1,0 +1,84 @@
+-- The `ctx` that converters get: one for each save or load.
+local native = require "moonstow.native"
+local runner = require "moonstow.base.runner"
+
+---@class moonstow.Context
+---@field host table The engine's hooks; `is_playing` is always there.
+---@field limits moonstow.Limits
+---@field editor boolean
+---@field strict boolean False in a tolerant load.
+---@field package rules moonstow.Rules
+---@field package session moonstow.Session
+local Context = {}
+Context.__index = Context
+
+-- What to put in `write`'s data so that `value` is stored as a field of this kind would be.
+---@param value any
+---@param kind string|table
+---@return any
+function Context:write(value, kind)
+  local compiled = self.rules:kind(kind)
+  if type(value) == "nil" then
+    return nil
+  end
+  return setmetatable({ compiled, value }, runner.STAND_IN)
+end
+
+local function read(self, data, key, kind, live)
+  local session = self.session
+  if session.box then
+    local value, known = native.read_member(session, data, key, self.rules:kind(kind), live)
+    if known then
+      return value
+    end
+  end
+  error(("expected a table from the data that is being loaded, found %s"):format(type(data)), 3)
+end
+
+-- Reads `data[key]` as a field of this kind would be read. Gives `live` if the member is missing,
+-- or is wrong in a tolerant load.
+---@param data table
+---@param key any
+---@param kind string|table
+---@param live? any
+---@return any
+function Context:get(data, key, kind, live)
+  if key == nil then
+    error("ctx:get needs a key", 2)
+  end
+  return (read(self, data, key, kind, live))
+end
+
+-- As `get`, for the table `data` itself.
+---@param data table
+---@param kind string|table
+---@param live? any
+---@return any
+function Context:read(data, kind, live)
+  return (read(self, data, nil, kind, live))
+end
+
+-- Adds to the load's warnings. A save has no report, so there it does nothing.
+---@param message string
+function Context:warn(message)
+  if self.session.box then
+    native.warn(self.session, tostring(message))
+  end
+end
+
+---@param rules moonstow.Rules
+---@param session moonstow.Session
+---@return moonstow.Context
+return function(rules, session)
+  local settings = rules.settings
+  session.context = session.context
+    or setmetatable({
+      host = settings.host,
+      limits = settings.limits,
+      editor = settings.editor,
+      strict = session.strict ~= false,
+      rules = rules,
+      session = session,
+    }, Context)
+  return session.context
+end

@@ -1,0 +1,161 @@
+-- The runner's hooks for saving scenes, and references to what they hold.
+local carried = require "moonstow.scene.carried"
+local json = require "moonstow.json"
+local native = require "moonstow.native"
+local refusal = require "moonstow.base.refusal"
+local scene = require "moonstow.scene"
+local tables = require "moonstow.base.tables"
+local types = require "moonstow.hooks.types"
+
+local scene_save = {}
+
+local NONE = {}
+
+-- Scenes are numbered as a save comes to them.
+local function number_of(session, target)
+  session.numbers = session.numbers or {}
+  if not session.numbers[target] then
+    session.scene_count = (session.scene_count or 0) + 1
+    session.numbers[target] = session.scene_count
+  end
+  return session.numbers[target] > 1 and session.numbers[target] or nil
+end
+
+-- The writer makes one pass, so when it meets a scene's object it has to guess that the scene is in
+-- the save too. This gives the scenes to leave out of a second pass, or nil if none is needed.
+---@param session moonstow.Session
+---@param succeeded boolean
+---@return table<moonstow.Scene, true>? excluded
+function scene_save.second_thoughts(session, succeeded)
+  local again, written = false, session.written or NONE
+  local excluded = session.excluded or {}
+  for target in pairs(succeeded and session.assumed or NONE) do
+    if not written[target] then
+      excluded[target], again = true, true
+    end
+  end
+  -- Only after the first pass, since a callback may bring new components in every one.
+  for target in pairs(not session.excluded and written or NONE) do
+    again = scene.index_newcomers(target) or again
+  end
+  return again and excluded or nil
+end
+
+-- A listener that raises cannot unmake the save, so that is reported beside it.
+---@param session moonstow.Session?
+---@return moonstow.Report? report Nothing unless a listener raised.
+function scene_save.announce(session)
+  if not session then
+    return nil
+  end
+  for _, target in ipairs(session.written_in_order or NONE) do
+    scene.announce(target, "saved", session)
+  end
+  return session.warnings and { warnings = session.warnings }
+end
+
+-- What a scene carries cannot change, and no strict load would take it back.
+local function without_carried(target, order)
+  local bare = tables.assign({}, order)
+  for at = 3, #bare, 4 do
+    local prefab = target.records[bare[at - 2]].prefab
+    bare[at] = prefab and { ["$prefab"] = prefab } or false
+  end
+  return bare
+end
+
+---@param rules moonstow.Rules
+---@param hooks table
+function scene_save.install(rules, hooks)
+  local roster = rules.settings.roster
+
+  function hooks.begin_scene(session, target)
+    session.written, session.written_in_order =
+      session.written or {}, session.written_in_order or {}
+    session.written[target] = true
+    table.insert(session.written_in_order, target)
+    local modules = carried.modules(rules, target)
+    local destroyed = json.array(native.sorted_keys(carried.destroyed(target)))
+    local order = scene.order(target)
+    return session.pins and target.cargo and without_carried(target, order) or order,
+      modules,
+      { modules = modules, destroyed = destroyed, number = number_of(session, target) }
+  end
+
+  function hooks.refuse_component(target, id, key)
+    if (target.records[id].carried or NONE)[key] ~= nil then
+      return
+    end
+    local name, label = key:match("^[^#]*"), scene.label(target, id)
+    local remedy = types.how_to_provide(rules.registry, name)
+    if rules:definition(name) then
+      name, remedy = key, 'a second component of a type is named as in "BoxCollider#1"'
+    elseif name:find("with no type$") then
+      remedy = "name its type, as in { Transform = t }, or bind its metatable"
+    end
+    refusal.raise(
+      "TypeUnavailable",
+      "%s on the object %s has no converter; %s",
+      name,
+      label,
+      remedy
+    )
+  end
+
+  local function holds(target, value)
+    local id = target.ids[value]
+    if id and not rawequal(target.records[id].object, value) then
+      scene.reindex(target, id)
+    end
+    return target.ids[value]
+  end
+
+  -- What was only removed may live on as data, unless it is a component, which could not be loaded.
+  local function is_lost(target, value, declared)
+    local fate = target.gone[value]
+    if fate ~= "removed" or declared then
+      return fate
+    end
+    local name = rules:type_of(value)
+    return name and (rules:definition(name) or NONE).component
+  end
+
+  local function owner_of(session, value, declared)
+    for _, target in ipairs(session.written_in_order or NONE) do
+      if holds(target, value) then
+        return target
+      end
+    end
+    local excluded = not declared and session.excluded or NONE
+    return roster:newest(function(target)
+      return not excluded[target] and holds(target, value)
+    end) or roster:newest(function(target)
+      return not excluded[target] and is_lost(target, value, declared)
+    end)
+  end
+
+  function hooks.locate(session, value, declared)
+    if session.pins then
+      local held = roster.scenes[value] and not session.records_scenes
+        or owner_of(session, value, true)
+      return held and not (session.recorded or NONE)[value] or nil
+    end
+    local target = owner_of(session, value, declared)
+    if not target then
+      return nil
+    elseif not declared then
+      session.assumed = session.assumed or {}
+      session.assumed[target] = true
+    end
+    local id = target.ids[value]
+    if not id then
+      return false
+    end
+    local record = target.records[id]
+    return id,
+      number_of(session, target),
+      not rawequal(record.object, value) and record.components or nil
+  end
+end
+
+return scene_save

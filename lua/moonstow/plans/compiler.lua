@@ -1,0 +1,168 @@
+-- One registry, compiled: its plans and kinds, each made when it is first needed.
+local cdata = require "moonstow.plans.cdata"
+local compound = require "moonstow.plans.compound"
+local kinds = require "moonstow.plans.describe_kind"
+local native = require "moonstow.native"
+local plan = require "moonstow.plans.describe_plan"
+local roster = require "moonstow.scene.roster"
+local runner = require "moonstow.base.runner"
+
+---@class moonstow.RunSettings: moonstow.KindSettings
+---@field limits moonstow.Limits
+---@field editor boolean
+---@field roster moonstow.Roster
+
+---@class moonstow.Rules
+---@field registry moonstow.Registry
+---@field settings moonstow.RunSettings
+---@field hooks table What the C runner calls.
+---@field runner userdata
+---@field by_metatable table<table, userdata>
+---@field by_name table<string, userdata>
+---@field plans table<moonstow.Definition, table<any, moonstow.PlanDescription>>
+---@field kinds table<any, userdata>
+---@field root_kinds table<string?, userdata?> By the `type` option that asks for each.
+local Rules = {}
+Rules.__index = Rules
+
+local WEAK_KEYS = { __mode = "k" }
+local SCENE = { type = "Scene", module = "core", component = true }
+
+---@param registry moonstow.Registry
+---@param settings moonstow.RunSettings
+---@return moonstow.Rules
+function Rules.new(registry, settings)
+  local self = setmetatable({
+    registry = registry,
+    settings = settings,
+    by_metatable = setmetatable({}, WEAK_KEYS),
+    by_name = {},
+    plans = {},
+    root_kinds = {},
+    kinds = setmetatable({}, WEAK_KEYS),
+    hooks = {
+      inspects_plain_tables = registry.inspects_plain_tables,
+      names_assets = settings.host.asset_name ~= nil,
+      finds_assets = settings.host.find_asset ~= nil,
+    },
+  }, Rules)
+  local tables =
+    { self.by_metatable, self.by_name, settings.roster.scenes, settings.roster.members }
+  self.runner = runner.new(self.hooks, settings.limits, tables)
+  return self
+end
+
+---@param object any
+---@return string? name
+---@return boolean by_metatable
+function Rules:type_of(object)
+  if rawequal(native.metatable(object), roster.Scene) then
+    return "Scene", true
+  end
+  local name, by_metatable = self.registry:type_of(object)
+  return name ~= "Scene" and name or nil, by_metatable
+end
+
+---@param name string
+---@param policy? string
+---@return moonstow.Definition?
+function Rules:definition(name, policy)
+  return name == "Scene" and SCENE or self.registry:resolve(name, policy)
+end
+
+-- A value in an untyped place comes back in the form that it had: the host's, or else ours.
+local function fit_to_form(self, description, form)
+  local bound = self.registry:binding(description.type) or {}
+  description.metatable = bound.metatable
+  if form == "bound" then
+    description.ours = description.ours and not (description.create or bound.metatable)
+  elseif form == "ours" and description.ours then
+    description.create = nil
+  end
+end
+
+local function fit_to_precision(description, variant, object, ctype)
+  if type(variant) == "number" then
+    cdata.fit_value(description, object, ctype)
+  elseif variant == "bound" and ctype then
+    cdata.fit_value(description, ctype)
+  elseif variant == "single" then
+    for _, field in ipairs(description.fields) do
+      field.kind.single = true
+    end
+  end
+end
+
+local function compile(self, definition, variant, object)
+  local description = plan.describe(definition, self.settings)
+  local ctype = (self.registry:binding(description.type) or {}).ctype
+  if definition.value then
+    fit_to_form(self, description, variant)
+    fit_to_precision(description, variant, object, ctype)
+    if description.form == "fields" then
+      description.read = compound.reader(description, self)
+    end
+  elseif type(variant) == "number" then
+    cdata.fit(description, object, ctype)
+  elseif type(variant) == "userdata" then
+    description.struct = variant
+  end
+  description.compiled = native.compile_plan(self.runner, description)
+  return description
+end
+
+-- A field list has a plan of its own for each ctype and each native struct.
+local function variant_for(definition, object)
+  local ctype = type(object) == "cdata" and cdata.type_key(object)
+  if definition.fields and ctype then
+    return ctype
+  elseif not definition.fields or definition.value then
+    return "plain"
+  end
+  local metatable = type(object) == "userdata" and native.metatable(object)
+  return metatable and rawget(metatable, "__struct") or "plain"
+end
+
+---@param definition moonstow.Definition
+---@param object? any What it will be run on.
+---@param form? "bound"|"ours"|"single" For a value type in an untyped place, or in C floats.
+---@return moonstow.PlanDescription
+function Rules:plan(definition, object, form)
+  local variant = definition.value and form or variant_for(definition, object)
+  local variants = self.plans[definition] or {}
+  self.plans[definition] = variants
+  variants[variant] = variants[variant] or compile(self, definition, variant, object)
+  return variants[variant]
+end
+
+local function compile_kind(self, kind)
+  local signature = "=" .. kinds.signature(kind)
+  self.kinds[signature] = self.kinds[signature]
+    or native.compile_kind(self.runner, kinds.describe(kind, self.settings))
+  return self.kinds[signature]
+end
+
+-- Raises if `spec` is malformed.
+---@param spec any A name, a table such as `of` takes, or a moonstow.Kind.
+---@return userdata
+function Rules:kind(spec)
+  local known = spec ~= nil and self.kinds[spec]
+  if not known then
+    local checked = type(spec) == "table" and spec.kind and spec or self.registry:kind(spec)
+    known = compile_kind(self, checked)
+    self.kinds[spec] = known
+  end
+  return known
+end
+
+-- The kind that runs this very plan.
+---@param description moonstow.PlanDescription
+---@return userdata
+function Rules:kind_of_plan(description)
+  local kind =
+    { id = "type", expected = description.expected, type = description.type, fixed = description }
+  description.own_kind = description.own_kind or native.compile_kind(self.runner, kind)
+  return description.own_kind
+end
+
+return Rules

@@ -1,0 +1,119 @@
+-- Describes a field's kind as the plan compiler takes it.
+local datetime = require "moonstow.plans.datetime"
+local enum = require "moonstow.plans.enum"
+local member = require "moonstow.base.member"
+
+---@class moonstow.KindDescription
+---@field id string
+---@field expected string What a message says should have been there.
+---@field single? boolean
+---@field bits? integer Of the cdata member that holds an integer or a C float.
+---@field signed? boolean
+---@field store? function
+---@field restore? function
+---@field of? moonstow.KindDescription
+---@field type? string
+---@field policy? string
+---@field exact? boolean
+---@field fixed? moonstow.PlanDescription The plan to use, whatever the object's type is.
+
+---@class moonstow.KindSettings
+---@field host table
+---@field float32? boolean
+
+local kinds = {}
+
+local SIMPLE = {
+  any = { "any", "any value" },
+  bool = { "bool", "true or false" },
+  bytes = { "bytes", "a string" },
+  double = { "real", "a number" },
+  float = { "real", "a number" },
+  int = { "int", "an integer" },
+  list = { "list", "a list" },
+  map = { "map", "a map" },
+  mask = { "mask", "a 32-bit mask" },
+  ref = { "ref", "a reference to an object" },
+  string = { "string", "a string" },
+  uint = { "uint", "an integer that is not negative" },
+}
+
+-- "a Vector3", "an Image".
+---@param name string
+---@return string
+function kinds.article(name)
+  return (name:find("^[AEIOUaeiou]") and "an " or "a ") .. name
+end
+
+local function describe_asset(kind, host)
+  local function store(asset)
+    local name = host.asset_name and host.asset_name(asset)
+    if name == nil then
+      name = type(asset) == "string" and asset or member.get(asset, "name")
+    end
+    return type(name) == "string" and name or nil
+  end
+
+  local function restore(name)
+    return host.find_asset(name, kind.asset_type) or nil
+  end
+
+  return { id = "asset", expected = "an asset's name", store = store, restore = restore }
+end
+
+---@param kind moonstow.Kind
+---@param settings moonstow.KindSettings
+---@return moonstow.KindDescription
+function kinds.describe(kind, settings)
+  local name = kind.kind
+  if name == "type" then
+    local expected = kinds.article(kind.type)
+    return {
+      id = name,
+      expected = expected,
+      type = kind.type,
+      policy = kind.policy,
+      exact = kind.exact,
+    }
+  elseif name == "enum" or name == "flags" then
+    local store, restore, expected = enum.codec(kind)
+    return { id = "coded", expected = expected, store = store, restore = restore }
+  elseif name == "datetime" then
+    local expected = "a date and time from the year 0 to 9999"
+    return { id = "coded", expected = expected, store = datetime.store, restore = datetime.restore }
+  elseif name == "asset" then
+    return describe_asset(kind, settings.host)
+  end
+  return {
+    id = SIMPLE[name][1],
+    expected = SIMPLE[name][2],
+    single = name == "float" and settings.float32,
+    of = kind.of and kinds.describe(kind.of, settings),
+  }
+end
+
+local function numbers_signature(numbers)
+  local parts = {}
+  for name, number in pairs(numbers or {}) do
+    parts[#parts + 1] = ("%q=%.0f"):format(name, number)
+  end
+  table.sort(parts)
+  return table.concat(parts)
+end
+
+-- The same text for kinds that mean the same.
+---@param kind moonstow.Kind
+---@return string
+function kinds.signature(kind)
+  return ("%s %q %q %s {%s} {%s} (%s)"):format(
+    kind.kind,
+    kind.type or "",
+    kind.asset_type or "",
+    tostring(kind.as_number),
+    numbers_signature(kind.values),
+    numbers_signature(kind.aliases),
+    kind.of and kinds.signature(kind.of) or ""
+  )
+end
+
+return kinds

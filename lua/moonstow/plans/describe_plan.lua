@@ -1,0 +1,164 @@
+-- Describes a converter as the plan compiler takes it.
+local json = require "moonstow.json"
+local kinds = require "moonstow.plans.describe_kind"
+local member = require "moonstow.base.member"
+local native = require "moonstow.native"
+local refusal = require "moonstow.base.refusal"
+
+---@class moonstow.PlanDescription
+---@field definition moonstow.Definition
+---@field form "fields"|"numbers"|"open"|"functions"|"scene"
+---@field type string
+---@field expected string
+---@field fields table[]
+---@field ours? boolean A value type that may be our userdata.
+---@field struct? userdata
+---@field compiled userdata
+---@field own_kind? userdata The kind that always uses this plan.
+---@field [string] any
+
+local plan = {}
+
+local function quoted(name)
+  local text, message, details = json.encode(name)
+  if details and details.code == "LimitExceeded" then
+    refusal.raise(details.code, "%s", message)
+  end
+  return text or refusal.raise("SerializationFailed", "a name is not UTF-8")
+end
+
+local function escaped(name)
+  return name:find("^%$") and "$" .. name or name
+end
+
+local function getter(method, name)
+  if type(method) ~= "string" then
+    return method
+  end
+  return function(object)
+    local get = member.get(object, method)
+    if get then
+      return get(object)
+    end
+    return object[name]
+  end
+end
+
+local function setter(method, name)
+  if type(method) ~= "string" then
+    return method
+  end
+  return function(object, value)
+    local set = member.get(object, method)
+    if set then
+      set(object, value)
+    else
+      object[name] = value
+    end
+  end
+end
+
+local function former_names(field)
+  local flat = {}
+  for i, former in ipairs(field.was or {}) do
+    flat[2 * i - 1], flat[2 * i] = escaped(former.name), former.convert or false
+  end
+  return flat[1] and flat
+end
+
+local function describe_field(field, settings)
+  return {
+    name = field.name,
+    stored = escaped(field.name),
+    key = quoted(escaped(field.name)) .. ":",
+    kind = kinds.describe(field, settings),
+    get = getter(field.get, field.name),
+    set = setter(field.set, field.name),
+    was = former_names(field),
+    optional = field.optional or field.kind == "ref" or field.kind == "any",
+    write_only = field.write_only,
+    write_if = field.write_if,
+    apply_if = field.apply_if,
+  }
+end
+
+local function is_row_of_reals(definition)
+  for _, field in ipairs(definition.fields) do
+    for _, former in ipairs(field.was or {}) do
+      if former.convert then
+        return false
+      end
+    end
+    if field.kind ~= "float" and field.kind ~= "double" then
+      return false
+    end
+  end
+  return not definition.after_load
+end
+
+local function form_of(definition)
+  if definition.type == "Scene" then
+    return "scene"
+  elseif definition.write then
+    return "functions"
+  elseif definition.open then
+    return "open"
+  end
+  return definition.value and is_row_of_reals(definition) and "numbers" or "fields"
+end
+
+-- A value type has all its members, where an object may lack any.
+local function demanding(name, expected)
+  return function(value)
+    local found = member.get(value, name)
+    if type(found) == "nil" then
+      refusal.raise(
+        "SerializationFailed",
+        "expected %s, found a %s with no '%s'",
+        expected,
+        type(value),
+        name
+      )
+    end
+    return found
+  end
+end
+
+---@param definition moonstow.Definition
+---@param settings moonstow.KindSettings
+---@return moonstow.PlanDescription
+function plan.describe(definition, settings)
+  local makeable = not definition.abstract and not definition.component
+  local screened = definition.filter or next(definition.renamed or {})
+  local description = {
+    definition = definition,
+    form = form_of(definition),
+    type = definition.type,
+    quoted = quoted(definition.type),
+    expected = kinds.article(definition.type),
+    module = definition.module,
+    fields = {},
+    write = definition.write,
+    read = definition.read,
+    after_load = definition.after_load,
+    create = makeable and definition.create or nil,
+    metatable = makeable and definition.metatable or nil,
+    component = not makeable,
+    value = definition.value,
+    ours = definition.value and native.values[definition.type] ~= nil,
+    callbacks = definition.callbacks,
+    acyclic = definition.acyclic,
+    skip = next(definition.skip or {}) and definition.skip,
+    screened = screened ~= nil,
+    policy = definition.filter and definition.policy,
+  }
+  for i, field in ipairs(definition.fields or {}) do
+    description.fields[i] = describe_field(field, settings)
+    if definition.value and description.form == "fields" then
+      description.fields[i].get = demanding(field.name, description.expected)
+    end
+  end
+  return description
+end
+
+return plan

@@ -1,0 +1,310 @@
+-- An engine's rules over time. Each change is checked aside, and then gives a new registry.
+local Declared = require "moonstow.rules.declared"
+local Pace = require "moonstow.scripts.pace"
+local Registry = require "moonstow.rules.registry"
+local binding = require "moonstow.declare.binding"
+local check = require "moonstow.declare.check"
+local class = require "moonstow.declare.class"
+local converter = require "moonstow.declare.converter"
+local failure = require "moonstow.base.failure"
+local inside_love = require "moonstow.base.love"
+local loader = require "moonstow.scripts.loader"
+local mistake = require "moonstow.declare.mistake"
+local modules = require "moonstow.scripts.modules"
+local options = require "moonstow.base.options"
+local policies = require "moonstow.policies.all"
+local report = require "moonstow.rules.report"
+local sources = require "moonstow.scripts.sources"
+local tables = require "moonstow.base.tables"
+local verify = require "moonstow.rules.verify"
+local version = require "moonstow.base.version"
+
+---@class moonstow.RuleSettings
+---@field host table
+---@field modules table<string, boolean>
+---@field policy string
+---@field unity_version? string
+---@field editor? boolean
+
+---@class moonstow.Catalog
+---@field registry moonstow.Registry
+---@field settings moonstow.RuleSettings
+---@field files table
+---@field roots moonstow.Root[]
+---@field scripts moonstow.Scripts
+---@field declared moonstow.Declared
+---@field sequence integer Counts roots and calls of `register`, since the later one wins.
+---@field relied_on table<string, true> The types that some converter is built from.
+---@field pace moonstow.Pace
+---@field refused? moonstow.Listing[] The scripts whose failure `poll` has reported.
+---@field unreadable? string The failure to read them that it has reported.
+local Catalog = {}
+
+-- The registry is built when it is first wanted, so that declaring n classes takes linear time.
+local metatable = {
+  __index = function(self, key)
+    if key == "registry" then
+      self.registry = Registry.new(self.scripts, self.declared, self.settings)
+      return self.registry
+    end
+    return Catalog[key]
+  end,
+}
+
+local function adopt(self, registry, scripts, declared)
+  self.relied_on = verify.structure(registry)
+  self.registry, self.scripts, self.declared = registry, scripts, declared
+end
+
+-- Excuses an unknown name that looks like a class, which may yet be declared.
+local function looks_like_a_class(_, scripts)
+  return function(name)
+    return name:find("^%u") and not verify.is_near_miss(name, scripts.stock_types)
+  end
+end
+
+-- Once the game runs its classes are declared, so only what was already waiting may go on waiting.
+local function was_waiting(self)
+  return function(name, entry)
+    return verify.is_waiting(self.registry.index, entry.converter, name)
+  end
+end
+
+local function load_scripts(self, listings, excuse)
+  local scripts = loader.load(listings, self.scripts, self.settings)
+  local registry = Registry.new(scripts, self.declared, self.settings)
+  verify.names(registry.index, scripts.entries, excuse(self, scripts))
+  adopt(self, registry, scripts, self.declared)
+end
+
+local function read_settings(given)
+  check.choice(given.policy, policies.ALL, nil, "policy")
+  if given.unity_version and not version.is_valid(given.unity_version) then
+    local found = tostring(given.unity_version)
+    mistake.raise(nil, "option 'unity_version': expected one like '2022.3.1f1', found '%s'", found)
+  end
+  return {
+    host = given.host or {},
+    modules = tables.assign({}, given.modules),
+    policy = given.policy or "default",
+    unity_version = given.unity_version,
+    editor = given.editor,
+  }
+end
+
+local function new_root(self, path, stock)
+  self.sequence = self.sequence + 1
+  return { path = path and (path:gsub("(.)/+$", "%1")), sequence = self.sequence, stock = stock }
+end
+
+local function start(given, files)
+  local self = setmetatable({
+    settings = read_settings(given),
+    files = files,
+    scripts = loader.empty {},
+    declared = Declared.new(),
+    sequence = 0,
+    pace = Pace.new(),
+  }, metatable)
+  self.roots = { new_root(self, given.builtin, true) }
+  for i, path in ipairs(check.names(given.converters, nil, "converters")) do
+    if not files.kind(path) then
+      mistake.raise(nil, "option 'converters': there is no file or folder '%s'", path)
+    end
+    self.roots[i + 1] = new_root(self, path)
+  end
+  load_scripts(self, sources.read(files, self.roots, {}), looks_like_a_class)
+  modules.check_switches(self.settings.modules, self.scripts.modules)
+  return self
+end
+
+-- Whether a converter is sound whatever else there is, and can harm no other.
+local function stands_alone(self, one, excuse)
+  if one.extends or one.value or one.subclasses or self.relied_on[one.type] then
+    return false
+  end
+  for _, mention in ipairs(verify.mentions(one)) do
+    local name = mention.name
+    if not (self.scripts.stock_types[name] or self.declared.bindings[name] or excuse(name)) then
+      return false
+    end
+  end
+  return true
+end
+
+-- Lets `add` put `entries` among the declarations, trying it on a copy if they might be wrong.
+local function declare(self, entries, excuse, add)
+  for _, entry in ipairs(entries) do
+    if not stands_alone(self, entry.converter, excuse) then
+      local declared = self.declared:copy()
+      add(declared)
+      local registry = Registry.new(self.scripts, declared, self.settings)
+      verify.names(registry.index, entries, excuse)
+      return adopt(self, registry, self.scripts, declared)
+    end
+  end
+  add(self.declared)
+  self.registry = nil
+end
+
+local function register(self, given)
+  local entries = {}
+  self.sequence = self.sequence + 1
+  for i, one in ipairs(converter.read(given)) do
+    entries[i] = { converter = one, module = "dev", sequence = self.sequence, index = i }
+  end
+  declare(self, entries, looks_like_a_class(self, self.scripts), function(declared)
+    declared:register(entries)
+  end)
+end
+
+---@param given table A converter or a list of them.
+function Catalog:register(given)
+  mistake.surface(register, self, given)
+end
+
+local function bind(self, name, target, given)
+  local place = mistake.place(nil, "type", name)
+  local problem = options.problem(given, { base = "string", create = "function" })
+  if problem then
+    mistake.raise(place, "%s", problem)
+  end
+  self.declared:bind(binding.new(name, target, given or {}, place))
+  self.registry = nil
+end
+
+---@param name string
+---@param target any A metatable or ctype.
+---@param given? { base?: string, create?: function }
+function Catalog:bind(name, target, given)
+  mistake.surface(bind, self, name, target, given)
+end
+
+local function declare_class(self, name, target, declaration)
+  local derived = class.read(name, target, declaration)
+  local function is_no_slip(kind)
+    return not verify.is_near_miss(kind, self.scripts.stock_types)
+  end
+  declare(self, { { converter = derived } }, is_no_slip, function(declared)
+    declared:add_class(derived)
+  end)
+end
+
+---@param name string
+---@param target any A metatable, a class of middleclass or 30log, or a ctype.
+---@param declaration? table
+function Catalog:class(name, target, declaration)
+  mistake.surface(declare_class, self, name, target, declaration)
+end
+
+local function read_scripts(self, roots)
+  return mistake.catch(sources.read, self.files, roots, self.scripts.listings)
+end
+
+local function apply(self, listings)
+  local changed = sources.changes(self.scripts.listings, listings)
+  if changed[1] then
+    load_scripts(self, listings, was_waiting)
+  end
+  self.refused = nil
+  return changed
+end
+
+local function reload(self, roots)
+  local listings, message, details = read_scripts(self, roots)
+  if not listings then
+    return nil, message, details
+  end
+  return mistake.catch(apply, self, listings)
+end
+
+-- Reads every script again, and gives those that changed.
+---@return string[]?, string?, moonstow.Details?
+function Catalog:reload()
+  return reload(self, self.roots)
+end
+
+---@param path string
+---@return string[]?, string?, moonstow.Details?
+function Catalog:add(path)
+  if type(path) ~= "string" then
+    return failure(
+      "InvalidArgument",
+      "expected the path of a script or folder, found %s",
+      type(path)
+    )
+  elseif not self.files.kind(path) then
+    return failure("FileNotFound", "there is no file or folder '%s'", path)
+  end
+  local root, roots = new_root(self, path), tables.assign({}, self.roots)
+  for _, known in ipairs(roots) do
+    if known.path == root.path then
+      return self:reload()
+    end
+  end
+  roots[#roots + 1] = root
+  local changed, message, details = reload(self, roots)
+  if not changed then
+    return nil, message, details
+  end
+  self.roots = roots
+  return changed
+end
+
+-- A script that is put back as it was counts as changed here, so that a shown error can be cleared.
+local function apply_once(self, listings)
+  local edited = sources.changes(self.refused or self.scripts.listings, listings)
+  if not edited[1] then
+    return edited
+  end
+  self.refused = listings
+  local changed = apply(self, listings)
+  return changed[1] and changed or edited
+end
+
+-- As `reload`, but only when a check is due, and each failure is reported once.
+---@return string[]?, string?, moonstow.Details?
+function Catalog:poll()
+  if not self.pace:begin() then
+    return {}
+  end
+  local listings, message, details = read_scripts(self, self.roots)
+  self.pace:finish()
+  local repeated = message == self.unreadable
+  self.unreadable = message
+  if listings then
+    return mistake.catch(apply_once, self, listings)
+  elseif repeated then
+    return {}
+  end
+  return nil, message, details
+end
+
+-- Every type with a converter, in name order, as `describe` gives it.
+---@return moonstow.Description[]
+function Catalog:types()
+  return report.types(self.registry)
+end
+
+-- The names that were let through as classes yet to be declared, and still are not.
+---@return { name: string, message: string, line?: integer }[]
+function Catalog:unknown_kinds()
+  local index, list = self.registry.index, {}
+  for _, entry in ipairs(index.entries) do
+    for _, mention in ipairs(verify.unknown(index, entry)) do
+      local _, message, details = mistake.catch(verify.refuse, index, mention)
+      list[#list + 1] = { name = mention.name, message = message, line = details and details.line }
+    end
+  end
+  return list
+end
+
+return {
+  -- Raises if an option or a script is wrong.
+  ---@param given table? The options of `moonstow.new`, whose types are already checked.
+  ---@param files table
+  ---@return moonstow.Catalog
+  new = function(given, files)
+    return mistake.surface(start, given or {}, inside_love.script_files(files))
+  end,
+}

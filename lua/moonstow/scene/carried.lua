@@ -1,0 +1,112 @@
+-- Stored components that have no converter, which a scene keeps from a load for its next save.
+local runner = require "moonstow.base.runner"
+local tables = require "moonstow.base.tables"
+
+-- What a scene knows about the entries that its records carry.
+---@class moonstow.Cargo
+---@field modules table<string, string|false> The module that wrote each type.
+---@field mentioned table<string, true> The objects with a prefab that an entry may refer to.
+
+local carried = {}
+
+local NONE = {}
+
+-- Where the entries share a table with the rest of the game, makes them hold the live one.
+local function link(target, entries, live, seen)
+  local waiting = { entries }
+  local function linked(value)
+    if live[value] ~= nil then
+      return setmetatable({ nil, live[value] }, runner.STAND_IN)
+    elseif type(value) == "table" and not seen[value] then
+      waiting[#waiting + 1], seen[value] = value, true
+    elseif (target.records[value] or NONE).prefab then
+      target.cargo.mentioned[value] = true
+    end
+    return value
+  end
+  while waiting[1] do
+    local holder = table.remove(waiting)
+    for key, value in pairs(tables.assign({}, holder)) do
+      holder[key] = nil
+      holder[linked(key)] = linked(value)
+    end
+  end
+end
+
+local function forget_all(target)
+  for _, record in pairs(target.cargo and target.records or NONE) do
+    record.carried, target.order = nil, nil
+  end
+  target.cargo = nil
+end
+
+-- Takes over the entries of a load that has succeeded.
+---@param load moonstow.SceneLoad
+---@param live table<table, any>? What the load made of each table that is shared in the file.
+---@param seen table<table, true> The tables of this load's entries that are linked already.
+function carried.keep(load, live, seen)
+  local target = load.scene
+  if not load.diff then
+    forget_all(target)
+  end
+  for id, entries in pairs(load.carried) do
+    local record = target.records[id] or {}
+    target.cargo, target.order = target.cargo or { modules = {}, mentioned = {} }, nil
+    for key in pairs(entries) do
+      local name = key:match("^[^#]*")
+      local module = type(load.modules[name]) == "string" and load.modules[name]
+      target.cargo.modules[name] = module or target.cargo.modules[name] or false
+    end
+    link(target, entries, live or NONE, seen)
+    record.carried = tables.assign(record.carried or {}, entries)
+  end
+end
+
+local function has_converted(rules, record, key)
+  local name, twin = key:match("^([^#]*)#?(%d*)")
+  if rawget(record.components, key) then
+    return rules:definition(name)
+  end
+  local count = 0
+  for place, component in next, record.components do
+    local own = type(place) == "string" and place or rules:type_of(component)
+    count = own == name and count + 1 or count
+  end
+  return count > (tonumber(twin) or 0) and rules:definition(name)
+end
+
+-- The modules of what the next save carries. An entry gives way to a live component that has
+-- gained a converter.
+---@param rules moonstow.Rules
+---@param target moonstow.Scene
+---@return table<string, string>
+function carried.modules(rules, target)
+  local modules = {}
+  for _, record in pairs(target.cargo and target.records or NONE) do
+    for key in pairs(record.carried or NONE) do
+      local name = key:match("^[^#]*")
+      modules[name] = target.cargo and target.cargo.modules[name] or nil
+      if has_converted(rules, record, key) then
+        record.carried[key], target.order = nil, nil
+      end
+    end
+  end
+  return modules
+end
+
+-- The ids that a save lists as destroyed. A spawned object that has left is among them if an entry
+-- may refer to it, since that reference would otherwise dangle.
+---@param target moonstow.Scene
+---@return table<string, true>
+function carried.destroyed(target)
+  if not target.cargo then
+    return target.destroyed
+  end
+  local destroyed = tables.assign({}, target.destroyed)
+  for id in pairs(target.cargo.mentioned) do
+    destroyed[id] = not target.records[id] or nil
+  end
+  return destroyed
+end
+
+return carried

@@ -1,0 +1,159 @@
+-- Finds and reads scripts, and tells which of them changed.
+local mistake = require "moonstow.declare.mistake"
+local native = require "moonstow.native"
+local tables = require "moonstow.base.tables"
+
+-- A script or folder that the user named, or the stock converters.
+---@class moonstow.Root
+---@field path? string Nil for the embedded scripts.
+---@field sequence integer When it was added, counted together with calls of `register`.
+---@field stock? boolean
+
+-- What a root held at one moment.
+---@class moonstow.Listing
+---@field root moonstow.Root
+---@field paths string[] In load order.
+---@field texts table<string, string>
+
+local sources = {}
+
+local function add(listing, path, text)
+  listing.paths[#listing.paths + 1] = path
+  listing.texts[path] = text
+end
+
+local function unreadable(path, message)
+  mistake.raise({ role = "script", name = path }, "cannot be read: %s", tostring(message))
+end
+
+-- Hidden files, and the backups and locks that editors leave.
+local function is_ignored(name)
+  return name:find("^[.#]") or name:sub(-1) == "~"
+end
+
+-- A file system that fails to answer must not make scripts look deleted.
+local function kind_of(files, path)
+  local kind, message = files.kind(path)
+  if message then
+    unreadable(path, message)
+  end
+  return kind
+end
+
+local function entry_kind(scan, path)
+  if scan.known[path] then
+    return "file"
+  elseif scan.files.hosted or path:sub(-4) == ".lua" then
+    return kind_of(scan.files, path)
+  end
+  return (scan.files.kind(path)) -- the OS fails for a link to itself, which holds no scripts
+end
+
+local function read_script(scan, path)
+  local text, message = scan.files.read(path)
+  if text then
+    add(scan.listing, path, text)
+  elseif kind_of(scan.files, path) == "file" then -- else it went away after it was listed
+    unreadable(path, message)
+  end
+end
+
+-- File systems need not tell links apart. A folder is its own ancestor if it has the same entries
+-- and the way from one to the other can be followed again and again.
+local function is_loop(files, folder)
+  local ancestor = folder.parent
+  while ancestor do
+    local way = folder.path:sub(#ancestor.path + 1)
+    if ancestor.entries == folder.entries and files.kind(folder.path .. way:rep(3)) then
+      return true
+    end
+    ancestor = ancestor.parent
+  end
+  return false
+end
+
+local function read_folder(scan, path, parent)
+  local names, message = scan.files.list(path)
+  if not names then
+    unreadable(path, message)
+  end
+  local folder = { path = path, parent = parent, entries = table.concat(names, "/") }
+  if is_loop(scan.files, folder) then
+    return
+  end
+  for _, name in ipairs(names) do
+    local child = path .. "/" .. name
+    local kind = not is_ignored(name) and entry_kind(scan, child)
+    if kind == "directory" then
+      read_folder(scan, child, folder)
+    elseif kind == "file" and name:sub(-4) == ".lua" then
+      read_script(scan, child)
+    end
+  end
+end
+
+local function read_single(scan, path)
+  local declaration = path:gsub("[^/\\]*$", "", 1) .. "module.lua"
+  if declaration ~= path and kind_of(scan.files, declaration) == "file" then
+    read_script(scan, declaration)
+  end
+  read_script(scan, path)
+end
+
+-- A root that has gone holds no scripts, as if each had been deleted.
+local function read_root(files, root, previous)
+  local listing = { root = root, paths = {}, texts = {} }
+  local scan = { files = files, listing = listing, known = previous and previous.texts or {} }
+  local kind = kind_of(files, root.path)
+  if kind == "directory" then
+    read_folder(scan, root.path)
+  elseif root.stock then
+    unreadable(root.path, "it is not a folder")
+  elseif kind == "file" then
+    read_single(scan, root.path)
+  end
+  return listing
+end
+
+local function read_embedded(root)
+  local texts = native.embedded("converters/")
+  return { root = root, paths = tables.sorted_keys(texts), texts = texts }
+end
+
+---@param files table
+---@param roots moonstow.Root[]
+---@param previous moonstow.Listing[]
+---@return moonstow.Listing[]
+function sources.read(files, roots, previous)
+  local listings = {}
+  for i, root in ipairs(roots) do
+    listings[i] = root.path and read_root(files, root, previous[i])
+      or previous[i]
+      or read_embedded(root)
+  end
+  return listings
+end
+
+local function note_differences(changed, listings, others)
+  for i, listing in ipairs(listings) do
+    local other = others[i] and others[i].texts or {}
+    if other ~= listing.texts then
+      for path, text in pairs(listing.texts) do
+        changed[path] = other[path] ~= text or changed[path] or nil
+      end
+    end
+  end
+end
+
+-- The scripts that were edited, added or deleted, in name order.
+---@param before moonstow.Listing[]
+---@param after moonstow.Listing[]
+---@return string[]
+function sources.changes(before, after)
+  local changed = {}
+  note_differences(changed, before, after)
+  note_differences(changed, after, before)
+  return tables.sorted_keys(changed)
+end
+
+return sources

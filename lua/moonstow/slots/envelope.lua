@@ -1,0 +1,133 @@
+-- Describes, opens and reseals the bytes of a save file. It needs no engine and no slot.
+local failure = require "moonstow.base.failure"
+local native = require "moonstow.native"
+
+---@alias moonstow.EnvelopeState
+---| "intact" The checksum matches.
+---| "altered" It does not.
+---| "unsealed" There is none.
+---| "unread" It was not tested.
+---| "plain" The file is JSON with no envelope, and so of version 0.
+
+-- Offsets count from 0.
+---@class moonstow.Envelope
+---@field state moonstow.EnvelopeState
+---@field text string The file in UTF-8.
+---@field format? integer
+---@field version integer
+---@field type? string
+---@field compressed boolean
+---@field encrypted boolean
+---@field meta_from? integer Where in `text` the value of "meta" starts.
+---@field data_from? integer
+---@field data_size? integer
+
+---@class moonstow.EnvelopeOptions
+---@field source string The file's name, for messages.
+---@field limits? { bytes: number, depth: number }
+---@field key? string
+---@field verify? boolean False admits a wrong or missing checksum.
+---@field accept_plain? boolean Admits a plain file, and an unencrypted one under a key.
+
+local envelope = {}
+
+local RESEAL = "; after an edit by hand, `moonstow seal` makes the file valid again"
+
+---@type table<moonstow.EnvelopeState, string>
+local DAMAGE = {
+  altered = "the checksum does not match, so the save is damaged or was edited" .. RESEAL,
+  unsealed = "the checksum is missing, so the save is damaged or was edited" .. RESEAL,
+}
+
+local function refuse(code, options, problem)
+  return failure(code, "%s (%s)", problem, options.source)
+end
+
+-- Adds the place to a failure of the core. A save that is not JSON is a damaged save.
+local function placed(options, result, message, details)
+  if result then
+    return result
+  end
+  local place = details.line and (":%d:%d"):format(details.line, details.column) or ""
+  if details.code == "ParseError" then
+    details.code, message = "Corrupt", "the save is damaged: " .. message
+  end
+  return nil, ("%s (%s%s)"):format(message, options.source, place), details
+end
+
+---@param options moonstow.EnvelopeOptions
+---@return moonstow.native.EnvelopeRequest
+local function request_of(options)
+  local limits = options.limits or {}
+  return { key = options.key, max_bytes = limits.bytes, max_depth = limits.depth }
+end
+
+-- Needs no key. A wrong checksum is a `state`, not a failure.
+---@param bytes string
+---@param options moonstow.EnvelopeOptions
+---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
+function envelope.describe(bytes, options)
+  return placed(options, native.describe_envelope(bytes, request_of(options)))
+end
+
+-- As `describe`, but the start of a file is enough if it reaches the data: `state` is then "unread".
+---@param bytes string
+---@param options moonstow.EnvelopeOptions
+---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
+function envelope.describe_head(bytes, options)
+  local request = request_of(options)
+  request.head_only = true
+  return placed(options, native.describe_envelope(bytes, request))
+end
+
+-- Fails with Corrupt if the file is damaged, as far as that can be told without a key.
+---@param described moonstow.Envelope
+---@param options moonstow.EnvelopeOptions
+---@return moonstow.Envelope? described, string? message, moonstow.Details? details
+function envelope.verify(described, options)
+  if described.state == "plain" and not options.accept_plain then
+    return refuse("Corrupt", options, "this is not a moonstow save; accept_plain reads plain JSON")
+  elseif DAMAGE[described.state] and options.verify ~= false then
+    return refuse("Corrupt", options, DAMAGE[described.state])
+  end
+  return described
+end
+
+local function unpack(described, options)
+  local json, message, details = native.unpack_envelope(described.text, request_of(options))
+  if details and details.code == "DecryptFailed" and options.key and DAMAGE[described.state] then
+    return refuse("Corrupt", options, "the save neither decrypts nor matches its checksum")
+  end
+  return placed(options, json, message, details)
+end
+
+-- JSON text, and the offset of the saved value within it.
+---@class moonstow.Payload
+---@field text string
+---@field from? integer Absent if the value is the whole text.
+
+-- Decrypts and inflates the data of a file that has been verified.
+---@param described moonstow.Envelope
+---@param options moonstow.EnvelopeOptions
+---@return moonstow.Payload? payload, string? message, moonstow.Details? details
+function envelope.payload(described, options)
+  if options.key and not described.encrypted and not options.accept_plain then
+    local problem = "a key is set, and the save is not encrypted; accept_plain admits it"
+    return refuse("DecryptFailed", options, problem)
+  elseif not described.compressed and not described.encrypted then
+    return { text = described.text, from = described.data_from }
+  end
+  local json, message, details = unpack(described, options)
+  return json and { text = json }, message, details
+end
+
+-- The file with the right checksum, in UTF-8, and indented if it was. Needs no key, but cannot make
+-- an edit to an encrypted save decrypt.
+---@param bytes string
+---@param options moonstow.EnvelopeOptions
+---@return string? bytes, string? message, moonstow.Details? details
+function envelope.reseal(bytes, options)
+  return placed(options, native.reseal_envelope(bytes, request_of(options)))
+end
+
+return envelope

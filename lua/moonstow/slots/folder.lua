@@ -1,0 +1,217 @@
+-- The files of a folder of slots: finding them, reading them, and turning to their backups.
+local envelope = require "moonstow.slots.envelope"
+local failure = require "moonstow.base.failure"
+local files = require "moonstow.base.files"
+local slot_names = require "moonstow.slots.names"
+local store = require "moonstow.slots.store"
+
+-- Its methods take the names of files, not of slots.
+---@class moonstow.SlotFolder
+---@field dir string
+---@field files moonstow.Files
+---@field limits { bytes: number, depth: number }
+---@field key? string
+---@field accept_plain? boolean
+local Folder = {}
+Folder.__index = Folder
+
+local HEAD_BYTES = 4096
+
+-- Failures that lie with this one file. The rest, such as a wrong key or a newer game, are no reason
+-- to take a player back to an older save.
+local DAMAGE = { Corrupt = true, FileNotFound = true, IoError = true }
+
+---@param file string
+---@return string
+function Folder:path(file)
+  return self.dir .. (self.dir:sub(-1) == "/" and "" or "/") .. file
+end
+
+---@param file string
+---@param verify? boolean
+---@return moonstow.EnvelopeOptions
+function Folder:options(file, verify)
+  return {
+    source = self:path(file),
+    limits = self.limits,
+    key = self.key,
+    accept_plain = self.accept_plain,
+    verify = verify,
+  }
+end
+
+---@return string[]? names, string? message, moonstow.Details? details
+function Folder:names()
+  local names, message, details = self.files.list(self.dir)
+  if details and details.code == "FileNotFound" then
+    return {}
+  end
+  return names, message, details
+end
+
+---@return string[]? slots, string? message, moonstow.Details? details
+function Folder:slots()
+  local names, message, details = self:names()
+  if not names then
+    return nil, message, details
+  end
+  local slots = {}
+  for _, name in ipairs(names) do
+    local slot = slot_names.slot_of(name)
+    if slot and self.files.kind(self:path(name)) ~= "directory" then
+      slots[#slots + 1] = slot
+    end
+  end
+  return files.sort(slots)
+end
+
+---@param describe function
+---@param options moonstow.EnvelopeOptions
+---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
+function Folder:describe(describe, options)
+  local bytes, message, details = self.files.read(options.source, self.limits.bytes)
+  if not bytes then
+    return nil, message, details
+  end
+  local described
+  described, message, details = describe(bytes, options)
+  if not described then
+    return nil, message, details
+  end
+  return envelope.verify(described, options)
+end
+
+-- Reads little more than what precedes the data, if the file system can.
+---@param file string
+---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
+function Folder:head(file)
+  local options, count = self:options(file, false), HEAD_BYTES
+  while self.files.read_start and count < self.limits.bytes do
+    local bytes = self.files.read_start(options.source, count)
+    local described = bytes and envelope.describe_head(bytes, options)
+    if described and described.state == "unread" then
+      return described
+    elseif not bytes or #bytes < count then
+      break
+    end
+    count = count * 4
+  end
+  return self:describe(envelope.describe_head, options)
+end
+
+---@class moonstow.OpenedSave
+---@field envelope moonstow.Envelope
+---@field payload moonstow.Payload
+---@field source string
+---@field warnings? string[]
+
+---@param file string
+---@param verify? boolean
+---@return moonstow.OpenedSave? save, string? message, moonstow.Details? details
+function Folder:open(file, verify)
+  local options = self:options(file, verify)
+  local described, message, details = self:describe(envelope.describe, options)
+  if not described then
+    return nil, message, details
+  end
+  local payload
+  payload, message, details = envelope.payload(described, options)
+  return payload and { envelope = described, payload = payload, source = options.source },
+    message,
+    details
+end
+
+-- The newest backup that is intact, which takes no key to tell. The message and details are those
+-- of a newer one that could not be read, and so may be intact too.
+---@param file string
+---@return moonstow.Envelope? backup, string? message, moonstow.Details? details
+function Folder:intact_backup(file)
+  local names, message, details = self:names()
+  for _, backup in ipairs(slot_names.backups(file, names or {})) do
+    local described, problem, why = self:describe(envelope.describe, self:options(backup))
+    if not why then
+      return described, message, details
+    elseif why.code ~= "Corrupt" then
+      message, details = problem, why
+    end
+  end
+  return nil, message, details
+end
+
+---@param file string
+---@param reason string
+---@return moonstow.OpenedSave?
+function Folder:open_backup(file, reason)
+  for _, backup in ipairs(slot_names.backups(file, self:names() or {})) do
+    local save = self:open(backup)
+    if save then
+      save.warnings = { ("loaded the backup %s, because %s"):format(save.source, reason) }
+      return save
+    end
+  end
+  return nil
+end
+
+---@param file string
+---@param options { recover: boolean?, verify: boolean? }
+---@return moonstow.OpenedSave? save, string? message, moonstow.Details? details
+function Folder:open_or_recover(file, options)
+  local save, message, details = self:open(file, options.verify)
+  if not details then
+    return save
+  end
+  save = options.recover and DAMAGE[details.code] and self:open_backup(file, tostring(message))
+    or nil
+  if save then
+    return save
+  end
+  details.backup_available = self:intact_backup(file) ~= nil
+  return nil, message, details
+end
+
+---@param file string
+---@return true? ok, string? message, moonstow.Details? details
+function Folder:restore(file)
+  local backup, message, details = self:intact_backup(file)
+  if message then
+    return nil, message, details
+  elseif not backup then
+    return failure("FileNotFound", "%s has no intact backup", self:path(file))
+  end
+  return store.run(
+    self.files,
+    { kind = "replace", dir = self.dir, name = file, data = backup.text }
+  )
+end
+
+-- The slot goes last, so that an interrupted delete never leaves only an older save.
+---@param file string
+---@return true? ok, string? message, moonstow.Details? details
+function Folder:delete(file)
+  local names, message, details = self:names()
+  if not names then
+    return nil, message, details
+  end
+  local doomed = slot_names.backups(file, names)
+  local kind, problem, why = self.files.kind(self:path(file))
+  if problem then
+    return nil, problem, why
+  elseif #doomed == 0 and not kind then
+    return failure("FileNotFound", "cannot delete %s: there is no such save", self:path(file))
+  end
+  doomed[#doomed + 1] = file
+  for _, name in ipairs(doomed) do
+    local request = { kind = "remove", dir = self.dir, name = name }
+    message, details = select(2, store.run(self.files, request))
+    if message then
+      return nil, message, details
+    end
+  end
+  return true
+end
+
+---@param fields { dir: string, files: moonstow.Files, limits: table, key: string?, accept_plain: boolean? }
+---@return moonstow.SlotFolder
+return function(fields)
+  return setmetatable(fields, Folder) --[[@as moonstow.SlotFolder]]
+end

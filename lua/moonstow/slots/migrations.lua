@@ -1,0 +1,66 @@
+-- Brings the data of an older save up to the game's version.
+local failure = require "moonstow.base.failure"
+local transfer = require "moonstow.transfer"
+
+---@alias moonstow.Migrations table<integer, fun(data: any): any, string?>
+
+local migrations = {}
+
+-- What is wrong with the option, or nil if nothing is.
+---@param steps table
+---@return string? problem
+function migrations.problem(steps)
+  for version, step in pairs(steps) do
+    if type(version) ~= "number" or version % 1 ~= 0 or version < 0 then
+      return ("migrations: expected a version as a key, found '%s'"):format(tostring(version))
+    elseif type(step) ~= "function" then
+      return ("migrations[%d]: expected a function, found %s"):format(version, type(step))
+    end
+  end
+  return nil
+end
+
+local function failed(version, source, problem)
+  local format = "cannot migrate from version %d to %d: migrations[%d] %s (%s)"
+  return failure("MigrationFailed", format, version, version + 1, version, problem, source)
+end
+
+local function run_steps(steps, data, from, to, source)
+  for version = from, to - 1 do
+    if not steps[version] then
+      return failed(version, source, "is missing")
+    end
+    local ok, result, reason = pcall(steps[version], data)
+    if not ok then
+      return failed(version, source, "raised: " .. tostring(result))
+    elseif result == nil then
+      local problem = reason and "failed: " .. tostring(reason) or "returned no data"
+      return failed(version, source, problem)
+    end
+    data = result
+  end
+  return data
+end
+
+---@param stow moonstow.Engine
+---@param payload moonstow.Payload
+---@param route { steps: moonstow.Migrations, from: integer, to: integer, source: string }
+---@return moonstow.Payload? payload, string? message, moonstow.Details? details
+function migrations.apply(stow, payload, route)
+  local source = route.source
+  local data, message, details =
+    transfer.to_data(stow, payload.text, { from = payload.from, source = source })
+  if not message then
+    data, message, details = run_steps(route.steps, data, route.from, route.to, source)
+  end
+  if message then
+    return nil, message, details
+  end
+  local text, problem = transfer.from_data(stow, data)
+  if not text then
+    return failed(route.to - 1, source, "returned what cannot be stored: " .. problem)
+  end
+  return { text = text }
+end
+
+return migrations

@@ -1,0 +1,242 @@
+-- What differs between two saves, worked out on their JSON so that it holds for every converter.
+local json = require "moonstow.json"
+local native = require "moonstow.native"
+local runner = require "moonstow.base.runner"
+
+local NONE = {}
+-- An object with one of these is a single value.
+local INDIVISIBLE = { "$whole", "$value", "$ref", "$number", "$bytes", "$object", "$root" }
+-- These say what an object is, and go with any patch of it.
+local IDENTITY = { ["$id"] = true, ["$type"] = true, ["$bound"] = true }
+-- These hold the members whose keys are no JSON names.
+local ODD_MEMBERS = { ["$items"] = true, ["$pairs"] = true }
+
+local function is_object(value)
+  return type(value) == "table" and value[1] == nil and getmetatable(value) ~= runner.LIST_MARK
+end
+
+-- A reference to a destroyed object, which loads as nil.
+local function is_gone(value)
+  return type(value) == "table" and value["$object"] == json.null
+end
+
+-- Stands for a member that `write_if` kept back, which is neither stored nor removed.
+local function is_withheld(value)
+  return type(value) == "table" and value["$whole"] == false
+end
+
+local function same(a, b)
+  if type(a) == "number" and type(b) == "number" then
+    return a == b and 1 / a == 1 / b and tostring(a) == tostring(b)
+  elseif type(a) ~= "table" or type(b) ~= "table" then
+    return a == b
+  end
+  for key, value in pairs(a) do
+    if not same(value, b[key]) then
+      return false
+    end
+  end
+  for key in pairs(b) do
+    if a[key] == nil then
+      return false
+    end
+  end
+  return is_object(a) == is_object(b)
+end
+
+local function is_shared(node)
+  return node["$id"] or node["$ref"] or node["$list"]
+end
+
+local function is_scene(node)
+  return node["$type"] == "Scene"
+end
+
+local function contains(value, wanted)
+  if type(value) ~= "table" then
+    return false
+  end
+  for _, inner in pairs(value) do
+    if contains(inner, wanted) then
+      return true
+    end
+  end
+  return wanted(value) and true or false
+end
+
+local function without_hints(value)
+  if type(value) == "table" then
+    value["$whole"] = nil
+    for key, inner in pairs(value) do
+      if is_withheld(inner) then
+        value[key] = nil
+      else
+        without_hints(inner)
+      end
+    end
+  end
+  return value
+end
+
+-- An object's odd keys in order and their values, or nil unless each key has one fixed meaning.
+local function odd_members(node)
+  local keys, values = {}, {}
+  for position, item in ipairs(node["$items"] or NONE) do
+    if is_gone(item) then
+      return nil
+    end
+    keys[position], values[position] = position, item
+  end
+  for _, pair in ipairs(node["$pairs"] or NONE) do
+    if type(pair[1]) == "table" then
+      return nil
+    end
+    keys[#keys + 1], values[pair[1]] = pair[1], pair[2]
+  end
+  return keys, values
+end
+
+local function has_odd_members(node)
+  return node["$items"] or node["$pairs"]
+end
+
+-- Ids mean something only within one file. So once a change touches any sharing, the diff has to
+-- spell all of it out; until then the target's own sharing is left alone.
+---@class moonstow.Differ
+---@field spells_sharing boolean
+---@field touched_sharing? boolean
+local Differ = {}
+Differ.__index = Differ
+
+function Differ:touch(value)
+  self.touched_sharing = self.touched_sharing or contains(value, is_shared)
+end
+
+-- A scene is never left out, since it tells the load where references lead.
+function Differ:is_unchanged(value, base)
+  return same(value, base)
+    and not contains(value, is_scene)
+    and not (self.spells_sharing and contains(value, is_shared))
+end
+
+function Differ:can_patch(value, base)
+  if not is_object(value) or not is_object(base) then
+    return false
+  end
+  for _, marker in ipairs(INDIVISIBLE) do
+    if value[marker] ~= nil or base[marker] ~= nil then
+      return false
+    end
+  end
+  if value["$type"] ~= base["$type"] or value["$bound"] ~= base["$bound"] then
+    return false
+  elseif not (has_odd_members(value) or has_odd_members(base)) then
+    return true
+  end
+  return odd_members(value) and odd_members(base)
+    or self:is_unchanged(value["$items"], base["$items"])
+      and self:is_unchanged(value["$pairs"], base["$pairs"])
+end
+
+function Differ:is_removed(value, base)
+  if value ~= nil and not is_gone(value) or is_gone(base) then
+    return false
+  end
+  self:touch(base)
+  return true
+end
+
+-- What to store for one member, or nil if it is the same or has no value.
+function Differ:member(value, base, in_scene)
+  -- A diff sorts an object's components, so a load may reach a shared table at another place.
+  local ambiguous = in_scene and self.spells_sharing and is_object(value) and value["$id"]
+  if not ambiguous and self:can_patch(value, base) then
+    return self:patch(value, base, in_scene)
+  elseif is_gone(value) or is_withheld(value) or self:is_unchanged(value, base) then
+    return nil
+  end
+  self:touch(value)
+  self:touch(base)
+  return value
+end
+
+-- Gives the changed pairs, and adds to the list of removed keys.
+function Differ:odd_changes(value, base, in_scene, removed)
+  local keys, values = odd_members(value)
+  local old_keys, old_values = odd_members(base)
+  if not (keys and values and old_keys and old_values) then
+    return nil
+  end
+  for _, key in ipairs(old_keys) do
+    if self:is_removed(values[key], old_values[key]) then
+      removed[#removed + 1] = key
+    end
+  end
+  local changed = {}
+  for _, key in ipairs(keys) do
+    local change = self:member(values[key], old_values[key], in_scene)
+    changed[#changed + 1] = change ~= nil and { key, change } or nil
+  end
+  return changed[1] and changed
+end
+
+function Differ:changes(value, base, in_scene)
+  local patch, gone = {}, {}
+  for key, inner in pairs(value) do
+    if not IDENTITY[key] and not ODD_MEMBERS[key] then
+      patch[key] = self:member(inner, base[key], in_scene)
+    end
+  end
+  for key, old in pairs(base) do
+    if not IDENTITY[key] and not ODD_MEMBERS[key] and self:is_removed(value[key], old) then
+      gone[key] = true
+    end
+  end
+  local removed = next(gone) and native.sorted_keys(gone) or {}
+  if has_odd_members(value) or has_odd_members(base) then
+    patch["$pairs"] = self:odd_changes(value, base, in_scene, removed)
+  end
+  patch["$removed"] = removed[1] ~= nil and removed or nil
+  return patch
+end
+
+-- Nil if nothing differs.
+function Differ:patch(value, base, in_scene)
+  local patch = self:changes(value, base, in_scene or is_scene(value))
+  self.touched_sharing = self.touched_sharing or value["$id"] ~= base["$id"]
+  if is_scene(value) then
+    patch.number = value.number
+  elseif next(patch) == nil and not (self.spells_sharing and value["$id"]) then
+    return nil
+  end
+  for key in pairs(IDENTITY) do
+    patch[key] = value[key]
+  end
+  patch["$diff"] = true
+  return patch
+end
+
+function Differ:root(value, base, in_scene)
+  if not self:can_patch(value, base) then
+    return value
+  end
+  return self:patch(value, base, in_scene) or { ["$diff"] = true }
+end
+
+-- Both sides and the result are decoded JSON.
+---@param value any
+---@param base any
+---@param of_scene boolean
+---@return any
+return function(value, base, of_scene)
+  if is_object(value) and is_object(base) then
+    base["$type"] = value["$type"] -- a root has one only if it is shared
+  end
+  local differ = setmetatable({ spells_sharing = false }, Differ)
+  local patch = differ:root(value, base, of_scene)
+  if differ.touched_sharing then
+    differ.spells_sharing = true
+    patch = differ:root(value, base, of_scene)
+  end
+  return without_hints(patch)
+end
