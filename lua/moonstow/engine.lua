@@ -1,13 +1,12 @@
 -- The engine: what `moonstow.new` returns.
+local Catalog = require "moonstow.rules.catalog"
 local Roster = require "moonstow.scene.roster"
-local catalog = require "moonstow.rules.catalog"
 local failure = require "moonstow.base.failure"
 local files = require "moonstow.base.files"
 local history = require "moonstow.history"
+local limits = require "moonstow.base.limits"
 local options = require "moonstow.base.options"
-local runner = require "moonstow.base.runner"
 local scene = require "moonstow.scene"
-local scene_save = require "moonstow.hooks.scene_save"
 local slots = require "moonstow.slots"
 local store = require "moonstow.slots.store"
 local tables = require "moonstow.base.tables"
@@ -20,7 +19,7 @@ local transfer = require "moonstow.transfer"
 ---@field asset_name? fun(asset: any): string?
 ---@field is_playing? fun(): boolean
 ---@field packages? table<string, string>
----@field files? table
+---@field files? moonstow.HostFiles
 
 ---@class moonstow.EngineOptions
 ---@field converters? string|string[] Script files, or folders of them.
@@ -42,17 +41,14 @@ local transfer = require "moonstow.transfer"
 ---@class moonstow.Engine
 ---@field host moonstow.Host
 ---@field limits moonstow.Limits
----@field files table
+---@field files moonstow.Files
 ---@field catalog moonstow.Catalog
----@field settings moonstow.RunSettings
----@field rules? moonstow.Rules
+---@field settings moonstow.CompilerSettings
+---@field compiler? moonstow.Compiler
 local Engine = {}
 Engine.__index = Engine
 
-local NONE = {}
-
--- Each level of nesting takes some of the C stack.
-local MAX_DEPTH = 5000
+local NONE = tables.NONE
 
 local NEW_OPTIONS = {
   converters = "string|table",
@@ -65,7 +61,6 @@ local NEW_OPTIONS = {
   limits = "table",
   host = "table",
 }
-local LIMITS = { bytes = "number", depth = "number", pixels = "number" }
 local HOST_HOOKS = {
   type_of = "function",
   base_of = "function",
@@ -79,15 +74,13 @@ local ENCODE_OPTIONS = { type = "string", pretty = "boolean", base = "any" }
 local DECODE_OPTIONS = { type = "string", strict = "boolean", relaxed = "boolean" }
 local DECODE_INTO_OPTIONS = tables.assign({ merge = "boolean" }, DECODE_OPTIONS)
 
-local function limits_problem(limits)
-  for name, limit in pairs(limits or NONE) do
-    if limit ~= limit or limit < 1 then
-      return ("limit '%s': expected at least 1"):format(name)
-    elseif name == "depth" and limit > MAX_DEPTH then
-      return ("limit 'depth': expected at most %d"):format(MAX_DEPTH)
-    end
+local function options_problem(given)
+  local problem = options.problem(given, NEW_OPTIONS)
+    or options.problem(given.limits, limits.TYPES, "limit")
+  for name, limit in pairs(not problem and given.limits or NONE) do
+    problem = problem or limits.range_problem(name, limit)
   end
-  return nil
+  return problem or options.problem(given.host, HOST_HOOKS, "host hook")
 end
 
 local function always()
@@ -95,28 +88,27 @@ local function always()
 end
 
 ---@param given? moonstow.EngineOptions
----@return moonstow.Engine
-local function new(given)
+---@param library table What converter scripts see as `moonstow`.
+---@return moonstow.Engine? engine, string? problem
+local function new(given, library)
   given = given == nil and NONE or given --[[@as moonstow.EngineOptions]]
-  local problem = options.problem(given, NEW_OPTIONS)
-    or options.problem(given.limits, LIMITS, "limit")
-    or limits_problem(given.limits)
-    or options.problem(given.host, HOST_HOOKS, "host hook")
+  local problem = options_problem(given)
   if problem then
-    error("moonstow.new: " .. problem, 2)
+    return nil, problem
   end
   local host = tables.assign({ is_playing = always }, given.host)
-  local limits = tables.assign(tables.assign({}, runner.DEFAULT_LIMITS), given.limits)
-  local self = { host = host, limits = limits, files = files.new(host.files) }
-  self.catalog = catalog.new(given, self.files)
+  local self = { host = host, limits = tables.copy(limits.DEFAULTS, given.limits) }
+  self.files = files.new(host.files)
+  self.catalog = Catalog.new(given, self.files, library)
   self.settings = {
     host = host,
-    limits = limits,
+    limits = self.limits,
     editor = given.editor == true,
     float32 = given.float32,
     roster = Roster.new(),
   }
-  return setmetatable(self, Engine)
+  setmetatable(self, Engine)
+  return self
 end
 
 ---@param value any
@@ -131,7 +123,7 @@ function Engine:encode(value, given)
   if not text then
     return nil, session, details
   end
-  local report = session and scene_save.announce(session)
+  local report = session and transfer.announce(session)
   if report then
     return text, report
   end
@@ -200,7 +192,7 @@ end
 
 ---@param name string
 ---@param policy? string
----@return { name: string, stored: boolean, reason: string }[]?, string?, moonstow.Details?
+---@return moonstow.Verdict[]?, string?, moonstow.Details?
 function Engine:explain(name, policy)
   return self.catalog.registry:explain(name, policy)
 end
@@ -226,14 +218,15 @@ end
 ---@param given? { limit?: integer }
 ---@return moonstow.History
 function Engine:history(given)
-  local made, problem = history(self, given)
+  local made, problem = history.new(self, given)
   return made or error("stow:history: " .. problem, 2)
 end
 
----@param given? table
+---@param given? moonstow.SlotsOptions
 ---@return moonstow.Slots
 function Engine:slots(given)
-  return slots.new(self, given)
+  local made, problem = slots.new(self, given)
+  return made or error("stow:slots: " .. problem, 2)
 end
 
-return new
+return { new = new }

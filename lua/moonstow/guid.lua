@@ -1,3 +1,4 @@
+-- Ids that are unique without anyone keeping count.
 local native = require "moonstow.native"
 
 local SIZE = 16

@@ -2,7 +2,9 @@
 local Step = require "moonstow.history.step"
 local failure = require "moonstow.base.failure"
 local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
 local options = require "moonstow.base.options"
+local tables = require "moonstow.base.tables"
 
 ---@class moonstow.History
 ---@field package stow moonstow.Engine
@@ -12,19 +14,21 @@ local options = require "moonstow.base.options"
 local History = {}
 History.__index = History
 
+local history = {}
+
 local OPTIONS = { limit = "integer" }
-local OBJECTS = { table = true, userdata = true, cdata = true }
 local DEFAULT_LIMIT = 100
 
 local function is_list_of_objects(value)
   if type(value) ~= "table" or native.metatable(value) or type(value[1]) == "nil" then
     return false
   end
-  local count = 0
   for _, item in pairs(value) do
-    count = OBJECTS[type(item)] and count + 1 or math.huge
+    if not objects.is_object(item) then
+      return false
+    end
   end
-  return count == #value
+  return tables.is_list(value)
 end
 
 -- Whether it is what `scene:get` gives, which may hold components by name.
@@ -36,12 +40,12 @@ local function is_table_of_components(roster, value)
     end)
 end
 
-local function list_of(stow, objects)
-  if not is_table_of_components(stow.settings.roster, objects) then
-    return is_list_of_objects(objects) and objects or { objects }
+local function list_of(stow, changing)
+  if not is_table_of_components(stow.settings.roster, changing) then
+    return is_list_of_objects(changing) and changing or { changing }
   end
   local list = {}
-  for _, component in next, objects do
+  for _, component in next, changing do
     list[#list + 1] = component
   end
   return list
@@ -49,15 +53,15 @@ end
 
 -- Call it before a change. It forgets whatever could be redone.
 ---@param label string
----@param objects any A list of the objects that are about to change, or just one.
+---@param changing any A list of the objects that are about to change, or just one.
 ---@return true?, string?, moonstow.Details?
-function History:record(label, objects)
+function History:record(label, changing)
   if type(label) ~= "string" then
     return failure("InvalidArgument", "expected a string as the label, found %s", type(label))
-  elseif not OBJECTS[type(objects)] then
-    return failure("InvalidArgument", "expected a list of objects, found %s", type(objects))
+  elseif not objects.is_object(changing) then
+    return failure("InvalidArgument", "expected a list of objects, found %s", type(changing))
   end
-  local step, message, details = Step.capture(self.stow, label, list_of(self.stow, objects))
+  local step, message, details = Step.capture(self.stow, label, list_of(self.stow, changing))
   if not step then
     return nil, message, details
   end
@@ -95,7 +99,7 @@ end
 ---@param stow moonstow.Engine
 ---@param given? { limit?: integer }
 ---@return moonstow.History? history, string? problem
-return function(stow, given)
+function history.new(stow, given)
   local problem = options.problem(given, OPTIONS)
   local limit = not problem and given and given.limit or DEFAULT_LIMIT
   if problem or limit < 1 then
@@ -104,3 +108,5 @@ return function(stow, given)
   local self = setmetatable({ stow = stow, limit = limit, past = {}, future = {} }, History)
   return self
 end
+
+return history

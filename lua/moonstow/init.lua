@@ -1,11 +1,11 @@
 -- The public face of the library.
-
+local engine = require "moonstow.engine"
+local member = require "moonstow.base.member"
 local values = require("moonstow.native").values
 
 ---@class moonstow
 local moonstow = {
   version = "0.1.0",
-  new = require "moonstow.engine",
   json = require "moonstow.json",
   Vector2 = values.Vector2,
   Vector3 = values.Vector3,
@@ -18,9 +18,17 @@ local moonstow = {
   base64 = require "moonstow.base64",
   png = require "moonstow.png",
   guid = require "moonstow.guid",
-  member = require("moonstow.base.member").get,
-  set_member = require("moonstow.base.member").set,
+  member = member.get,
+  set_member = member.set,
 }
+
+-- Raises if an option or a converter script is wrong.
+---@param given? moonstow.EngineOptions
+---@return moonstow.Engine
+function moonstow.new(given)
+  local made, problem = engine.new(given, moonstow)
+  return made or error("moonstow.new: " .. problem, 2)
+end
 
 -- For the command and the specs. What it returns may change in any release.
 moonstow._require = require

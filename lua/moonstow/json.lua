@@ -1,9 +1,11 @@
 -- Plain JSON, with no markers and no converters.
 local failure = require "moonstow.base.failure"
+local limits = require "moonstow.base.limits"
+local marks = require "moonstow.base.marks"
 local options = require "moonstow.base.options"
 local runner = require "moonstow.base.runner"
 
-local handle = runner.new({}, runner.DEFAULT_LIMITS, {})
+local handle = runner.new({}, limits.DEFAULTS)
 
 local ENCODE_OPTIONS = { pretty = "boolean" }
 local DECODE_OPTIONS = { relaxed = "boolean" }
@@ -24,10 +26,10 @@ function json.array(list)
     return failure("InvalidArgument", "expected a table, found a %s", type(list))
   end
   local metatable = getmetatable(list)
-  if metatable ~= nil and metatable ~= runner.LIST_MARK then
+  if metatable ~= nil and metatable ~= marks.LIST then
     return failure("InvalidArgument", "a table that has a metatable cannot be marked as a list")
   end
-  return setmetatable(list or {}, runner.LIST_MARK)
+  return setmetatable(list or {}, marks.LIST)
 end
 
 ---@param value any

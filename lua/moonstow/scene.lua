@@ -1,11 +1,14 @@
 -- A set of objects, each with an id and components, to save and to load into.
-local Roster = require "moonstow.scene.roster"
-local callbacks = require "moonstow.hooks.callbacks"
 local guid = require "moonstow.guid"
 local json = require "moonstow.json"
+local marks = require "moonstow.base.marks"
+local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
 local options = require "moonstow.base.options"
+local sessions = require "moonstow.base.sessions"
 local spelling = require "moonstow.base.spelling"
+local tables = require "moonstow.base.tables"
 
 ---@alias moonstow.Components any[]|table<string, any>
 
@@ -17,7 +20,7 @@ local spelling = require "moonstow.base.spelling"
 ---@class moonstow.SceneRecord: moonstow.ObjectOptions
 ---@field components moonstow.Components
 ---@field indexed table<any, true> What `ids` has under this id.
----@field footprint string Where it lies in memory, so that a walk can ask for it early.
+---@field footprint string Where its parts lie in memory, so that C can prefetch them.
 ---@field carried? table<string, any> Stored components that have no converter, by key.
 
 ---@class moonstow.SceneOptions
@@ -36,14 +39,12 @@ local spelling = require "moonstow.base.spelling"
 ---@field listeners table<string, function[]>
 ---@field order? any[] As src/bind/components.h describes it; nil once it is out of date.
 ---@field positions table<string, integer>
-local Scene = Roster.Scene
+local Scene = marks.SCENE
 Scene.__index = Scene
 
 local SCENE_OPTIONS = { spawn = "function", despawn = "function" }
 local OBJECT_OPTIONS = { name = "string", object = "table|userdata|cdata", prefab = "string" }
-local OBJECTS = { table = true, userdata = true, cdata = true }
-local WEAK_KEYS = { __mode = "k" }
-local NONE = {}
+local NONE = tables.NONE
 
 local scene = {}
 
@@ -61,92 +62,14 @@ function scene.new(roster, given)
     despawn = given and given.despawn,
     records = {},
     ids = {},
-    sharers = setmetatable({}, WEAK_KEYS),
-    gone = setmetatable({}, WEAK_KEYS),
+    sharers = tables.weak_keyed(),
+    gone = tables.weak_keyed(),
     destroyed = {},
     listeners = { loaded = {}, saved = {} },
     positions = {},
   }, Scene)
   roster:add(self)
   return self
-end
-
-local function other_holder(self, value, id)
-  local sharers = self.sharers[value] or NONE
-  while sharers[1] do
-    local other = table.remove(sharers)
-    if other ~= id and self.records[other] and self.records[other].indexed[value] then
-      return other
-    end
-  end
-  return nil
-end
-
-local function unindex(self, id, fate)
-  for value in pairs(self.records[id].indexed) do
-    if self.ids[value] == id then
-      self.ids[value] = other_holder(self, value, id)
-      self.gone[value] = not self.ids[value] and fate or nil
-    end
-  end
-end
-
-local function index(self, id)
-  local record, indexed = self.records[id], {}
-  for _, component in next, record.components do
-    indexed[component] = true
-  end
-  if record.object then
-    indexed[record.object] = true
-  end
-  for value in pairs(indexed) do
-    if self.ids[value] then
-      self.sharers[value] = self.sharers[value] or {}
-      table.insert(self.sharers[value], self.ids[value])
-    end
-    self.ids[value], self.gone[value], self.roster.members[value] = id, nil, true
-  end
-  record.indexed = indexed
-end
-
-local function is_indexed(record)
-  local count = record.object and 1 or 0
-  for _, component in next, record.components do
-    if not record.indexed[component] then
-      return false
-    end
-    count = rawequal(component, record.object) and count or count + 1
-  end
-  for _ in pairs(record.indexed) do
-    count = count - 1
-  end
-  return count >= 0
-end
-
--- Catches up with components that were put in, or taken out of, an object's table after `add`.
----@param self moonstow.Scene
----@param id string
----@return boolean changed
-function scene.reindex(self, id)
-  if is_indexed(self.records[id]) then
-    return false
-  end
-  unindex(self, id, "removed")
-  index(self, id)
-  return true
-end
-
--- Finds the components that were put in any object's table after `add`.
----@param self moonstow.Scene
----@return boolean found
-function scene.index_newcomers(self)
-  local ids, found = self.ids, false
-  for id, record in next, self.records do
-    for _, component in next, record.components do
-      found = not ids[component] and scene.reindex(self, id) or found
-    end
-  end
-  return found
 end
 
 local function id_problem(self, id)
@@ -165,7 +88,7 @@ local function components_problem(components)
     return "expected a list of components, found one component"
   end
   for key, component in next, components do
-    if not OBJECTS[type(component)] then
+    if not objects.is_object(component) then
       local found = ("the component at '%s' is a %s"):format(tostring(key), type(component))
       return found .. "; expected a list of components, such as { enemy }"
     elseif type(key) ~= "string" and not (type(key) == "number" and key >= 1 and key % 1 == 0) then
@@ -201,7 +124,7 @@ function scene.insert(self, id, components, given)
     indexed = {},
   }
   self.destroyed[id], self.order = nil, nil
-  index(self, id)
+  membership.index(self, id)
   return nil
 end
 
@@ -229,7 +152,7 @@ end
 local function forget(self, id, fate)
   local components = self:get(id)
   if components then
-    unindex(self, id, fate)
+    membership.unindex(self, id, fate)
     self.records[id], self.order = nil, nil
   end
   return components
@@ -257,30 +180,26 @@ end
 function Scene:on(event, listener)
   local listeners = self.listeners[event]
   if not listeners then
-    error(
-      ("scene:on: unknown event '%s'%s"):format(
-        tostring(event),
-        spelling.hint(event, self.listeners)
-      ),
-      2
-    )
+    local hint = spelling.hint(event, self.listeners)
+    error(("scene:on: unknown event '%s'%s"):format(tostring(event), hint), 2)
   elseif type(listener) ~= "function" then
     error(("scene:on: expected a function, found %s"):format(type(listener)), 2)
   end
   listeners[#listeners + 1] = listener
 end
 
--- Calls the listeners that the event has by now; what one raises becomes a warning.
+-- Calls the event's listeners, but none that they add. What one raises becomes a warning.
 ---@param self moonstow.Scene
 ---@param event "loaded"|"saved"
 ---@param session moonstow.Session
 function scene.announce(self, event, session)
   local listeners = self.listeners[event]
   for i = 1, #listeners do
-    callbacks.guarded(session, ('a listener for "%s"'):format(event), listeners[i], self)
+    sessions.guarded(session, ('a listener for "%s"'):format(event), listeners[i], self)
   end
 end
 
+-- What is stored beside an object's components, or false if nothing is.
 local function extras_of(record)
   local extras = record.prefab and { ["$prefab"] = record.prefab }
   for key, data in pairs(record.carried or NONE) do
@@ -296,7 +215,7 @@ end
 function scene.order(self)
   if not self.order then
     local order, positions = {}, {}
-    for i, id in ipairs(native.sorted_keys(self.records)) do
+    for i, id in ipairs(tables.sorted_keys(self.records)) do
       local at, record = 4 * (i - 1), self.records[id]
       order[at + 1], order[at + 2], order[at + 3] = id, record.components, extras_of(record)
       order[at + 4], positions[id] = record.footprint, at

@@ -1,12 +1,14 @@
 -- Named saves in a folder.
+local Folder = require "moonstow.slots.folder"
+local decode = require "moonstow.slots.decode"
 local failure = require "moonstow.base.failure"
 local inside_love = require "moonstow.base.love"
 local migrations = require "moonstow.slots.migrations"
 local native = require "moonstow.native"
-local new_folder = require "moonstow.slots.folder"
 local options = require "moonstow.base.options"
 local slot_names = require "moonstow.slots.names"
 local store = require "moonstow.slots.store"
+local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
 
 ---@class moonstow.SlotsOptions
@@ -31,13 +33,13 @@ local transfer = require "moonstow.transfer"
 ---@field merge? boolean For `load_into` alone.
 
 ---@class moonstow.Slots
----@field package stow moonstow.Engine
----@field package folder moonstow.SlotFolder
----@field package version integer
----@field package migrations moonstow.Migrations
----@field package backups integer
----@field package compress? boolean
----@field package pretty? boolean
+---@field stow moonstow.Engine
+---@field folder moonstow.SlotFolder
+---@field version integer
+---@field migrations moonstow.Migrations
+---@field backups integer
+---@field compress? boolean
+---@field pretty? boolean
 local Slots = { __name = "moonstow.Slots" }
 Slots.__index = Slots
 
@@ -56,10 +58,7 @@ local SLOTS_OPTIONS = {
 local SAVE_OPTIONS = { meta = "table", type = "string" }
 local LOAD_OPTIONS =
   { type = "string", strict = "boolean", recover = "boolean", verify = "boolean" }
-local LOAD_INTO_OPTIONS = { merge = "boolean" }
-for name, types in pairs(LOAD_OPTIONS) do
-  LOAD_INTO_OPTIONS[name] = types
-end
+local LOAD_INTO_OPTIONS = tables.assign({ merge = "boolean" }, LOAD_OPTIONS)
 
 local MAX_VERSION = 999999999999999
 local MAX_BACKUPS = 1000
@@ -85,33 +84,27 @@ local function setup_problem(given)
     or migrations.problem(given.migrations or {})
 end
 
--- Raises if an option is wrong.
 ---@param stow moonstow.Engine
 ---@param given? moonstow.SlotsOptions
----@return moonstow.Slots
+---@return moonstow.Slots? slots, string? problem
 function slots.new(stow, given)
   local problem = options.problem(given, SLOTS_OPTIONS) or setup_problem(given or {})
   if problem then
-    error("slots: " .. problem, 2)
+    return nil, problem
   end
   given = given or {}
   -- With no rename, the backup is all that survives an interrupted write.
   local fewest_backups = stow.files.hosted and not stow.files.rename and 1 or 0
-  return setmetatable({
+  local self = setmetatable({
     stow = stow,
-    folder = new_folder {
-      dir = inside_love.slot_folder(stow.files, given.dir or "saves"),
-      files = stow.files,
-      limits = stow.limits,
-      key = given.key,
-      accept_plain = given.accept_plain,
-    },
+    folder = Folder.new(inside_love.slot_folder(stow.files, given.dir or "saves"), stow, given),
     version = given.version or 1,
     migrations = given.migrations or {},
     backups = math.max(given.backups or 1, fewest_backups),
     compress = given.compress,
     pretty = given.pretty,
   }, Slots)
+  return self
 end
 
 -- Checks the arguments of a call, and gives the name of the slot's file.
@@ -136,12 +129,18 @@ end
 
 -- A subclass that is saved as its base is still stored whole, and must load into its own kind.
 local function saved_type(stow, value, declared)
-  local own = declared and transfer.type_of(stow, value)
-  return own and transfer.accepts(stow, declared, own) and own or declared
+  local own = transfer.type_of(stow, value)
+  if declared and not (own and stow.catalog.registry:accepts(declared, own)) then
+    return declared
+  end
+  return own
 end
 
 local function encode_meta(stow, meta)
-  local text, message, details = transfer.encode(stow, meta, {})
+  if not meta then
+    return nil
+  end
+  local text, message, details = transfer.write(stow, meta, {})
   if not text then
     return nil, "meta: " .. message, details
   end
@@ -153,35 +152,33 @@ end
 ---@param given moonstow.SaveOptions
 ---@return moonstow.native.TaskRequest?, any, moonstow.Details?
 local function capture(self, file, value, given)
-  local meta, message, details
-  if given.meta then
-    meta, message, details = encode_meta(self.stow, given.meta)
-  end
+  local meta, message, details = encode_meta(self.stow, given.meta)
   if message then
     return nil, message, details
   end
-  local data, outcome
-  data, outcome, details = transfer.encode(self.stow, value, { type = given.type })
+  local data, session, why = transfer.write(self.stow, value, { type = given.type })
   if not data then
-    return nil, outcome, details
+    return nil, session, why
   end
-  return {
+  local function on_durable()
+    return transfer.announce(session)
+  end
+  local request = {
     kind = "save",
     dir = self.folder.dir,
     name = file,
     backups = self.backups,
     accept_plain = self.folder.accept_plain,
     version = self.version,
-    type = saved_type(self.stow, value, outcome.type),
+    type = saved_type(self.stow, value, given.type),
     meta = meta,
     data = data,
     key = self.folder.key,
     compress = self.compress,
     pretty = self.pretty,
     max_bytes = self.stow.limits.bytes,
-  }, function()
-    return transfer.saved(outcome)
-  end
+  }
+  return request, on_durable
 end
 
 -- True once the file is durable.
@@ -222,93 +219,6 @@ function Slots:save_async(slot, value, given)
     return nil, on_durable, why
   end
   return store.start(self.folder.files, request, on_durable)
-end
-
--- The type that the save claims. An older save's claim counts only while that type still exists,
--- since a migration may have made its data into something else.
----@param self moonstow.Slots
----@param described moonstow.Envelope
----@return string? stored_type, boolean binding
-local function stored_type(self, described)
-  local stored = described.type
-  if described.state == "plain" then
-    return nil, false
-  elseif described.version == self.version then
-    return stored, true
-  end
-  local known = stored ~= nil and transfer.knows(self.stow, stored)
-  return known and stored or nil, known
-end
-
-local function mismatch(save, stored, wanted)
-  local format = "the save holds %s, not %s (%s)"
-  return failure("TypeMismatch", format, stored or "plain data", wanted, save.source)
-end
-
--- The type to decode as: nil leaves it to the target, or means plain data.
----@param self moonstow.Slots
----@param save moonstow.OpenedSave
----@return string? type, string? message, moonstow.Details? details
-local function choose_type(self, save, asked, target)
-  local stored, binding = stored_type(self, save.envelope)
-  local own = type(target) ~= "nil" and transfer.type_of(self.stow, target) or nil
-  if not binding then
-    return asked
-  end
-  for _, wanted in ipairs { asked or own, own } do
-    if not (stored and transfer.accepts(self.stow, wanted, stored)) then
-      return mismatch(save, stored, wanted)
-    end
-  end
-  if own then
-    return asked
-  elseif type(target) ~= "nil" and stored == "Scene" then
-    return mismatch(save, stored, "plain data")
-  end
-  return stored
-end
-
--- The payload as of this game's version, and what to call it in messages.
----@param self moonstow.Slots
----@param save moonstow.OpenedSave
----@return moonstow.Payload?, string?, moonstow.Details?
-local function current_payload(self, save)
-  local described, source = save.envelope, save.source
-  if described.version == self.version then
-    local packed = described.compressed or described.encrypted
-    return save.payload, packed and "the data of " .. source or source
-  end
-  local route =
-    { steps = self.migrations, from = described.version, to = self.version, source = source }
-  local payload, message, details = migrations.apply(self.stow, save.payload, route)
-  return payload, message or ("the migrated data of " .. source), details
-end
-
----@param self moonstow.Slots
----@param save moonstow.OpenedSave
----@param given moonstow.LoadOptions
-local function decode(self, save, target, given)
-  if save.envelope.version > self.version then
-    local format = "the save is of version %d, and this game reads up to version %d (%s)"
-    return failure("VersionTooNew", format, save.envelope.version, self.version, save.source)
-  end
-  local type_name, message, details = choose_type(self, save, given.type, target)
-  if message then
-    return nil, message, details
-  end
-  local payload, source, why = current_payload(self, save)
-  if not payload then
-    return nil, source, why
-  end
-  return transfer.decode(self.stow, payload.text, {
-    from = payload.from,
-    source = source,
-    warnings = save.warnings,
-    target = target,
-    type = type_name,
-    strict = given.strict,
-    merge = given.merge,
-  })
 end
 
 ---@param self moonstow.Slots

@@ -1,4 +1,4 @@
--- The `nil, message, details` convention.
+-- Makes the results of a call that has failed: `nil, message, details`.
 
 ---@alias moonstow.Code
 ---| "InvalidArgument"

@@ -1,7 +1,8 @@
--- One face for the OS's file system and a host's own. Its functions fail, and never raise.
+-- One interface to the OS's file system or a host's own. Its functions fail, and never raise.
 local failure = require "moonstow.base.failure"
 local native = require "moonstow.native"
 local options = require "moonstow.base.options"
+local tables = require "moonstow.base.tables"
 
 -- A file system in place of the OS's. A function fails by raising, or with `nil, message`.
 ---@class moonstow.HostFiles
@@ -36,25 +37,6 @@ local HOST_FUNCTIONS = {
   make_dir = "function",
 }
 
--- `<` follows the locale, and the order of scripts must not.
-local function precedes(a, b)
-  for i = 1, math.min(#a, #b) do
-    local x, y = a:byte(i), b:byte(i)
-    if x ~= y then
-      return x < y
-    end
-  end
-  return #a < #b
-end
-
--- Sorts names by their bytes, in place.
----@param names string[]
----@return string[] names
-function files.sort(names)
-  table.sort(names, precedes)
-  return names
-end
-
 -- C would take a zero byte for the end of the path, and so reach another file.
 local function refusing_zeros(operation)
   return function(path, count)
@@ -70,7 +52,7 @@ local function list_folder(dir)
   if not names then
     return nil, message, details
   end
-  return files.sort(names)
+  return tables.sorted(names)
 end
 
 ---@return moonstow.Files
@@ -144,10 +126,21 @@ local function host_list(host, dir)
       names[#names + 1] = name
     end
   end
-  return files.sort(names)
+  return tables.sorted(names)
 end
 
-local CHECKED_CALLS = { read = host_read, list = host_list, kind = host_kind }
+-- Every host has these, and what they give is checked.
+local REQUIRED_CALLS = { read = host_read, list = host_list, kind = host_kind }
+
+local function host_function(host, name)
+  local checked = REQUIRED_CALLS[name]
+  return function(...)
+    if checked then
+      return checked(host, ...)
+    end
+    return call_host(host, name, ...)
+  end
+end
 
 ---@param host moonstow.HostFiles
 ---@return moonstow.Files
@@ -159,17 +152,10 @@ local function hosted_files(host)
   ---@type table<string, any>
   local hosted = { hosted = true }
   for name in pairs(HOST_FUNCTIONS) do
-    local checked = CHECKED_CALLS[name]
-    if checked and not host[name] then
+    if REQUIRED_CALLS[name] and not host[name] then
       error(("host.files: the function '%s' is missing"):format(name), 0)
     end
-    hosted[name] = host[name]
-      and function(...)
-        if checked then
-          return checked(host, ...)
-        end
-        return call_host(host, name, ...)
-      end
+    hosted[name] = host[name] and host_function(host, name)
   end
   return hosted
 end

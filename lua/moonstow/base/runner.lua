@@ -1,68 +1,46 @@
 -- Runs the C writer and reader, and words their failures.
+local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
 local refusal = require "moonstow.base.refusal"
-
----@class moonstow.Limits
----@field bytes number
----@field depth number
----@field pixels number
-
--- What Lua keeps for one save or load. The reader owns its list part.
----@alias moonstow.Session table
+local wording = require "moonstow.base.wording"
 
 ---@alias moonstow.Mode "json"|"live"|"data"
 
+-- The tables that C looks in before it calls a hook.
+---@class moonstow.RunnerLookups
+---@field by_metatable table<table, userdata> Plans.
+---@field by_name table<string, userdata> Plans, by a component's key.
+---@field scenes table<moonstow.Scene, integer>
+---@field scene_members table<any, true>
+
 local runner = {}
 
----@type moonstow.Limits
-runner.DEFAULT_LIMITS = { bytes = 512 * 1024 * 1024, depth = 1000, pixels = 8192 * 8192 }
-
--- The metatable of an empty table that is a list.
-runner.LIST_MARK = {}
-
--- The metatable of `{ kind, value }`, which is written as a field of that kind would be.
-runner.STAND_IN = {}
-
+-- A C runner, which owns the plans and kinds that are compiled for it.
 ---@param hooks table Functions by name, and settings.
 ---@param limits moonstow.Limits
----@param tables table[] The first four constants that src/bind/plan.h lists.
+---@param lookups? moonstow.RunnerLookups
 ---@return userdata
-function runner.new(hooks, limits, tables)
-  local own =
-    { runner.LIST_MARK, runner.STAND_IN, native.write_body, native.read_body, native.undo_body, {} }
-  -- A list and nothing more: in Lua 5.1 and LuaJIT, a table that has other keys too can lose items
-  -- if memory runs out while it grows.
-  local constants = setmetatable({}, { __index = hooks })
-  for i = 1, 4 do
-    constants[i] = tables[i] or {}
-  end
-  for i, constant in ipairs(own) do
-    constants[4 + i] = constant
-  end
+function runner.new(hooks, limits, lookups)
+  lookups = lookups or { by_metatable = {}, by_name = {}, scenes = {}, scene_members = {} }
+  -- In the order of src/bind/plan.h, and a list and nothing more: in Lua 5.1 and LuaJIT, a table
+  -- that has other keys too can lose items if memory runs out while it grows.
+  local constants = setmetatable({
+    lookups.by_metatable,
+    lookups.by_name,
+    lookups.scenes,
+    lookups.scene_members,
+    marks.LIST,
+    marks.STAND_IN,
+    native.write_body,
+    native.read_body,
+    native.undo_body,
+    {},
+  }, { __index = hooks })
   hooks.max_bytes, hooks.max_depth = limits.bytes, limits.depth
   return native.runner(constants)
 end
 
--- A message with the path before it and the place in the text after it.
----@param message string
----@param path string
----@param line? integer
----@param column? integer
----@param source? string
----@return string
-function runner.placed(message, path, line, column, source)
-  if path ~= "" then
-    message = path .. ": " .. message
-  end
-  if not line or line == 0 then
-    return source and ("%s (%s)"):format(message, source) or message
-  elseif source then
-    return ("%s (%s:%d:%d)"):format(message, source, line, column)
-  end
-  return ("%s (line %d, column %d)"):format(message, line, column)
-end
-
--- From what native.write returns after its third result.
+-- The failure that native.write reports after its third result.
 ---@param raised any
 ---@param code moonstow.Code?
 ---@param path string
@@ -75,10 +53,10 @@ function runner.write_failure(raised, code, path, deep)
   end
   local details =
     { code = code or own_code or "SerializationFailed", path = path ~= "" and path or nil }
-  return nil, runner.placed(message, path), details
+  return nil, wording.placed(message, path), details
 end
 
--- From what native.read returns after its first result.
+-- The failure that native.read reports after its first result.
 ---@param source string?
 ---@param raised any
 ---@param code moonstow.Code?
@@ -92,7 +70,7 @@ function runner.read_failure(source, raised, code, path, line, column)
   if line > 0 then
     details.path, details.line, details.column = path, line, column
   end
-  return nil, runner.placed(message, path, line, column, source), details
+  return nil, wording.placed(message, path, line, column, source), details
 end
 
 -- Writes plain JSON or plain data, which need no session.

@@ -1,7 +1,13 @@
--- Small table helpers for the rule layer.
-local files = require "moonstow.base.files"
+-- Small table helpers.
+local native = require "moonstow.native"
 
 local tables = {}
+
+local WEAK_KEYS = { __mode = "k" }
+
+-- Stands in for a table that is absent. Nothing may write to it.
+---@type table
+tables.NONE = {}
 
 -- Copies the entries of `source`, if there is one, over those of `target`.
 ---@param target table
@@ -16,6 +22,20 @@ function tables.assign(target, source)
   return target
 end
 
+-- A shallow copy of `source`, with the entries of `overrides` over its own. Either may be nil.
+---@param source table?
+---@param overrides table?
+---@return table
+function tables.copy(source, overrides)
+  return tables.assign(tables.assign({}, source), overrides)
+end
+
+-- A table that does not keep its keys alive.
+---@return table
+function tables.weak_keyed()
+  return setmetatable({}, WEAK_KEYS)
+end
+
 ---@param list any[]
 ---@return table<any, true>
 function tables.set(list)
@@ -26,14 +46,15 @@ function tables.set(list)
   return set
 end
 
----@param map table<string, any>
+-- In byte order, since `<` follows the locale.
+---@type fun(map: table<string, any>): string[]
+tables.sorted_keys = native.sorted_keys
+
+-- The distinct names of a list, in byte order.
+---@param names string[]
 ---@return string[]
-function tables.sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = key
-  end
-  return files.sort(keys)
+function tables.sorted(names)
+  return tables.sorted_keys(tables.set(names))
 end
 
 -- Whether the keys of `value` are exactly 1 to n.
@@ -43,7 +64,7 @@ function tables.is_list(value)
   local count = 0
   for _ in pairs(value) do
     count = count + 1
-    if value[count] == nil then
+    if type(value[count]) == "nil" then
       return false
     end
   end

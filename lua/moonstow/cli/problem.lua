@@ -23,6 +23,9 @@ function problem.raise(code, format, ...)
 end
 
 -- The problem in the results of a library call, if it failed.
+---@param result any
+---@param message any
+---@param details any
 ---@return moonstow.cli.Problem?
 function problem.of(result, message, details)
   if result ~= nil then
@@ -46,6 +49,8 @@ function problem.check(result, ...)
 end
 
 -- Gives the result of `action`, or nil and the problem that it raised.
+---@param action function
+---@param ... any
 ---@return any result, moonstow.cli.Problem? problem
 function problem.catch(action, ...)
   local ok, result = pcall(action, ...)

@@ -19,7 +19,7 @@ local ENOENT = 2
 local Save = {}
 Save.__index = Save
 
-local function without_mark(text)
+local function without_bom(text)
   return text:sub(1, 3) == "\239\187\191" and text:sub(4) or text
 end
 
@@ -74,17 +74,14 @@ function Save.key(key_file)
     local key = os.getenv("MOONSTOW_KEY")
     return key ~= "" and key or nil
   end
-  local key = without_mark(read(key_file)):gsub("\r?\n$", "")
+  local key = without_bom(read(key_file)):gsub("\r?\n$", "")
   if key == "" then
     problem.raise("InvalidArgument", "the key file %s is empty", key_file)
   end
   return key
 end
 
----@param bytes string
----@param options moonstow.EnvelopeOptions
----@return moonstow.cli.Save
-function Save.from_bytes(bytes, options)
+local function from_bytes(bytes, options)
   local described = check(envelope.describe(bytes, options))
   local damage = problem.of(envelope.verify(described, options))
   return setmetatable(
@@ -98,7 +95,7 @@ end
 ---@return moonstow.cli.Save
 function Save.open(path, key)
   local source = path == "-" and "standard input" or path
-  return Save.from_bytes(read(path), { source = source, key = key, accept_plain = true })
+  return from_bytes(read(path), { source = source, key = key, accept_plain = true })
 end
 
 -- Whether the data is out of reach for lack of a key.
@@ -107,6 +104,7 @@ function Save:is_locked()
   return self.envelope.encrypted and not self.options.key
 end
 
+-- Raises if the file is plain JSON.
 function Save:require_envelope()
   if self.envelope.state == "plain" then
     problem.raise("Corrupt", "this is plain JSON, not a moonstow save (%s)", self.options.source)
@@ -133,7 +131,7 @@ end
 function Save:data()
   local payload = self:payload()
   local from, text = payload.from, payload.text
-  text = from and text:sub(from + 1, from + self.envelope.data_size) or without_mark(text)
+  text = from and text:sub(from + 1, from + self.envelope.data_size) or without_bom(text)
   return decode(self, text), text
 end
 

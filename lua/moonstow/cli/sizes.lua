@@ -1,5 +1,5 @@
 -- Works out what takes the room in a save, in bytes of compact JSON.
-local json = require("moonstow.init").json
+local json = require "moonstow.json"
 local tree = require "moonstow.cli.tree"
 
 ---@class moonstow.cli.Size

@@ -1,5 +1,5 @@
 -- All that the command prints passes through here, so nothing in a save can steer the terminal.
-local moonstow = require "moonstow.init"
+local json = require "moonstow.json"
 local native = require "moonstow.native"
 
 local terminal = {}
@@ -104,7 +104,7 @@ end
 -- On one line, so that a series of results can be read line by line.
 ---@param value any
 function terminal.json(value)
-  terminal.json_text(assert(moonstow.json.encode(value)))
+  terminal.json_text(assert(json.encode(value)))
 end
 
 return terminal

@@ -1,6 +1,7 @@
--- Finds its way around decoded JSON.
-local json = require("moonstow.init").json
-local sort = require("moonstow.base.files").sort
+-- Walks decoded JSON, and names places in it.
+local json = require "moonstow.json"
+local marks = require "moonstow.base.marks"
+local tables = require "moonstow.base.tables"
 
 local tree = {}
 
@@ -10,8 +11,7 @@ function tree.kind(value)
   if type(value) ~= "table" then
     return "scalar"
   end
-  local is_array = value[1] ~= nil or (next(value) == nil and json.encode(value) == "[]")
-  return is_array and "array" or "object"
+  return (value[1] ~= nil or getmetatable(value) == marks.LIST) and "array" or "object"
 end
 
 -- The indexes or names that either of two arrays, or two objects, has, in order.
@@ -26,13 +26,7 @@ function tree.keys(first, second)
   if keys[1] then
     return keys
   end
-  for key in pairs(first) do
-    keys[#keys + 1] = key
-  end
-  for key in pairs(second or {}) do
-    keys[#keys + 1] = first[key] == nil and key or nil
-  end
-  return sort(keys)
+  return tables.sorted_keys(tables.copy(first, second))
 end
 
 -- Such as `$.items[3].owner`, as in the library's messages.

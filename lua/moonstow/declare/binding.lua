@@ -1,6 +1,7 @@
 -- Ties the name of a type to a metatable or ctype.
 local kinds = require "moonstow.declare.kinds"
 local mistake = require "moonstow.declare.mistake"
+local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Binding
@@ -11,12 +12,6 @@ local tables = require "moonstow.base.tables"
 ---@field create? function
 
 local binding = {}
-
--- LuaJIT's `ffi`. Only call this with a cdata in hand, which shows that the VM has one.
----@return table
-function binding.ffi()
-  return (_G.require("ffi"))
-end
 
 -- Whether `class` is a class of middleclass, which keeps its instances' metatable apart.
 ---@param class any
@@ -48,7 +43,7 @@ function binding.new(name, target, given, place)
   kinds.check_type_name(name)
   local result = { type = name, base = given.base, create = given.create }
   if type(target) == "cdata" then
-    result.ctype = binding.ffi().typeof(target)
+    result.ctype = objects.ffi().typeof(target)
   elseif type(target) == "table" then
     result.metatable = binding.is_middleclass(target) and target.__instanceDict or target
   else

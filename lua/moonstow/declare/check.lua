@@ -1,4 +1,4 @@
--- Checks that declarations of every sort share. Each raises a mistake.
+-- The checks that every sort of declaration shares. Each raises a mistake.
 local mistake = require "moonstow.declare.mistake"
 local options = require "moonstow.base.options"
 local spelling = require "moonstow.base.spelling"
@@ -53,7 +53,7 @@ function check.names(given, place, key)
       mistake.at_key(place, key, "'%s': expected a name, found a %s", key, type(name))
     end
   end
-  return tables.assign({}, list)
+  return tables.copy(list)
 end
 
 return check

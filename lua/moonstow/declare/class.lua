@@ -4,6 +4,7 @@ local check = require "moonstow.declare.check"
 local converter = require "moonstow.declare.converter"
 local kinds = require "moonstow.declare.kinds"
 local mistake = require "moonstow.declare.mistake"
+local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
 
 -- What stays true of a class when a converter overrides it.
@@ -35,7 +36,7 @@ end
 -- How to make an instance without running its constructor, where `setmetatable` is not enough.
 local function allocator(target, ctype)
   if ctype then
-    local new = binding.ffi().new
+    local new = objects.ffi().new
     return function()
       return new(ctype)
     end

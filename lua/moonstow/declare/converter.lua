@@ -88,7 +88,7 @@ end
 ---@param place moonstow.Place
 ---@return moonstow.Converter
 function converter.start(name, given, place)
-  check.choice(given.policy, policies.ALL, place, "policy")
+  check.choice(given.policy, policies, place, "policy")
   return {
     type = name,
     place = place,

@@ -1,4 +1,5 @@
 -- Reads the `fields` of a converter or class.
+local access = require "moonstow.policies.access"
 local check = require "moonstow.declare.check"
 local kinds = require "moonstow.declare.kinds"
 local mistake = require "moonstow.declare.mistake"
@@ -41,14 +42,8 @@ local OWN_OPTIONS = {
   const = "boolean",
   property = "boolean",
 }
-local OPTIONS = tables.assign(tables.assign({}, OWN_OPTIONS), kinds.OPTIONS)
+local OPTIONS = tables.copy(OWN_OPTIONS, kinds.OPTIONS)
 local ACCESS = tables.set { "public", "protected", "private" }
-
----@param name any
----@return boolean
-function fields.is_private_name(name)
-  return type(name) == "string" and name:sub(1, 1) == "_"
-end
 
 local function read_former_names(given, place)
   local plain, converted = {}, {}
@@ -93,7 +88,7 @@ local function read_field(entry, place)
   field.name, field.place = entry[1], place
   field.was = entry.was and read_former_names(entry.was, place)
   field.optional = entry.optional or field.kind == "ref" or field.kind == "any" or nil
-  field.access = entry.access or (fields.is_private_name(field.name) and "private" or "public")
+  field.access = entry.access or (access.is_private_name(field.name) and "private" or "public")
   return field
 end
 

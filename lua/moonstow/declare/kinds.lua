@@ -49,7 +49,7 @@ local function read_numbers(given, place, key)
       mistake.at_key(place, key, "'%s' maps names to integers, as in { Off = 0, On = 1 }", key)
     end
   end
-  return tables.assign({}, given)
+  return tables.copy(given)
 end
 
 local function read_element(name, given, place)
@@ -94,7 +94,7 @@ local function read(name, given, place, depth)
   end
   -- Options beside `of` describe the elements.
   local element, own = unpack_spec(given.of, place)
-  local handed_down = tables.assign({}, given)
+  local handed_down = tables.copy(given)
   handed_down.of = nil
   return { kind = name, of = read(element, tables.assign(handed_down, own), place, depth + 1) }
 end
@@ -108,12 +108,16 @@ function kinds.read(name, given, place)
   return read(name, given, place, 1)
 end
 
--- The kind that `spec` stands for: a name, or a table such as `of` takes.
+local function read_spec(spec)
+  local name, given = unpack_spec(spec)
+  return read(name, given, nil, 1)
+end
+
+-- The kind that a name stands for, or a table such as `of` takes. Raises text if it is wrong.
 ---@param spec any
 ---@return moonstow.Kind
 function kinds.parse(spec)
-  local name, given = unpack_spec(spec)
-  return read(name, given, nil, 1)
+  return mistake.surface(read_spec, spec)
 end
 
 -- What is inside all the lists and maps of `kind`.
@@ -121,6 +125,30 @@ end
 ---@return moonstow.Kind
 function kinds.element(kind)
   return kind.of and kinds.element(kind.of) or kind
+end
+
+local function numbers_signature(numbers)
+  local parts = {}
+  for name, number in pairs(numbers or {}) do
+    parts[#parts + 1] = ("%q=%.0f"):format(name, number)
+  end
+  table.sort(parts)
+  return table.concat(parts)
+end
+
+-- The same text for kinds that mean the same.
+---@param kind moonstow.Kind
+---@return string
+function kinds.signature(kind)
+  return ("%s %q %q %s {%s} {%s} (%s)"):format(
+    kind.kind,
+    kind.type or "",
+    kind.asset_type or "",
+    tostring(kind.as_number),
+    numbers_signature(kind.values),
+    numbers_signature(kind.aliases),
+    kind.of and kinds.signature(kind.of) or ""
+  )
 end
 
 ---@param name any

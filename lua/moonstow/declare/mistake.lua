@@ -1,4 +1,4 @@
--- Mistakes in rules. They are raised as tables that know their place, and become text on the way out.
+-- Mistakes in rules: raised as tables that know their place, and turned to text on the way out.
 local mistake = {}
 
 -- A path into a declaration, innermost step first.

@@ -17,7 +17,7 @@ local transfer = require "moonstow.transfer"
 local Step = {}
 Step.__index = Step
 
-local NONE = {}
+local NONE = tables.NONE
 
 -- The scene that holds `value`, the id there, and its key among the components if it is one.
 local function place_of(roster, value)
@@ -83,7 +83,7 @@ local function is_storable(stow, entity)
   return (type(entity) == "table" and not getmetatable(entity)) or stow:describe(entity)
 end
 
--- An entity stands for its components as well, and a plain component for the type it is named as.
+-- An entity brings its components with it. A component held by name is stored as that type.
 local function add_root(stow, roots, recorded, object)
   local scene, id, slot = place_of(stow.settings.roster, object)
   local record = scene and scene.records[id]
@@ -143,9 +143,9 @@ function Step.capture(stow, label, objects)
     return nil, tostring(session), details
   end
   local self = { label = label, text = text, pins = session.pins, records = {}, holdings = {} }
-  self.objects = tables.assign({}, objects)
+  self.objects = tables.copy(objects)
   for scene in pairs(session.written or NONE) do
-    self.records[scene] = tables.assign({}, scene.records)
+    self.records[scene] = tables.copy(scene.records)
   end
   hold(self, roster, self.pins)
   hold(self, roster, self.objects)

@@ -1,13 +1,13 @@
--- The `ctx` that converters get: one for each save or load.
+-- The `ctx` that converters get.
+local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
-local runner = require "moonstow.base.runner"
 
 ---@class moonstow.Context
 ---@field host table The engine's hooks; `is_playing` is always there.
 ---@field limits moonstow.Limits
 ---@field editor boolean
 ---@field strict boolean False in a tolerant load.
----@field package rules moonstow.Rules
+---@field package compiler moonstow.Compiler
 ---@field package session moonstow.Session
 local Context = {}
 Context.__index = Context
@@ -17,17 +17,17 @@ Context.__index = Context
 ---@param kind string|table
 ---@return any
 function Context:write(value, kind)
-  local compiled = self.rules:kind(kind)
+  local compiled = self.compiler:kind(kind)
   if type(value) == "nil" then
     return nil
   end
-  return setmetatable({ compiled, value }, runner.STAND_IN)
+  return setmetatable({ compiled, value }, marks.STAND_IN)
 end
 
 local function read(self, data, key, kind, live)
   local session = self.session
   if session.box then
-    local value, known = native.read_member(session, data, key, self.rules:kind(kind), live)
+    local value, known = native.read_member(session, data, key, self.compiler:kind(kind), live)
     if known then
       return value
     end
@@ -66,18 +66,19 @@ function Context:warn(message)
   end
 end
 
----@param rules moonstow.Rules
+-- The session's context, made when it is first needed.
+---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
 ---@return moonstow.Context
-return function(rules, session)
-  local settings = rules.settings
+return function(compiler, session)
+  local settings = compiler.settings
   session.context = session.context
     or setmetatable({
       host = settings.host,
       limits = settings.limits,
       editor = settings.editor,
       strict = session.strict ~= false,
-      rules = rules,
+      compiler = compiler,
       session = session,
     }, Context)
   return session.context

@@ -1,13 +1,13 @@
--- The runner's hooks for what has no field list: plain tables and open classes.
+-- The hooks for what has no field list: plain tables and open classes.
 local binding = require "moonstow.declare.binding"
+local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
 local refusal = require "moonstow.base.refusal"
-local runner = require "moonstow.base.runner"
 local tables = require "moonstow.base.tables"
 
 local open = {}
 
-local NONE = {}
+local NONE = tables.NONE
 
 local function pairs_hook(object)
   local metatable = native.metatable(object)
@@ -67,6 +67,7 @@ function open.preserve(object)
   end
 end
 
+-- Here NaN equals NaN.
 local function has_all(object, members)
   for key, value in next, members do
     local found = rawget(object, key)
@@ -79,10 +80,10 @@ end
 
 -- A function that gives `object` if it still holds what it does now, and else a table that does.
 local function note_contents(object)
-  local old = tables.assign({}, object)
+  local old = tables.copy(object)
   return function()
     return has_all(object, old) and has_all(old, object) and object
-      or setmetatable(tables.assign({}, old), native.metatable(object))
+      or setmetatable(tables.copy(old), native.metatable(object))
   end
 end
 
@@ -104,23 +105,30 @@ end
 -- `[]` and `{}` each survive being loaded into a table.
 local function copy_list_mark(from, to)
   local metatable = native.metatable(to)
-  if not metatable or metatable == runner.LIST_MARK then
+  if not metatable or metatable == marks.LIST then
     setmetatable(to, native.metatable(from))
   end
 end
 
----@param rules moonstow.Rules
----@param hooks table
-function open.install(rules, hooks)
-  local scene_members = rules.settings.roster.members
+local function removed_keys(removed)
+  local keys = {}
+  for _, key in ipairs(removed or NONE) do
+    keys[type(key) == "string" and key:gsub("^%$%$", "$") or key] = true
+  end
+  return keys
+end
+
+-- Makes the function that says whether a member is stored. A plain table has no description.
+local function member_filter(compiler)
+  local scene_members = compiler.settings.roster.members
 
   local function is_engine_object(value)
-    local name = rules:type_of(value)
-    local definition = name and rules:definition(name)
+    local name = compiler:type_of(value)
+    local definition = name and compiler:definition(name)
     return scene_members[value] or (definition and definition.component) or false
   end
 
-  local function counts(description, object, key, value)
+  return function(description, object, key, value)
     if not description then
       return true
     end
@@ -129,6 +137,12 @@ function open.install(rules, hooks)
       and not binding.points_at_class(value, native.metatable(object))
       and (not definition.filter or definition.filter(key, value, is_engine_object))
   end
+end
+
+---@param hooks table
+---@param compiler moonstow.Compiler
+function open.install(hooks, compiler)
+  local counts = member_filter(compiler)
 
   function hooks.open_members(description, object)
     local members = {}
@@ -143,15 +157,13 @@ function open.install(rules, hooks)
   hooks.preserve = open.preserve
   hooks.note_contents = note_contents
 
-  -- `exact`: these are all that it once had, so even a class that merges keeps no others.
+  -- Gives `object` the loaded members. With `exact` they are all that it once had, so even a class
+  -- that merges keeps no others. `removed` is the list of a diff.
   function hooks.assign(description, object, members, merge, exact, removed)
     local definition = description and description.definition or NONE
     local set, live = setter_for(object), copy_of(object)
     rename(members, definition.renamed or NONE)
-    local gone = {}
-    for _, key in ipairs(removed or NONE) do
-      gone[type(key) == "string" and key:gsub("^%$%$", "$") or key] = true
-    end
+    local gone = removed_keys(removed)
     merge = merge or (definition.merge and not exact)
     for key, value in next, live do
       if not counts(description, object, key, value) then

@@ -1,13 +1,13 @@
--- The runner's hooks for loading scenes: spawning, despawning, and entries with no converter.
-local callbacks = require "moonstow.hooks.callbacks"
+-- The hooks for loading scenes: spawning, despawning, and entries with no converter.
 local carried = require "moonstow.scene.carried"
+local component_keys = require "moonstow.scene.component_keys"
 local json = require "moonstow.json"
 local member = require "moonstow.base.member"
-local native = require "moonstow.native"
 local refusal = require "moonstow.base.refusal"
 local scene = require "moonstow.scene"
+local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
-local types = require "moonstow.hooks.types"
+local wording = require "moonstow.base.wording"
 
 -- One scene's part in a load.
 ---@class moonstow.SceneLoad
@@ -24,12 +24,12 @@ local types = require "moonstow.hooks.types"
 
 local scene_load = {}
 
-local NONE = {}
+local NONE = tables.NONE
 
 -- A member of the file that is null counts as absent.
 local function set_of(list, what, default)
   if list == nil or list == json.null then
-    return tables.assign({}, default)
+    return tables.copy(default)
   end
   local set = {}
   for key, id in pairs(type(list) == "table" and list or { false }) do
@@ -44,7 +44,7 @@ end
 
 local function despawn(session, target, id, components)
   if components and target.despawn then
-    callbacks.guarded(session, ("despawn of '%s'"):format(id), target.despawn, id, components)
+    sessions.guarded(session, ("despawn of '%s'"):format(id), target.despawn, id, components)
   end
 end
 
@@ -66,7 +66,7 @@ local function absent_ids(load)
   for id in pairs(load.scene.records) do
     absent[id] = not load.ids[id] or nil
   end
-  return native.sorted_keys(absent)
+  return tables.sorted_keys(absent)
 end
 
 local function drop_absent(session, load)
@@ -78,10 +78,8 @@ local function drop_absent(session, load)
       if transient or load.destroyed[id] or load.removed[id] then
         despawn(session, target, id, target:remove(id))
       elseif not load.diff then
-        table.insert(
-          session.warnings,
-          ("the object %s is not in the save, and is left as it is"):format(scene.label(target, id))
-        )
+        local format = "the object %s is not in the save, and is left as it is"
+        sessions.append(session, "warnings", format:format(scene.label(target, id)))
       end
     end
   end
@@ -103,12 +101,13 @@ function scene_load.commit(session)
   end
 end
 
+-- Named components by name, then listed ones by position.
 local function components_in_order(components)
   local named, ordered = {}, {}
   for key, component in next, components do
     named[type(key) == "string" and key or ("~%010d"):format(key)] = component
   end
-  for i, key in ipairs(native.sorted_keys(named)) do
+  for i, key in ipairs(tables.sorted_keys(named)) do
     ordered[i] = named[key]
   end
   return ordered
@@ -119,12 +118,13 @@ local function wake(session, load, callback)
     for _, component in ipairs(components_in_order(load.scene:get(id) or NONE)) do
       local method = member.get(component, callback)
       if method then
-        callbacks.guarded(session, ("%s of '%s'"):format(callback, id), method, component)
+        sessions.guarded(session, ("%s of '%s'"):format(callback, id), method, component)
       end
     end
   end
 end
 
+-- Wakes and starts what was spawned, and then calls the scenes' listeners.
 ---@param session moonstow.Session
 function scene_load.announce(session)
   for _, callback in ipairs { "on_awake", "on_start" } do
@@ -182,7 +182,7 @@ local function insert(session, target, id, components, given)
   if problem then
     despawn(session, target, id, components)
     local format = "what `spawn` made for '%s' is wrong: %s"
-    refusal.raise("FieldMapFailed", format, types.shown(id), problem)
+    refusal.raise("FieldMapFailed", format, wording.shown(id), problem)
   end
 end
 
@@ -192,7 +192,7 @@ local function admit(session, target, id, prefab)
     return nil
   end
   local load = assert(load_of(session, target))
-  load.was_destroyed = load.was_destroyed or tables.assign({}, target.destroyed)
+  load.was_destroyed = load.was_destroyed or tables.copy(target.destroyed)
   -- `spawn` may add the object itself, or others with it, and then raise.
   target.arrivals = load.spawned
   local components, given = spawn(session, target, id, prefab)
@@ -204,7 +204,7 @@ local function admit(session, target, id, prefab)
   if not record then
     local why = target.spawn and "and `spawn` made nothing for it"
       or "which has no `spawn` to make it"
-    return ("the object '%s' is not in the scene, %s"):format(types.shown(id), why)
+    return ("the object '%s' is not in the scene, %s"):format(wording.shown(id), why)
   end
   record.prefab = prefab or record.prefab
   if session.step then
@@ -213,57 +213,63 @@ local function admit(session, target, id, prefab)
   return nil
 end
 
----@param rules moonstow.Rules
+local function explain_stray(compiler, load, id, key, current_key)
+  local name, label = component_keys.split(current_key), scene.label(load.scene, id)
+  if compiler:definition(name) then
+    local format = "the object %s has no %s to load this into"
+    return format:format(label, wording.shown(current_key)), false
+  end
+  local module = load.modules[(component_keys.split(key))]
+  local remedy = type(module) == "string"
+      and ("the module '%s' wrote it"):format(wording.shown(module))
+    or compiler.registry:remedy(name)
+  local function keep(data)
+    load.carried[id] = load.carried[id] or {}
+    load.carried[id][key] = data
+  end
+  local format = "%s on the object %s has no converter; %s"
+  return format:format(wording.shown(name), label, remedy), keep
+end
+
+-- A save that holds references but not their scene is loaded against the engine's live scenes.
+local function scene_for(roster, session, id, number)
+  for _, load in ipairs(session.loads or NONE) do
+    if load.number == number then
+      return load.scene, load
+    end
+  end
+  return roster:newest(function(target)
+    return target.records[id] and target.ids[session.target or false]
+  end) or roster:newest(function(target)
+    return target.records[id] and not (session.loads and load_of(session, target))
+  end)
+end
+
 ---@param hooks table
-function scene_load.install(rules, hooks)
-  local registry, roster = rules.registry, rules.settings.roster
+---@param compiler moonstow.Compiler
+function scene_load.install(hooks, compiler)
+  local registry, roster = compiler.registry, compiler.settings.roster
 
   hooks.order_of, hooks.open_scene, hooks.admit = scene.order, open_scene, admit
 
   function hooks.current_key(key)
-    local name, twin = key:match("^([^#]*)(.*)$")
-    return registry:current_name(name) .. twin
+    local name, suffix = component_keys.split(key)
+    return registry:current_name(name) .. suffix
   end
 
+  -- For a stored component that matches no live one. Gives another key to try, or else a complaint
+  -- and either false or a function that keeps the component's data.
   function hooks.stray(session, target, id, key, renamed)
     local current = hooks.current_key(key)
     if current ~= key and not renamed then
       return current, nil
     end
-    local load = assert(load_of(session, target))
-    local name, label = current:match("^[^#]*"), scene.label(target, id)
-    if rules:definition(name) then
-      return ("the object %s has no %s to load this into"):format(label, types.shown(current)),
-        false
-    end
-    local module = load.modules[key:match("^[^#]*")]
-    local remedy = type(module) == "string"
-        and ("the module '%s' wrote it"):format(types.shown(module))
-      or types.how_to_provide(registry, name)
-    return ("%s on the object %s has no converter; %s"):format(types.shown(name), label, remedy),
-      function(data)
-        load.carried[id] = load.carried[id] or {}
-        load.carried[id][key] = data
-      end
-  end
-
-  -- A save that holds references but not their scene is loaded against the engine's live scenes.
-  local function scene_for(session, id, number)
-    for _, load in ipairs(session.loads or NONE) do
-      if load.number == number then
-        return load.scene, load
-      end
-    end
-    return roster:newest(function(target)
-      return target.records[id] and target.ids[session.target or false]
-    end) or roster:newest(function(target)
-      return target.records[id] and not (session.loads and load_of(session, target))
-    end)
+    return explain_stray(compiler, assert(load_of(session, target)), id, key, current)
   end
 
   -- Gives false for an object that is gone for good, and nil for one that is unknown.
   function hooks.find(session, id, number, wants_components)
-    local target, load = scene_for(session, id, number)
+    local target, load = scene_for(roster, session, id, number)
     local record = target and target.records[id]
     if load and load.destroyed[id] and not (record and (load.ids or target.records)[id]) then
       return false

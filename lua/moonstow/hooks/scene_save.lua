@@ -1,17 +1,18 @@
--- The runner's hooks for saving scenes, and references to what they hold.
+-- The hooks for saving scenes, and references to what they hold.
 local carried = require "moonstow.scene.carried"
+local component_keys = require "moonstow.scene.component_keys"
 local json = require "moonstow.json"
-local native = require "moonstow.native"
+local membership = require "moonstow.scene.membership"
 local refusal = require "moonstow.base.refusal"
 local scene = require "moonstow.scene"
+local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
-local types = require "moonstow.hooks.types"
 
 local scene_save = {}
 
-local NONE = {}
+local NONE = tables.NONE
 
--- Scenes are numbered as a save comes to them.
+-- Scenes are numbered as a save comes to them. The first one's number is left out of the file.
 local function number_of(session, target)
   session.numbers = session.numbers or {}
   if not session.numbers[target] then
@@ -26,7 +27,7 @@ end
 ---@param session moonstow.Session
 ---@param succeeded boolean
 ---@return table<moonstow.Scene, true>? excluded
-function scene_save.second_thoughts(session, succeeded)
+function scene_save.next_pass(session, succeeded)
   local again, written = false, session.written or NONE
   local excluded = session.excluded or {}
   for target in pairs(succeeded and session.assumed or NONE) do
@@ -36,7 +37,7 @@ function scene_save.second_thoughts(session, succeeded)
   end
   -- Only after the first pass, since a callback may bring new components in every one.
   for target in pairs(not session.excluded and written or NONE) do
-    again = scene.index_newcomers(target) or again
+    again = membership.index_newcomers(target) or again
   end
   return again and excluded or nil
 end
@@ -54,9 +55,9 @@ function scene_save.announce(session)
   return session.warnings and { warnings = session.warnings }
 end
 
--- What a scene carries cannot change, and no strict load would take it back.
+-- An undo leaves out the carried entries: they cannot change, and a strict load refuses them.
 local function without_carried(target, order)
-  local bare = tables.assign({}, order)
+  local bare = tables.copy(order)
   for at = 3, #bare, 4 do
     local prefab = target.records[bare[at - 2]].prefab
     bare[at] = prefab and { ["$prefab"] = prefab } or false
@@ -64,83 +65,90 @@ local function without_carried(target, order)
   return bare
 end
 
----@param rules moonstow.Rules
+-- Gives the scene's order, the modules for the writer to add to, and the scene's other members.
+local function begin_scene(compiler, session, target)
+  session.written = session.written or {}
+  session.written[target] = true
+  sessions.append(session, "written_in_order", target)
+  local modules = carried.modules(compiler, target)
+  local destroyed = json.array(tables.sorted_keys(carried.destroyed(target)))
+  local order = scene.order(target)
+  if session.pins and target.cargo then
+    order = without_carried(target, order)
+  end
+  local members = { modules = modules, destroyed = destroyed, number = number_of(session, target) }
+  return order, modules, members
+end
+
+local function refuse_component(compiler, label, key)
+  local name = component_keys.split(key)
+  local remedy = compiler.registry:remedy(name)
+  if compiler:definition(name) then
+    name, remedy = key, 'a second component of a type is named as in "BoxCollider#1"'
+  elseif name:find("with no type$") then
+    remedy = "name its type, as in { Transform = t }, or bind its metatable"
+  end
+  refusal.raise("TypeUnavailable", "%s on the object %s has no converter; %s", name, label, remedy)
+end
+
+local function holds(target, value)
+  local id = target.ids[value]
+  if id and not rawequal(target.records[id].object, value) then
+    membership.reindex(target, id)
+  end
+  return target.ids[value]
+end
+
+-- What was only removed may live on as data, unless it is a component, which could not be loaded.
+local function is_lost(compiler, target, value, declared)
+  local fate = target.gone[value]
+  if fate ~= "removed" or declared then
+    return fate
+  end
+  local name = compiler:type_of(value)
+  return name and (compiler:definition(name) or NONE).component
+end
+
+local function owner_of(compiler, session, value, declared)
+  for _, target in ipairs(session.written_in_order or NONE) do
+    if holds(target, value) then
+      return target
+    end
+  end
+  local roster = compiler.settings.roster
+  local excluded = not declared and session.excluded or NONE
+  return roster:newest(function(target)
+    return not excluded[target] and holds(target, value)
+  end) or roster:newest(function(target)
+    return not excluded[target] and is_lost(compiler, target, value, declared)
+  end)
+end
+
 ---@param hooks table
-function scene_save.install(rules, hooks)
-  local roster = rules.settings.roster
+---@param compiler moonstow.Compiler
+function scene_save.install(hooks, compiler)
+  local roster = compiler.settings.roster
 
   function hooks.begin_scene(session, target)
-    session.written, session.written_in_order =
-      session.written or {}, session.written_in_order or {}
-    session.written[target] = true
-    table.insert(session.written_in_order, target)
-    local modules = carried.modules(rules, target)
-    local destroyed = json.array(native.sorted_keys(carried.destroyed(target)))
-    local order = scene.order(target)
-    return session.pins and target.cargo and without_carried(target, order) or order,
-      modules,
-      { modules = modules, destroyed = destroyed, number = number_of(session, target) }
+    return begin_scene(compiler, session, target)
   end
 
   function hooks.refuse_component(target, id, key)
-    if (target.records[id].carried or NONE)[key] ~= nil then
-      return
+    if (target.records[id].carried or NONE)[key] == nil then
+      refuse_component(compiler, scene.label(target, id), key)
     end
-    local name, label = key:match("^[^#]*"), scene.label(target, id)
-    local remedy = types.how_to_provide(rules.registry, name)
-    if rules:definition(name) then
-      name, remedy = key, 'a second component of a type is named as in "BoxCollider#1"'
-    elseif name:find("with no type$") then
-      remedy = "name its type, as in { Transform = t }, or bind its metatable"
-    end
-    refusal.raise(
-      "TypeUnavailable",
-      "%s on the object %s has no converter; %s",
-      name,
-      label,
-      remedy
-    )
   end
 
-  local function holds(target, value)
-    local id = target.ids[value]
-    if id and not rawequal(target.records[id].object, value) then
-      scene.reindex(target, id)
-    end
-    return target.ids[value]
-  end
-
-  -- What was only removed may live on as data, unless it is a component, which could not be loaded.
-  local function is_lost(target, value, declared)
-    local fate = target.gone[value]
-    if fate ~= "removed" or declared then
-      return fate
-    end
-    local name = rules:type_of(value)
-    return name and (rules:definition(name) or NONE).component
-  end
-
-  local function owner_of(session, value, declared)
-    for _, target in ipairs(session.written_in_order or NONE) do
-      if holds(target, value) then
-        return target
-      end
-    end
-    local excluded = not declared and session.excluded or NONE
-    return roster:newest(function(target)
-      return not excluded[target] and holds(target, value)
-    end) or roster:newest(function(target)
-      return not excluded[target] and is_lost(target, value, declared)
-    end)
-  end
-
+  -- Gives the id of the scene object that `value` is or belongs to, its scene's number, and its
+  -- components if `value` is one of them. Gives false if it is gone, and nil if no scene knows it.
+  -- For an undo it gives just whether to point at `value` in place of storing it.
   function hooks.locate(session, value, declared)
     if session.pins then
       local held = roster.scenes[value] and not session.records_scenes
-        or owner_of(session, value, true)
+        or owner_of(compiler, session, value, true)
       return held and not (session.recorded or NONE)[value] or nil
     end
-    local target = owner_of(session, value, declared)
+    local target = owner_of(compiler, session, value, declared)
     if not target then
       return nil
     elseif not declared then

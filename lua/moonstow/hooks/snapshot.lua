@@ -1,4 +1,4 @@
--- Notes the state of live objects so that it can be put back into those very objects.
+-- The hook that notes a live object's state before its `read` runs, for a rollback to put back.
 local native = require "moonstow.native"
 local open = require "moonstow.hooks.open"
 local refusal = require "moonstow.base.refusal"
@@ -6,30 +6,29 @@ local runner = require "moonstow.base.runner"
 
 local snapshot = {}
 
----@param rules moonstow.Rules
+local function refuse(description, _, message, details)
+  local code = details.code == "LimitExceeded" and details.code or "FieldMapFailed"
+  local format = "the live %s cannot be written, so a load into it could not be undone: %s"
+  refusal.raise(code, format, description.type, message)
+end
+
 ---@param hooks table
-function snapshot.install(rules, hooks)
+---@param compiler moonstow.Compiler
+function snapshot.install(hooks, compiler)
   -- Gives a function that restores `object`, and returns it or a value to replace it with.
   function hooks.snapshot(description, object)
-    local kind, pins = rules:kind_of_plan(description), {}
+    local kind, pins = compiler:kind_of_plan(description), {}
     local text, _, _, raised, code, path, deep =
-      native.write(rules.runner, object, kind, false, nil, { pins = pins })
+      native.write(compiler.runner, object, kind, false, nil, { pins = pins })
     -- An object that is not set up yet may be beyond its own `write`.
     local put_back = type(object) == "table" and open.preserve(object)
     if not text and (not put_back or code == "LimitExceeded") then
-      local _, message, details = runner.write_failure(raised, code, path, deep)
-      local own_code = details.code == "LimitExceeded" and details.code or "FieldMapFailed"
-      refusal.raise(
-        own_code,
-        "the live %s cannot be written, so a load into it could not be undone: %s",
-        description.type,
-        message
-      )
+      refuse(description, runner.write_failure(raised, code, path, deep))
     end
 
     local function load(target)
       local session = { pins = pins, restoring = true, strict = true }
-      return text and native.read(rules.runner, text, nil, false, session, kind, target)
+      return text and native.read(compiler.runner, text, nil, false, session, kind, target)
     end
 
     return function()

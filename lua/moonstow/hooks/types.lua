@@ -1,145 +1,149 @@
--- The runner's hooks that say which plan an object, a kind or a stored name gets.
+-- The hooks that say which plan an object, a kind or a stored name gets.
 local cdata = require "moonstow.plans.cdata"
-local kinds = require "moonstow.plans.describe_kind"
+local component_keys = require "moonstow.scene.component_keys"
 local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
 local refusal = require "moonstow.base.refusal"
-local runner = require "moonstow.base.runner"
-local spelling = require "moonstow.base.spelling"
+local wording = require "moonstow.base.wording"
 
 local types = {}
 
--- The end of a message that starts with the name of a type that has no converter.
----@param registry moonstow.Registry
----@param name string
----@return string
-function types.how_to_provide(registry, name)
-  local module = registry:module_of(name)
-  if module then
-    return ("its module, '%s', is turned off or lacks a package"):format(module)
-  end
-  return "give it one with a converter script, stow:register or stow:class"
-end
-
--- The type that a component's key names: "BoxCollider" for "BoxCollider#1".
----@param key string
----@return string
-function types.of_key(key)
-  return key:match("^(.+)#[1-9]%d?%d?%d?$") or key
-end
-
--- A name from a file, made safe to show.
----@param name string
----@return string
-function types.shown(name)
-  return (name:sub(1, 80):gsub("%c", "?"))
-end
+local UNSAVABLE = { ["function"] = "function", thread = "coroutine", ["nil"] = "nil" }
 
 local function unavailable(registry, name)
-  return ("%s has no converter; %s"):format(types.shown(name), types.how_to_provide(registry, name))
+  return ("%s has no converter; %s"):format(wording.shown(name), registry:remedy(name))
 end
 
-local function is_plain_table(value)
-  local metatable = native.metatable(value)
-  return type(value) == "table" and (not metatable or metatable == runner.LIST_MARK)
-end
-
----@param rules moonstow.Rules
----@param hooks table
-function types.install(rules, hooks)
-  local registry = rules.registry
-
-  local function required(name, policy)
-    local definition = rules:definition(name, policy)
-    if not definition then
-      local hint = registry.index:knows(name) and "" or spelling.hint(name, registry.index:names())
-      refusal.raise("TypeUnavailable", "%s%s", unavailable(registry, name), hint)
-    end
-    return assert(definition)
+local function required(compiler, name, policy)
+  local definition, registry = compiler:definition(name, policy), compiler.registry
+  if not definition then
+    refusal.raise("TypeUnavailable", "%s%s", unavailable(registry, name), registry.index:hint(name))
   end
+  return assert(definition)
+end
 
-  hooks.box, hooks.unbox = cdata.box, cdata.unbox
+local function refuse(compiler, value)
+  local sort, name = type(value), compiler:type_of(value)
+  if name then
+    refusal.raise("TypeUnavailable", "%s", unavailable(compiler.registry, name))
+  elseif UNSAVABLE[sort] then
+    local format = "a %s cannot be saved; leave it out, or list it in its class's `skip`"
+    refusal.raise("SerializationFailed", format, UNSAVABLE[sort])
+  end
+  refusal.raise(
+    "SerializationFailed",
+    "this %s has %s; register its type with stow:class, or with stow:bind and a converter",
+    sort,
+    sort == "table" and "a metatable that no converter knows" or "no converter"
+  )
+end
 
+local function install_for_messages(hooks, compiler)
   function hooks.name_of(object)
-    return rules:type_of(object) or ("a %s with no type"):format(type(object))
+    return compiler:type_of(object) or ("a %s with no type"):format(type(object))
   end
 
   function hooks.a_type_of(object)
-    return kinds.article(rules:type_of(object) or type(object))
+    return wording.with_article(compiler:type_of(object) or type(object))
   end
 
+  function hooks.refuse(value)
+    refuse(compiler, value)
+  end
+end
+
+local function install_for_objects(hooks, compiler)
+  -- Gives the plan, or nil and whether the object is a plain table.
   function hooks.plan_of(object)
-    local name, by_metatable = rules:type_of(object)
-    local definition = name and rules:definition(name)
+    local name, by_metatable = compiler:type_of(object)
+    local definition = name and compiler:definition(name)
     if not definition then
-      return nil, not name and is_plain_table(object)
+      return nil, not name and objects.is_plain_table(object)
     end
-    local compiled = rules:plan(definition, object).compiled
+    local compiled = compiler:plan(definition, object).compiled
     if by_metatable then
-      rules.by_metatable[native.metatable(object)] = compiled
+      compiler.by_metatable[native.metatable(object)] = compiled
     end
     return compiled, false
   end
 
+  -- For a component that its scene holds under the name of its type.
   function hooks.plan_named(key, object)
-    local definition = rules:definition(types.of_key(key))
+    local definition = compiler:definition(component_keys.type_of(key))
     if not definition then
       return nil
     end
-    rules.by_name[key] = rules:plan(definition).compiled
+    compiler.by_name[key] = compiler:plan(definition).compiled
     if type(object) ~= "nil" then
       hooks.plan_of(object) -- so that the next of its type is found without asking
     end
-    return rules:plan(definition, object).compiled
+    return compiler:plan(definition, object).compiled
   end
 
+  -- For an instance that an open class holds, and so hands its policy to.
   function hooks.plan_under(description, policy)
-    local definition = rules:definition(description.type, policy) or description.definition
-    return (definition == description.definition and description or rules:plan(definition)).compiled
+    local definition = compiler:definition(description.type, policy) or description.definition
+    local plan = definition == description.definition and description or compiler:plan(definition)
+    return plan.compiled
   end
+end
 
+local function install_for_kinds(hooks, compiler)
+  local registry = compiler.registry
+
+  -- The plan of the type that a kind names.
   function hooks.link(kind)
     local form = kind.single and "single" or nil
-    return (kind.fixed or rules:plan(required(kind.type, kind.policy), nil, form)).compiled
+    local plan = kind.fixed or compiler:plan(required(compiler, kind.type, kind.policy), nil, form)
+    return plan.compiled
   end
 
-  -- An object that has no type, or none with a converter, stands for the declared one.
+  -- For an object in a field of this kind; nil if it is of another type. One that has no type, or
+  -- none with a converter, stands for the declared one. Also gives whether a subclass is cut down.
   function hooks.plan_in(kind, object)
     if kind.fixed then
       return kind.fixed.compiled
     end
-    local name = rules:type_of(object)
+    local name = compiler:type_of(object)
     local derived = name and name ~= kind.type and registry:is_a(name, kind.type)
-    if name and name ~= kind.type and not derived and rules:definition(name) then
+    if name and name ~= kind.type and not derived and compiler:definition(name) then
       return nil
     end
     hooks.plan_of(object)
     local own = derived and not kind.exact
-    local definition = required(own and name or kind.type, kind.policy)
-    return rules:plan(definition, object).compiled, derived and not own
+    local definition = required(compiler, own and name or kind.type, kind.policy)
+    return compiler:plan(definition, object).compiled, derived and not own
   end
+end
 
+local function install_for_stored_names(hooks, compiler)
+  local registry = compiler.registry
+
+  -- For a `$type`. Gives the plan and whether `live` fits it, or else nil, whether the type has no
+  -- converter, and a message.
   function hooks.plan_stored(stored, live, bound, kind)
     local name = registry:current_name(stored)
-    if kind and not registry:is_a(name, kind.type) and rules:definition(name) then
-      return nil, false, ("expected %s, found %s"):format(kind.expected, kinds.article(name))
+    if kind and not registry:is_a(name, kind.type) and compiler:definition(name) then
+      return nil, false, ("expected %s, found %s"):format(kind.expected, wording.with_article(name))
     end
     name = kind and kind.exact and kind.type or name
-    local definition = rules:definition(name, kind and kind.policy)
+    local definition = compiler:definition(name, kind and kind.policy)
     if not definition then
       return nil, true, unavailable(registry, name)
     end
-    local own = type(live) ~= "nil" and rules:type_of(live)
+    local own = type(live) ~= "nil" and compiler:type_of(live)
     local fits = type(live) ~= "nil"
-      and (own == name or (name ~= "Scene" and not (own and rules:definition(own))))
+      and (own == name or (name ~= "Scene" and not (own and compiler:definition(own))))
     local form = not kind and (bound and "bound" or "ours") or nil
-    local description = kind and kind.fixed or rules:plan(definition, fits and live or nil, form)
+    local description = kind and kind.fixed or compiler:plan(definition, fits and live or nil, form)
     return description.compiled, fits
   end
 
-  -- Each live object is populated from one stored object at most.
+  -- Each live object is populated from one stored object at most. Gives whether this one may be,
+  -- and whether the stored one is a scene.
   function hooks.claim(session, stored, live)
     local name = registry:current_name(stored)
-    local definition = rules:type_of(live) == name and rules:definition(name)
+    local definition = compiler:type_of(live) == name and compiler:definition(name)
     session.claimed = session.claimed or {}
     if not definition or session.claimed[live] then
       return false, name == "Scene"
@@ -149,26 +153,16 @@ function types.install(rules, hooks)
     session.claimed[live] = true
     return true, name == "Scene"
   end
+end
 
-  function hooks.refuse(value)
-    local sort, name = type(value), rules:type_of(value)
-    if name then
-      refusal.raise("TypeUnavailable", "%s", unavailable(registry, name))
-    elseif sort == "function" or sort == "thread" or sort == "nil" then
-      local what = sort == "thread" and "coroutine" or sort
-      refusal.raise(
-        "SerializationFailed",
-        "a %s cannot be saved; leave it out, or list it in its class's `skip`",
-        what
-      )
-    end
-    refusal.raise(
-      "SerializationFailed",
-      "this %s has %s; register its type with stow:class, or with stow:bind and a converter",
-      sort,
-      sort == "table" and "a metatable that no converter knows" or "no converter"
-    )
-  end
+---@param hooks table
+---@param compiler moonstow.Compiler
+function types.install(hooks, compiler)
+  hooks.box, hooks.unbox = cdata.box, cdata.unbox
+  install_for_messages(hooks, compiler)
+  install_for_objects(hooks, compiler)
+  install_for_kinds(hooks, compiler)
+  install_for_stored_names(hooks, compiler)
 end
 
 return types

@@ -1,5 +1,5 @@
 -- Fits plans to LuaJIT's ctypes. The FFI describes no members, so a scratch instance is probed.
-local binding = require "moonstow.declare.binding"
+local objects = require "moonstow.base.objects"
 local refusal = require "moonstow.base.refusal"
 
 local cdata = {}
@@ -11,7 +11,7 @@ local function index(object, name)
 end
 
 local function declaration_of(value)
-  return type(value) == "cdata" and tostring(binding.ffi().typeof(value)) or ""
+  return type(value) == "cdata" and tostring(objects.ffi().typeof(value)) or ""
 end
 
 local function is_pointer(value)
@@ -20,7 +20,7 @@ end
 
 -- Unlike `==`, a cast runs no metamethod.
 local function is_null(object)
-  local castable, address = pcall(binding.ffi().cast, "void *", object)
+  local castable, address = pcall(objects.ffi().cast, "void *", object)
   return castable and address == nil
 end
 
@@ -30,7 +30,7 @@ end
 
 -- A zeroed struct like `object`, which may be a pointer or a reference, or nil.
 local function scratch_for(object, bound_ctype)
-  local ffi = binding.ffi()
+  local ffi = objects.ffi()
   for _, ctype in ipairs { ffi.typeof(object), bound_ctype } do
     if not tostring(ctype):find("[*&]") then
       local made, scratch = pcall(ffi.new, ctype)
@@ -40,8 +40,9 @@ local function scratch_for(object, bound_ctype)
   return nil
 end
 
+-- What `question` says of a member of the scratch struct; nil if it is no real member, or raises.
 local function ask(question, scratch, name)
-  local real, offset = pcall(binding.ffi().offsetof, scratch, name)
+  local real, offset = pcall(objects.ffi().offsetof, scratch, name)
   local known, answer, more = false, nil, nil
   if real and offset then
     known, answer, more = pcall(question, scratch, name)
@@ -65,7 +66,7 @@ local function width(scratch, name)
   if scratch[name] ~= 0 then
     return nil
   end
-  local int64 = binding.ffi().typeof("int64_t")
+  local int64 = objects.ffi().typeof("int64_t")
   scratch[name] = int64(-1)
   local signed, bits = scratch[name] < 0, is_64_bits(scratch[name]) and 64 or 0
   while bits < 64 do
@@ -88,7 +89,7 @@ local function holds_pointer(scratch, name)
 end
 
 local function text_accessors(name, size)
-  local ffi = binding.ffi()
+  local ffi = objects.ffi()
   local function get(object)
     return (ffi.string(object[name], size):match("^%Z*"))
   end
@@ -159,7 +160,7 @@ function cdata.type_key(object)
   if is_null(object) then
     error("this is a null pointer", 0)
   end
-  return assert(tonumber(binding.ffi().typeof(object)))
+  return assert(tonumber(objects.ffi().typeof(object)))
 end
 
 -- A boxed integer as a Lua number if one holds it exactly, and else as its digits.
@@ -178,7 +179,7 @@ end
 ---@param low number
 ---@return any
 function cdata.box(high, low)
-  return binding.ffi().cast("uint64_t", high) * 2 ^ 32 + low
+  return objects.ffi().cast("uint64_t", high) * 2 ^ 32 + low
 end
 
 return cdata

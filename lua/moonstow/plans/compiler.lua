@@ -1,20 +1,22 @@
--- One registry, compiled: its plans and kinds, each made when it is first needed.
+-- Compiles the types and kinds of one registry for the C runner, each when it is first needed.
 local cdata = require "moonstow.plans.cdata"
 local compound = require "moonstow.plans.compound"
-local kinds = require "moonstow.plans.describe_kind"
+local describe_kind = require "moonstow.plans.describe_kind"
+local describe_plan = require "moonstow.plans.describe_plan"
+local kinds = require "moonstow.declare.kinds"
+local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
-local plan = require "moonstow.plans.describe_plan"
-local roster = require "moonstow.scene.roster"
 local runner = require "moonstow.base.runner"
+local tables = require "moonstow.base.tables"
 
----@class moonstow.RunSettings: moonstow.KindSettings
+---@class moonstow.CompilerSettings: moonstow.KindSettings
 ---@field limits moonstow.Limits
 ---@field editor boolean
 ---@field roster moonstow.Roster
 
----@class moonstow.Rules
+---@class moonstow.Compiler
 ---@field registry moonstow.Registry
----@field settings moonstow.RunSettings
+---@field settings moonstow.CompilerSettings
 ---@field hooks table What the C runner calls.
 ---@field runner userdata
 ---@field by_metatable table<table, userdata>
@@ -22,41 +24,43 @@ local runner = require "moonstow.base.runner"
 ---@field plans table<moonstow.Definition, table<any, moonstow.PlanDescription>>
 ---@field kinds table<any, userdata>
 ---@field root_kinds table<string?, userdata?> By the `type` option that asks for each.
-local Rules = {}
-Rules.__index = Rules
+local Compiler = {}
+Compiler.__index = Compiler
 
-local WEAK_KEYS = { __mode = "k" }
 local SCENE = { type = "Scene", module = "core", component = true }
 
 ---@param registry moonstow.Registry
----@param settings moonstow.RunSettings
----@return moonstow.Rules
-function Rules.new(registry, settings)
+---@param settings moonstow.CompilerSettings
+---@return moonstow.Compiler
+function Compiler.new(registry, settings)
   local self = setmetatable({
     registry = registry,
     settings = settings,
-    by_metatable = setmetatable({}, WEAK_KEYS),
+    by_metatable = tables.weak_keyed(),
     by_name = {},
     plans = {},
     root_kinds = {},
-    kinds = setmetatable({}, WEAK_KEYS),
+    kinds = tables.weak_keyed(),
     hooks = {
       inspects_plain_tables = registry.inspects_plain_tables,
       names_assets = settings.host.asset_name ~= nil,
       finds_assets = settings.host.find_asset ~= nil,
     },
-  }, Rules)
-  local tables =
-    { self.by_metatable, self.by_name, settings.roster.scenes, settings.roster.members }
-  self.runner = runner.new(self.hooks, settings.limits, tables)
+  }, Compiler)
+  self.runner = runner.new(self.hooks, settings.limits, {
+    by_metatable = self.by_metatable,
+    by_name = self.by_name,
+    scenes = settings.roster.scenes,
+    scene_members = settings.roster.members,
+  })
   return self
 end
 
 ---@param object any
 ---@return string? name
 ---@return boolean by_metatable
-function Rules:type_of(object)
-  if rawequal(native.metatable(object), roster.Scene) then
+function Compiler:type_of(object)
+  if rawequal(native.metatable(object), marks.SCENE) then
     return "Scene", true
   end
   local name, by_metatable = self.registry:type_of(object)
@@ -66,7 +70,7 @@ end
 ---@param name string
 ---@param policy? string
 ---@return moonstow.Definition?
-function Rules:definition(name, policy)
+function Compiler:definition(name, policy)
   return name == "Scene" and SCENE or self.registry:resolve(name, policy)
 end
 
@@ -93,14 +97,15 @@ local function fit_to_precision(description, variant, object, ctype)
   end
 end
 
+-- A variant is "plain", a `form`, the number of a ctype, or the userdata of a native struct.
 local function compile(self, definition, variant, object)
-  local description = plan.describe(definition, self.settings)
+  local description = describe_plan(definition, self.settings)
   local ctype = (self.registry:binding(description.type) or {}).ctype
   if definition.value then
     fit_to_form(self, description, variant)
     fit_to_precision(description, variant, object, ctype)
     if description.form == "fields" then
-      description.read = compound.reader(description, self)
+      description.read = compound.reader(description, self.registry)
     end
   elseif type(variant) == "number" then
     cdata.fit(description, object, ctype)
@@ -127,7 +132,7 @@ end
 ---@param object? any What it will be run on.
 ---@param form? "bound"|"ours"|"single" For a value type in an untyped place, or in C floats.
 ---@return moonstow.PlanDescription
-function Rules:plan(definition, object, form)
+function Compiler:plan(definition, object, form)
   local variant = definition.value and form or variant_for(definition, object)
   local variants = self.plans[definition] or {}
   self.plans[definition] = variants
@@ -138,17 +143,17 @@ end
 local function compile_kind(self, kind)
   local signature = "=" .. kinds.signature(kind)
   self.kinds[signature] = self.kinds[signature]
-    or native.compile_kind(self.runner, kinds.describe(kind, self.settings))
+    or native.compile_kind(self.runner, describe_kind(kind, self.settings))
   return self.kinds[signature]
 end
 
 -- Raises if `spec` is malformed.
 ---@param spec any A name, a table such as `of` takes, or a moonstow.Kind.
 ---@return userdata
-function Rules:kind(spec)
+function Compiler:kind(spec)
   local known = spec ~= nil and self.kinds[spec]
   if not known then
-    local checked = type(spec) == "table" and spec.kind and spec or self.registry:kind(spec)
+    local checked = type(spec) == "table" and spec.kind and spec or kinds.parse(spec)
     known = compile_kind(self, checked)
     self.kinds[spec] = known
   end
@@ -158,11 +163,11 @@ end
 -- The kind that runs this very plan.
 ---@param description moonstow.PlanDescription
 ---@return userdata
-function Rules:kind_of_plan(description)
+function Compiler:kind_of_plan(description)
   local kind =
     { id = "type", expected = description.expected, type = description.type, fixed = description }
   description.own_kind = description.own_kind or native.compile_kind(self.runner, kind)
   return description.own_kind
 end
 
-return Rules
+return Compiler

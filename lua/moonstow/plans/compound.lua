@@ -1,5 +1,5 @@
--- Loads a value type that is more than a row of real numbers, such as Bounds, by the same rules as
--- the C code loads those that are.
+-- Loads a value type that is more than a row of real numbers, such as Bounds. It follows the rules
+-- by which C loads the others.
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
@@ -43,7 +43,7 @@ local function blank_like(plan, live, members, ctx)
     and type(live) == "table"
     and rawget(live, plan.fields[1].name) == nil
   if type(live) == "table" and not (metatable and (plan.create or proxy)) then
-    return setmetatable(tables.assign({}, live), metatable)
+    return setmetatable(tables.copy(live), metatable)
   elseif plan.ours and is_ours(live, plan.type) then
     return native.values[plan.type]()
   elseif plan.create then
@@ -54,25 +54,31 @@ local function blank_like(plan, live, members, ctx)
   return live or setmetatable({}, plan.metatable)
 end
 
+-- The members that the value is to have, whether the data has any, and whether any is new.
+local function read_members(fields, data, live, ctx, registry)
+  local members, present, changed = {}, false, false
+  for _, field in ipairs(type(data) == "table" and fields or {}) do
+    local old = member.get(live, field.name)
+    local key, convert = stored_under(field, data)
+    local value = key and ctx:get(data, key, field, not convert and old or nil)
+    if type(value) ~= "nil" and convert then
+      value = convert(value)
+    end
+    members[field.name] = value or old or zero(field, registry)
+    present = present or key ~= nil
+    changed = changed or not rawequal(members[field.name], old)
+  end
+  return members, present, changed
+end
+
 -- The `read` function for such a type.
 ---@param plan moonstow.PlanDescription
----@param rules moonstow.Rules
+---@param registry moonstow.Registry
 ---@return function
-function compound.reader(plan, rules)
+function compound.reader(plan, registry)
   local fields = plan.definition.fields or {}
   return function(data, live, ctx, in_place)
-    local members, present, changed = {}, false, false
-    for _, field in ipairs(type(data) == "table" and fields or {}) do
-      local old = member.get(live, field.name)
-      local key, convert = stored_under(field, data)
-      local value = key and ctx:get(data, key, field, not convert and old or nil)
-      if type(value) ~= "nil" and convert then
-        value = convert(value)
-      end
-      members[field.name] = value or old or zero(field, rules.registry)
-      present = present or key ~= nil
-      changed = changed or not rawequal(members[field.name], old)
-    end
+    local members, present, changed = read_members(fields, data, live, ctx, registry)
     if not present then
       return nil, ("expected %s, found none of its members"):format(plan.expected)
     elseif not changed and type(live) == "table" then

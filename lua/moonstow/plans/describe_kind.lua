@@ -1,7 +1,8 @@
--- Describes a field's kind as the plan compiler takes it.
+-- Describes a field's kind as src/bind/plan.c takes it.
 local datetime = require "moonstow.plans.datetime"
 local enum = require "moonstow.plans.enum"
 local member = require "moonstow.base.member"
+local wording = require "moonstow.base.wording"
 
 ---@class moonstow.KindDescription
 ---@field id string
@@ -21,8 +22,7 @@ local member = require "moonstow.base.member"
 ---@field host table
 ---@field float32? boolean
 
-local kinds = {}
-
+-- The id and the `expected` of each kind that C handles by itself.
 local SIMPLE = {
   any = { "any", "any value" },
   bool = { "bool", "true or false" },
@@ -38,11 +38,14 @@ local SIMPLE = {
   uint = { "uint", "an integer that is not negative" },
 }
 
--- "a Vector3", "an Image".
----@param name string
----@return string
-function kinds.article(name)
-  return (name:find("^[AEIOUaeiou]") and "an " or "a ") .. name
+local function describe_type(kind)
+  return {
+    id = "type",
+    expected = wording.with_article(kind.type),
+    type = kind.type,
+    policy = kind.policy,
+    exact = kind.exact,
+  }
 end
 
 local function describe_asset(kind, host)
@@ -64,17 +67,10 @@ end
 ---@param kind moonstow.Kind
 ---@param settings moonstow.KindSettings
 ---@return moonstow.KindDescription
-function kinds.describe(kind, settings)
+local function describe_kind(kind, settings)
   local name = kind.kind
   if name == "type" then
-    local expected = kinds.article(kind.type)
-    return {
-      id = name,
-      expected = expected,
-      type = kind.type,
-      policy = kind.policy,
-      exact = kind.exact,
-    }
+    return describe_type(kind)
   elseif name == "enum" or name == "flags" then
     local store, restore, expected = enum.codec(kind)
     return { id = "coded", expected = expected, store = store, restore = restore }
@@ -88,32 +84,8 @@ function kinds.describe(kind, settings)
     id = SIMPLE[name][1],
     expected = SIMPLE[name][2],
     single = name == "float" and settings.float32,
-    of = kind.of and kinds.describe(kind.of, settings),
+    of = kind.of and describe_kind(kind.of, settings),
   }
 end
 
-local function numbers_signature(numbers)
-  local parts = {}
-  for name, number in pairs(numbers or {}) do
-    parts[#parts + 1] = ("%q=%.0f"):format(name, number)
-  end
-  table.sort(parts)
-  return table.concat(parts)
-end
-
--- The same text for kinds that mean the same.
----@param kind moonstow.Kind
----@return string
-function kinds.signature(kind)
-  return ("%s %q %q %s {%s} {%s} (%s)"):format(
-    kind.kind,
-    kind.type or "",
-    kind.asset_type or "",
-    tostring(kind.as_number),
-    numbers_signature(kind.values),
-    numbers_signature(kind.aliases),
-    kind.of and kinds.signature(kind.of) or ""
-  )
-end
-
-return kinds
+return describe_kind

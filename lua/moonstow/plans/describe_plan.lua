@@ -1,9 +1,10 @@
--- Describes a converter as the plan compiler takes it.
+-- Describes a converter as src/bind/plan.c takes it.
+local describe_kind = require "moonstow.plans.describe_kind"
 local json = require "moonstow.json"
-local kinds = require "moonstow.plans.describe_kind"
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
 local refusal = require "moonstow.base.refusal"
+local wording = require "moonstow.base.wording"
 
 ---@class moonstow.PlanDescription
 ---@field definition moonstow.Definition
@@ -16,8 +17,6 @@ local refusal = require "moonstow.base.refusal"
 ---@field compiled userdata
 ---@field own_kind? userdata The kind that always uses this plan.
 ---@field [string] any
-
-local plan = {}
 
 local function quoted(name)
   local text, message, details = json.encode(name)
@@ -71,11 +70,11 @@ local function describe_field(field, settings)
     name = field.name,
     stored = escaped(field.name),
     key = quoted(escaped(field.name)) .. ":",
-    kind = kinds.describe(field, settings),
+    kind = describe_kind(field, settings),
     get = getter(field.get, field.name),
     set = setter(field.set, field.name),
     was = former_names(field),
-    optional = field.optional or field.kind == "ref" or field.kind == "any",
+    optional = field.optional,
     write_only = field.write_only,
     write_if = field.write_if,
     apply_if = field.apply_if,
@@ -107,18 +106,13 @@ local function form_of(definition)
   return definition.value and is_row_of_reals(definition) and "numbers" or "fields"
 end
 
--- A value type has all its members, where an object may lack any.
-local function demanding(name, expected)
+-- An object may lack any member, but a value type must have them all.
+local function required_getter(name, expected)
   return function(value)
     local found = member.get(value, name)
     if type(found) == "nil" then
-      refusal.raise(
-        "SerializationFailed",
-        "expected %s, found a %s with no '%s'",
-        expected,
-        type(value),
-        name
-      )
+      local format = "expected %s, found a %s with no '%s'"
+      refusal.raise("SerializationFailed", format, expected, type(value), name)
     end
     return found
   end
@@ -127,7 +121,7 @@ end
 ---@param definition moonstow.Definition
 ---@param settings moonstow.KindSettings
 ---@return moonstow.PlanDescription
-function plan.describe(definition, settings)
+return function(definition, settings)
   local makeable = not definition.abstract and not definition.component
   local screened = definition.filter or next(definition.renamed or {})
   local description = {
@@ -135,7 +129,7 @@ function plan.describe(definition, settings)
     form = form_of(definition),
     type = definition.type,
     quoted = quoted(definition.type),
-    expected = kinds.article(definition.type),
+    expected = wording.with_article(definition.type),
     module = definition.module,
     fields = {},
     write = definition.write,
@@ -155,10 +149,8 @@ function plan.describe(definition, settings)
   for i, field in ipairs(definition.fields or {}) do
     description.fields[i] = describe_field(field, settings)
     if definition.value and description.form == "fields" then
-      description.fields[i].get = demanding(field.name, description.expected)
+      description.fields[i].get = required_getter(field.name, description.expected)
     end
   end
   return description
 end
-
-return plan

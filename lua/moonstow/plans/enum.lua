@@ -1,5 +1,5 @@
 -- The kinds `enum` and `flags`: numbers that are stored by name.
-local native = require "moonstow.native"
+local tables = require "moonstow.base.tables"
 
 local enum = {}
 
@@ -41,12 +41,12 @@ Names.__index = Names
 local function names_of(kind)
   local self = { by_number = {}, by_spelling = {}, is_flags = kind.kind == "flags" }
   for _, declared in ipairs { kind.values, kind.aliases } do
-    for _, name in ipairs(native.sorted_keys(declared)) do
+    for _, name in ipairs(tables.sorted_keys(declared)) do
       self.by_spelling[name] = declared[name]
       self.by_spelling[name:lower()] = declared[name:lower()] or declared[name]
     end
   end
-  for _, name in ipairs(native.sorted_keys(kind.values)) do
+  for _, name in ipairs(tables.sorted_keys(kind.values)) do
     self.by_number[kind.values[name]] = self.by_number[kind.values[name]] or name
   end
   return setmetatable(self, Names)
@@ -94,7 +94,7 @@ function Names:number(value)
 end
 
 local function expected_of(kind)
-  local names = native.sorted_keys(kind.values)
+  local names = tables.sorted_keys(kind.values)
   local shown = table.concat(names, ", ", 1, math.min(#names, MAX_NAMES_SHOWN))
   local format = kind.kind == "flags" and "flags among %s%s" or "one of %s%s"
   return format:format(shown, #names > MAX_NAMES_SHOWN and "..." or "")

@@ -1,19 +1,13 @@
--- Looks through the plain tables in a member of an open class, for a policy to judge what they hold.
+-- Looks through the plain tables in an open class's member, for a policy to judge what they hold.
 local json = require "moonstow.json"
-local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
 
 local members = {}
 
 local SCALARS = { ["nil"] = true, boolean = true, number = true, string = true }
-local LIST_MARK = getmetatable(json.array {})
 
 local function is_scalar(value)
   return SCALARS[type(value)] or rawequal(value, json.null)
-end
-
-local function is_plain(value)
-  local metatable = native.metatable(value)
-  return type(value) == "table" and (not metatable or rawequal(metatable, LIST_MARK))
 end
 
 local function queue_contents(plain, queue, seen)
@@ -42,7 +36,7 @@ function members.search(value, world, is_engine_object, judge)
   while #queue > 0 do
     local object = table.remove(queue)
     local type_name = world.type_of(object)
-    if not type_name and is_plain(object) and not is_engine_object(object) then
+    if not type_name and objects.is_plain_table(object) and not is_engine_object(object) then
       queue_contents(object, queue, seen)
     else
       local reason = judge(object, type_name)

@@ -1,6 +1,6 @@
 -- The rules of Unity's built-in serializer.
+local access = require "moonstow.policies.access"
 local default = require "moonstow.policies.default"
-local fields = require "moonstow.declare.fields"
 local members = require "moonstow.policies.members"
 local version = require "moonstow.base.version"
 
@@ -55,19 +55,25 @@ local function drops_kind(kind, world)
   return UNSUPPORTED[kind.kind]
 end
 
+---@param field moonstow.Field
+---@param world moonstow.World
+---@return string? reason
 function unity.drops_field(field, world)
   if field.readonly then
     return "it is readonly"
   elseif field.property then
     return "it is a property"
-  elseif field.access ~= "public" and field.serialize == nil then
-    return ("it is %s and not marked serialize"):format(field.access)
   end
-  return default.drops_field(field) or drops_kind(field, world)
+  return access.drops_field(field) or default.drops_field(field) or drops_kind(field, world)
 end
 
+---@param name any
+---@param value any
+---@param world moonstow.World
+---@param is_engine_object fun(value: any): boolean
+---@return string? reason
 function unity.drops_member(name, value, world, is_engine_object)
-  if fields.is_private_name(name) then
+  if access.is_private_name(name) then
     return "it is private"
   end
   return members.search(value, world, is_engine_object, function(object, type_name)

@@ -1,4 +1,4 @@
--- An engine's rules over time. Each change is checked aside, and then gives a new registry.
+-- An engine's rules over time. A change is tried on the side, and then gives a new registry.
 local Declared = require "moonstow.rules.declared"
 local Pace = require "moonstow.scripts.pace"
 local Registry = require "moonstow.rules.registry"
@@ -20,6 +20,7 @@ local verify = require "moonstow.rules.verify"
 local version = require "moonstow.base.version"
 
 ---@class moonstow.RuleSettings
+---@field library table What scripts see as `moonstow`.
 ---@field host table
 ---@field modules table<string, boolean>
 ---@field policy string
@@ -29,7 +30,7 @@ local version = require "moonstow.base.version"
 ---@class moonstow.Catalog
 ---@field registry moonstow.Registry
 ---@field settings moonstow.RuleSettings
----@field files table
+---@field files moonstow.Files
 ---@field roots moonstow.Root[]
 ---@field scripts moonstow.Scripts
 ---@field declared moonstow.Declared
@@ -56,8 +57,16 @@ local function adopt(self, registry, scripts, declared)
   self.registry, self.scripts, self.declared = registry, scripts, declared
 end
 
--- Excuses an unknown name that looks like a class, which may yet be declared.
-local function looks_like_a_class(_, scripts)
+-- A kind that nothing answers to is a mistake unless an `excuse` lets it wait for its class. This
+-- one excuses a name that is no slip for a kind or a stock type.
+local function is_no_slip(scripts)
+  return function(name)
+    return not verify.is_near_miss(name, scripts.stock_types)
+  end
+end
+
+-- This one also wants a capital letter.
+local function looks_like_a_class(scripts)
   return function(name)
     return name:find("^%u") and not verify.is_near_miss(name, scripts.stock_types)
   end
@@ -70,22 +79,22 @@ local function was_waiting(self)
   end
 end
 
-local function load_scripts(self, listings, excuse)
-  local scripts = loader.load(listings, self.scripts, self.settings)
+local function adopt_scripts(self, scripts, excuse)
   local registry = Registry.new(scripts, self.declared, self.settings)
-  verify.names(registry.index, scripts.entries, excuse(self, scripts))
+  verify.names(registry.index, scripts.entries, excuse)
   adopt(self, registry, scripts, self.declared)
 end
 
-local function read_settings(given)
-  check.choice(given.policy, policies.ALL, nil, "policy")
+local function read_settings(given, library)
+  check.choice(given.policy, policies, nil, "policy")
   if given.unity_version and not version.is_valid(given.unity_version) then
     local found = tostring(given.unity_version)
     mistake.raise(nil, "option 'unity_version': expected one like '2022.3.1f1', found '%s'", found)
   end
   return {
+    library = library,
     host = given.host or {},
-    modules = tables.assign({}, given.modules),
+    modules = tables.copy(given.modules),
     policy = given.policy or "default",
     unity_version = given.unity_version,
     editor = given.editor,
@@ -97,11 +106,11 @@ local function new_root(self, path, stock)
   return { path = path and (path:gsub("(.)/+$", "%1")), sequence = self.sequence, stock = stock }
 end
 
-local function start(given, files)
+local function start(given, files, library)
   local self = setmetatable({
-    settings = read_settings(given),
+    settings = read_settings(given, library),
     files = files,
-    scripts = loader.empty {},
+    scripts = loader.empty(),
     declared = Declared.new(),
     sequence = 0,
     pace = Pace.new(),
@@ -113,7 +122,8 @@ local function start(given, files)
     end
     self.roots[i + 1] = new_root(self, path)
   end
-  load_scripts(self, sources.read(files, self.roots, {}), looks_like_a_class)
+  local scripts = loader.load(sources.read(files, self.roots, {}), self.scripts, self.settings)
+  adopt_scripts(self, scripts, looks_like_a_class(scripts))
   modules.check_switches(self.settings.modules, self.scripts.modules)
   return self
 end
@@ -153,7 +163,7 @@ local function register(self, given)
   for i, one in ipairs(converter.read(given)) do
     entries[i] = { converter = one, module = "dev", sequence = self.sequence, index = i }
   end
-  declare(self, entries, looks_like_a_class(self, self.scripts), function(declared)
+  declare(self, entries, looks_like_a_class(self.scripts), function(declared)
     declared:register(entries)
   end)
 end
@@ -182,10 +192,7 @@ end
 
 local function declare_class(self, name, target, declaration)
   local derived = class.read(name, target, declaration)
-  local function is_no_slip(kind)
-    return not verify.is_near_miss(kind, self.scripts.stock_types)
-  end
-  declare(self, { { converter = derived } }, is_no_slip, function(declared)
+  declare(self, { { converter = derived } }, is_no_slip(self.scripts), function(declared)
     declared:add_class(derived)
   end)
 end
@@ -204,7 +211,7 @@ end
 local function apply(self, listings)
   local changed = sources.changes(self.scripts.listings, listings)
   if changed[1] then
-    load_scripts(self, listings, was_waiting)
+    adopt_scripts(self, loader.load(listings, self.scripts, self.settings), was_waiting(self))
   end
   self.refused = nil
   return changed
@@ -228,15 +235,12 @@ end
 ---@return string[]?, string?, moonstow.Details?
 function Catalog:add(path)
   if type(path) ~= "string" then
-    return failure(
-      "InvalidArgument",
-      "expected the path of a script or folder, found %s",
-      type(path)
-    )
+    local format = "expected the path of a script or folder, found %s"
+    return failure("InvalidArgument", format, type(path))
   elseif not self.files.kind(path) then
     return failure("FileNotFound", "there is no file or folder '%s'", path)
   end
-  local root, roots = new_root(self, path), tables.assign({}, self.roots)
+  local root, roots = new_root(self, path), tables.copy(self.roots)
   for _, known in ipairs(roots) do
     if known.path == root.path then
       return self:reload()
@@ -251,6 +255,7 @@ function Catalog:add(path)
   return changed
 end
 
+-- Applies each edit once, even if it fails.
 -- A script that is put back as it was counts as changed here, so that a shown error can be cleared.
 local function apply_once(self, listings)
   local edited = sources.changes(self.refused or self.scripts.listings, listings)
@@ -299,12 +304,13 @@ function Catalog:unknown_kinds()
   return list
 end
 
-return {
-  -- Raises if an option or a script is wrong.
-  ---@param given table? The options of `moonstow.new`, whose types are already checked.
-  ---@param files table
-  ---@return moonstow.Catalog
-  new = function(given, files)
-    return mistake.surface(start, given or {}, inside_love.script_files(files))
-  end,
-}
+-- Raises if an option or a script is wrong.
+---@param given moonstow.EngineOptions Their types are already checked.
+---@param files moonstow.Files
+---@param library table
+---@return moonstow.Catalog
+function Catalog.new(given, files, library)
+  return mistake.surface(start, given, inside_love.script_files(files), library)
+end
+
+return Catalog

@@ -7,14 +7,14 @@ local tables = require "moonstow.base.tables"
 ---@field registered moonstow.Entry[]
 ---@field classes table<string, moonstow.Converter>
 ---@field bindings table<string, moonstow.Binding> The latest of each name.
----@field names table<table, string> Also holds replaced metatables, while instances keep them alive.
+---@field names table<table, string> Also holds replaced metatables, while instances have them.
 ---@field ctypes moonstow.Binding[]
 local Declared = {}
 Declared.__index = Declared
 
 ---@return moonstow.Declared
 function Declared.new()
-  local names = setmetatable({}, { __mode = "k" })
+  local names = tables.weak_keyed()
   local self = { registered = {}, classes = {}, bindings = {}, names = names, ctypes = {} }
   return setmetatable(self, Declared)
 end
@@ -36,7 +36,7 @@ function Declared:register(entries)
   end
 end
 
-function Declared:refuse_cycle(bound)
+local function refuse_cycle(self, bound)
   local names, base = { bound.type }, bound.base
   while base do
     names[#names + 1] = base
@@ -47,7 +47,7 @@ function Declared:refuse_cycle(bound)
   end
 end
 
-function Declared:set_ctype(bound)
+local function set_ctype(self, bound)
   for i = #self.ctypes, 1, -1 do
     if self.ctypes[i].ctype == bound.ctype then
       table.remove(self.ctypes, i)
@@ -56,27 +56,27 @@ function Declared:set_ctype(bound)
   self.ctypes[#self.ctypes + 1] = bound
 end
 
-function Declared:set_binding(bound)
-  self:refuse_cycle(bound)
+local function set_binding(self, bound)
+  refuse_cycle(self, bound)
   self.bindings[bound.type] = bound
   if bound.metatable then
     self.names[bound.metatable] = bound.type
   else
-    self:set_ctype(bound)
+    set_ctype(self, bound)
   end
 end
 
 -- A second metatable for a type keeps the base and `create` that it does not give anew.
 ---@param bound moonstow.Binding
 function Declared:bind(bound)
-  self:set_binding(binding.over(self.bindings[bound.type], bound))
+  set_binding(self, binding.over(self.bindings[bound.type], bound))
 end
 
 -- A class replaces its earlier declaration whole.
 ---@param class moonstow.Converter
 function Declared:add_class(class)
   if self.classes[class.type] then
-    self:set_binding(class.binding)
+    set_binding(self, class.binding)
   else
     self:bind(class.binding)
   end

@@ -47,7 +47,7 @@ function definition.drops_field(registry, whole, field, policy)
   elseif field.editor_only and not registry.settings.editor then
     return "it is editor_only"
   end
-  return policies.ALL[policy or "default"].drops_field(field, registry.world)
+  return policies[policy or "default"].drops_field(field, registry.world)
 end
 
 -- How instances come to be: the `value`, `component`, `create` and `metatable` of a definition.
@@ -76,9 +76,9 @@ function definition.making(registry, name, whole)
 end
 
 local function under_policy(kind, policy)
-  local copy = tables.assign({}, kind)
+  local copy = tables.copy(kind)
   copy.policy = policy
-  copy.exact = kind.type and policies.ALL[policy].exact
+  copy.exact = kind.type and policies[policy].exact
   copy.of = kind.of and under_policy(kind.of, policy)
   return copy
 end
@@ -95,7 +95,7 @@ end
 
 -- What the bases of an open class declare still decides about those members.
 local function open_up(result, registry, whole, policy)
-  local skip, renamed = tables.assign({}, whole.skip), tables.assign({}, whole.renamed)
+  local skip, renamed = tables.copy(whole.skip), tables.copy(whole.renamed)
   local declared = {}
   for _, field in ipairs(whole.fields or {}) do
     declared[field.name] = true
@@ -105,7 +105,7 @@ local function open_up(result, registry, whole, policy)
     end
   end
   result.open, result.skip, result.renamed = true, skip, renamed
-  local drops, world = policies.ALL[policy or "default"].drops_member, registry.world
+  local drops, world = policies[policy or "default"].drops_member, registry.world
   result.filter = drops
     and function(name, value, is_engine_object)
       return declared[name] or not drops(name, value, world, is_engine_object)
@@ -131,7 +131,7 @@ function definition.new(registry, name, entry, whole, policy)
     abstract = class and class.class.abstract,
     callbacks = (class or whole.governed or whole.behaviour) and true,
     policy = policy,
-    acyclic = policy and policies.ALL[policy].acyclic,
+    acyclic = policy and policies[policy].acyclic,
   })
   if whole.open then
     open_up(result, registry, whole, policy)

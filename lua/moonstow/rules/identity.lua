@@ -1,6 +1,8 @@
 -- Tells the type of an object and the bases of a type.
 local binding = require "moonstow.declare.binding"
 local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
+local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Identity
 ---@field host table
@@ -15,7 +17,7 @@ Identity.__index = Identity
 ---@param host table
 ---@return moonstow.Identity
 function Identity.new(host)
-  local names = setmetatable({}, { __mode = "k" })
+  local names = tables.weak_keyed()
   local self = { host = host, names = names, ctypes = {}, bindings = {}, bases = {}, matchers = {} }
   return setmetatable(self, Identity)
 end
@@ -28,9 +30,9 @@ function Identity:bind(bound)
   end
 end
 
-function Identity:bound_ctype(object)
+local function bound_ctype(self, object)
   local ctypes = self.ctypes
-  local is_type = ctypes[1] and binding.ffi().istype
+  local is_type = ctypes[1] and objects.ffi().istype
   for i = #ctypes, 1, -1 do
     if is_type(ctypes[i].ctype, object) then
       return ctypes[i].type
@@ -40,7 +42,7 @@ function Identity:bound_ctype(object)
 end
 
 -- A `match` is shown objects of every sort, so one that raises has merely not matched.
-function Identity:matched(object)
+local function matched(self, object)
   for _, converter in ipairs(self.matchers) do
     local ok, matches = pcall(converter.match, object)
     if ok and matches then
@@ -50,19 +52,16 @@ function Identity:matched(object)
   return nil
 end
 
-local OBJECTS = { table = true, userdata = true, cdata = true }
-
 ---@param object any
 ---@return string? name
 ---@return boolean by_metatable All objects with this metatable get this answer.
 function Identity:type_of(object)
-  local sort = type(object)
-  if not OBJECTS[sort] then
+  if not objects.is_object(object) then
     return nil, false
   end
-  local shared = sort ~= "cdata" -- all cdata have one metatable
+  local shared = type(object) ~= "cdata" -- all cdata have one metatable
   local metatable = shared and native.metatable(object)
-  local name = self.names[metatable] or (not shared and self:bound_ctype(object))
+  local name = self.names[metatable] or (not shared and bound_ctype(self, object))
   if name then
     return name, shared
   end
@@ -75,7 +74,7 @@ function Identity:type_of(object)
   if type(name) == "string" then
     return name, not ask
   end
-  return self:matched(object), shared and not ask and not self.matchers[1]
+  return matched(self, object), shared and not ask and not self.matchers[1]
 end
 
 ---@param name string

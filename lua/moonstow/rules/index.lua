@@ -1,6 +1,7 @@
 -- Everything that scripts and calls have declared, copied and arranged by type.
 local Identity = require "moonstow.rules.identity"
 local ranking = require "moonstow.rules.ranking"
+local spelling = require "moonstow.base.spelling"
 local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Index
@@ -23,14 +24,14 @@ local function file_under(by_type, entry, identity)
   end
 end
 
-function Index:add(entry)
+local function add(self, entry)
   self.entries[#self.entries + 1] = entry
   file_under(self.by_type, entry, self.identity)
 end
 
-function Index:add_converters(entries)
+local function add_converters(self, entries)
   for _, entry in ipairs(entries) do
-    self:add(entry)
+    add(self, entry)
     local bound = entry.converter.binding
     if bound then
       self.identity:bind(bound)
@@ -39,19 +40,19 @@ function Index:add_converters(entries)
   end
 end
 
-function Index:add_class(name, converter)
+local function add_class(self, name, converter)
   self.classes[name] = converter
-  self:add { converter = converter, module = "dev", sequence = 0, index = 0 }
+  add(self, { converter = converter, module = "dev", sequence = 0, index = 0 })
   for _, former in ipairs(converter.class.former_names) do
     local rival = self.renamed[former]
     self.renamed[former] = rival and rival < name and rival or name
   end
 end
 
-function Index:add_declared(declared)
-  self:add_converters(declared.registered)
+local function add_declared(self, declared)
+  add_converters(self, declared.registered)
   for name, class in pairs(declared.classes) do
-    self:add_class(name, class)
+    add_class(self, name, class)
   end
   local identity = self.identity
   for _, bound in pairs(declared.bindings) do
@@ -63,7 +64,7 @@ function Index:add_declared(declared)
   end
 end
 
-function Index:rank_matchers()
+local function rank_matchers(self)
   local entries = {}
   for _, entry in ipairs(self.entries) do
     entries[#entries + 1] = entry.converter.match and entry
@@ -90,9 +91,9 @@ function Index.new(scripts, declared, host)
   for _, entry in ipairs(scripts.absent) do
     file_under(self.absent, entry, self.identity)
   end
-  self:add_converters(scripts.entries)
-  self:add_declared(declared)
-  self:rank_matchers()
+  add_converters(self, scripts.entries)
+  add_declared(self, declared)
+  rank_matchers(self)
   return self
 end
 
@@ -123,8 +124,14 @@ end
 -- Every type that something names, as a set.
 ---@return table<string, any>
 function Index:names()
-  local names = tables.assign({}, self.by_type)
-  return tables.assign(tables.assign(names, self.identity.bindings), self.identity.bases)
+  return tables.assign(tables.copy(self.by_type, self.identity.bindings), self.identity.bases)
+end
+
+-- The end of a message about a type with no converter: a suggestion, if nothing declares it.
+---@param name string
+---@return string
+function Index:hint(name)
+  return self:knows(name) and "" or spelling.hint(name, self:names())
 end
 
 return Index

@@ -21,14 +21,14 @@ function Inheritance.new(index)
 end
 
 local function inherit(own, parent, keys)
-  local whole = tables.assign({}, own)
+  local whole = tables.copy(own)
   for _, key in ipairs(keys) do
     if whole[key] == nil then
       whole[key] = parent[key]
     end
   end
-  whole.skip = tables.assign(tables.assign({}, parent.skip), own.skip)
-  whole.renamed = tables.assign(tables.assign({}, parent.renamed), own.renamed)
+  whole.skip = tables.copy(parent.skip, own.skip)
+  whole.renamed = tables.copy(parent.renamed, own.renamed)
   return whole
 end
 
@@ -40,7 +40,7 @@ local function derive(class, base)
   local whole = inherit(class, base, FROM_BASE)
   local inherited = {}
   for i, field in ipairs(base.fields or {}) do
-    inherited[i] = tables.assign(tables.assign({}, field), { inherited = true })
+    inherited[i] = tables.copy(field, { inherited = true })
   end
   whole.fields, whole.governed = fields.join(inherited, class.fields), true
   return whole
@@ -82,7 +82,8 @@ local function may_build_on(entry, candidate)
   return not (above and (converter.class or converter.write or converter.open))
 end
 
-function Inheritance:extended_by(entry, trail)
+-- A converter that extends its own type builds on the first one below it.
+local function extended_by(self, entry, trail)
   local converter = entry.converter
   local passed = converter.extends ~= converter.type
   for _, candidate in ipairs(self.index:candidates(converter.extends)) do
@@ -95,7 +96,7 @@ function Inheritance:extended_by(entry, trail)
   return nil
 end
 
-function Inheritance:base_of(entry, trail)
+local function base_of(self, entry, trail)
   local lineage = self.index.identity:lineage(entry.converter.type)
   for i = 2, #lineage do
     local _, whole = self:winner(lineage[i], trail)
@@ -111,12 +112,8 @@ local function refuse_cycle(entry, trail)
   while step do
     table.insert(names, 1, step.entry.converter.type)
     if step.entry == entry then
-      mistake.at_key(
-        entry.converter.place,
-        "extends",
-        "a cycle of extends: %s",
-        table.concat(names, " > ")
-      )
+      local cycle = table.concat(names, " > ")
+      mistake.at_key(entry.converter.place, "extends", "a cycle of extends: %s", cycle)
     end
     step = step.previous
   end
@@ -133,9 +130,9 @@ function Inheritance:whole(entry, trail)
     refuse_cycle(entry, trail)
     local longer = { entry = entry, previous = trail }
     if converter.class then
-      self.wholes[entry] = derive(converter, self:base_of(entry, longer))
+      self.wholes[entry] = derive(converter, base_of(self, entry, longer))
     else
-      local parent = self:extended_by(entry, longer)
+      local parent = extended_by(self, entry, longer)
       self.wholes[entry] = parent and extend(converter, parent) or false
     end
   end

@@ -1,8 +1,7 @@
--- The rules at one moment. A registry never changes, so a save can finish with the one it began with.
+-- The rules at one moment. They never change, so a save can finish with those it began with.
 local Index = require "moonstow.rules.index"
 local Inheritance = require "moonstow.rules.inheritance"
 local definition = require "moonstow.rules.definition"
-local kinds = require "moonstow.declare.kinds"
 local mistake = require "moonstow.declare.mistake"
 local report = require "moonstow.rules.report"
 
@@ -12,7 +11,7 @@ local report = require "moonstow.rules.report"
 ---@field index moonstow.Index
 ---@field inheritance moonstow.Inheritance
 ---@field world moonstow.World
----@field definitions table<string, table<string, moonstow.Definition>> By type, then by policy.
+---@field definitions table<string, table<string, moonstow.Definition>> By type and policy.
 local Registry = {
   describe = report.describe,
   explain = report.explain,
@@ -21,9 +20,11 @@ Registry.__index = Registry
 
 local function traits_of(self, name)
   local _, whole = self.inheritance:winner(name)
-  local class = self.index.classes[name]
-  return whole
-    and { class = class and class.class, component = definition.making(self, name, whole).component }
+  if not whole then
+    return nil
+  end
+  local class, making = self.index.classes[name], definition.making(self, name, whole)
+  return { class = class and class.class, component = making.component }
 end
 
 local function world_of(self)
@@ -90,19 +91,34 @@ function Registry:current_name(stored)
   return self.index.identity.names[metatable] == renamed and renamed or stored
 end
 
+-- Whether what was stored as one type loads where another is wanted. Either may be a former name.
+---@param wanted string
+---@param stored string
+---@return boolean
+function Registry:accepts(wanted, stored)
+  return self:is_a(self:current_name(stored), self:current_name(wanted))
+end
+
 -- The module that converts a type, or that would if it were present.
----@param name string
----@return string?
-function Registry:module_of(name)
+local function module_of(self, name)
   local entry = mistake.surface(self.inheritance.winner, self.inheritance, name)
   if entry then
     return entry.module
   end
   local waiting = self.index:candidates(name)[1]
-  return self.index:absent_module(name)
-    or (
-      waiting and self.index:absent_module(waiting.converter.extends --[[@as string]])
-    )
+  local extended = waiting and waiting.converter.extends
+  return self.index:absent_module(name) or (extended and self.index:absent_module(extended))
+end
+
+-- The end of a message about a type that has no converter.
+---@param name string
+---@return string
+function Registry:remedy(name)
+  local module = module_of(self, name)
+  if module then
+    return ("its module, '%s', is turned off or lacks a package"):format(module)
+  end
+  return "give it one with a converter script, stow:register or stow:class"
 end
 
 ---@param name string
@@ -111,12 +127,7 @@ function Registry:binding(name)
   return self.index.identity.bindings[name]
 end
 
----@param spec any A name, or a table such as `of` takes.
----@return moonstow.Kind
-function Registry.kind(_, spec)
-  return mistake.surface(kinds.parse, spec)
-end
-
+-- Owners whose policies come to the same for this type share one definition.
 local function define(self, name, fallback)
   local entry, whole = self.inheritance:winner(name)
   if not entry then

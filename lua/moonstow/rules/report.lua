@@ -88,7 +88,7 @@ local function verdict(name, reason, policy)
 end
 
 local function drops_member(registry, whole, object, name, policy)
-  local drops = policies.ALL[policy].drops_member
+  local drops = policies[policy].drops_member
   if whole.skip and whole.skip[name] then
     return "it is listed in skip"
   elseif binding.points_at_class(object[name], native.metatable(object)) then
@@ -103,7 +103,7 @@ end
 
 -- An open class has no list of members, but an instance does.
 local function explain_members(verdicts, registry, whole, object, policy)
-  local names = tables.assign({}, not object and whole.skip or nil)
+  local names = tables.copy(not object and whole.skip or nil)
   for name in next, object or {} do
     names[name] = type(name) == "string" or nil
   end
@@ -133,8 +133,8 @@ end
 ---@param policy string? By default, the one that the type is saved under.
 ---@return moonstow.Verdict[]?, string?, moonstow.Details?
 function report.explain(registry, given, policy)
-  if policy ~= nil and not policies.ALL[policy] then
-    local hint = spelling.hint(policy, policies.ALL)
+  if policy ~= nil and not policies[policy] then
+    local hint = spelling.hint(policy, policies)
     return failure("InvalidArgument", "unknown policy '%s'%s", tostring(policy), hint)
   end
   local name, object = subject(registry, given)
@@ -143,8 +143,7 @@ function report.explain(registry, given, policy)
   end
   local _, whole = registry.inheritance:winner(name)
   if not whole then
-    local hint = registry.index:knows(name) and "" or spelling.hint(name, registry.index:names())
-    return failure("TypeUnavailable", "no converter for '%s'%s", name, hint)
+    return failure("TypeUnavailable", "no converter for '%s'%s", name, registry.index:hint(name))
   end
   local effective = policy or definition.policy_of(whole, registry.settings.policy) or "default"
   return verdicts_for(registry, whole, object, effective)

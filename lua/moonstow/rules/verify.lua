@@ -5,6 +5,12 @@ local spelling = require "moonstow.base.spelling"
 local tables = require "moonstow.base.tables"
 local values = require "moonstow.rules.values"
 
+-- A place where a converter names a type.
+---@class moonstow.Mention
+---@field name string
+---@field place moonstow.Place
+---@field extended? boolean It is in `extends`, not in a field.
+
 local verify = {}
 
 local SHORT_NAME = 6 -- up to this length a slip is one edit, and beyond it two
@@ -36,7 +42,7 @@ end
 
 -- The types that a converter's fields and `extends` name.
 ---@param converter moonstow.Converter
----@return { name: string, place: moonstow.Place, extended?: boolean }[]
+---@return moonstow.Mention[]
 function verify.mentions(converter)
   local mentions = {}
   if converter.extends then
@@ -62,7 +68,7 @@ end
 -- The mentions of an entry that nothing answers to.
 ---@param index moonstow.Index
 ---@param entry moonstow.Entry
----@return table[]
+---@return moonstow.Mention[]
 function verify.unknown(index, entry)
   local unknown = {}
   for _, mention in ipairs(verify.mentions(entry.converter)) do
@@ -93,8 +99,9 @@ function verify.is_waiting(index, converter, name)
   return false
 end
 
+-- Raises the mistake that an unknown mention is.
 ---@param index moonstow.Index
----@param mention table
+---@param mention moonstow.Mention
 function verify.refuse(index, mention)
   local name, names = mention.name, index:names()
   local place = mistake.place(mention.place, "word", name)
@@ -106,12 +113,8 @@ function verify.refuse(index, mention)
     mistake.raise(place, "it extends its own type, but shadows no converter for '%s'", name)
   end
   names[name] = nil
-  mistake.raise(
-    place,
-    "it extends '%s', which has no converter%s",
-    name,
-    spelling.hint(name, names)
-  )
+  local hint = spelling.hint(name, names)
+  mistake.raise(place, "it extends '%s', which has no converter%s", name, hint)
 end
 
 -- Raises at the first unknown name of `entries` that `may_come_later` does not excuse.
@@ -139,9 +142,8 @@ function verify.structure(registry)
     if whole and whole.value then
       values.is_value(whole, registry.inheritance)
     end
-    for _, mention in
-      ipairs((converter.extends or converter.value) and verify.mentions(converter) or {})
-    do
+    local builds_on_others = converter.extends or converter.value
+    for _, mention in ipairs(builds_on_others and verify.mentions(converter) or {}) do
       relied_on[mention.name] = relied_on[mention.name] or mention.extended or converter.value
     end
   end

@@ -1,5 +1,6 @@
 -- Stored components that have no converter, which a scene keeps from a load for its next save.
-local runner = require "moonstow.base.runner"
+local component_keys = require "moonstow.scene.component_keys"
+local marks = require "moonstow.base.marks"
 local tables = require "moonstow.base.tables"
 
 -- What a scene knows about the entries that its records carry.
@@ -9,14 +10,14 @@ local tables = require "moonstow.base.tables"
 
 local carried = {}
 
-local NONE = {}
+local NONE = tables.NONE
 
 -- Where the entries share a table with the rest of the game, makes them hold the live one.
 local function link(target, entries, live, seen)
   local waiting = { entries }
   local function linked(value)
-    if live[value] ~= nil then
-      return setmetatable({ nil, live[value] }, runner.STAND_IN)
+    if type(live[value]) ~= "nil" then
+      return setmetatable({ nil, live[value] }, marks.STAND_IN)
     elseif type(value) == "table" and not seen[value] then
       waiting[#waiting + 1], seen[value] = value, true
     elseif (target.records[value] or NONE).prefab then
@@ -26,7 +27,7 @@ local function link(target, entries, live, seen)
   end
   while waiting[1] do
     local holder = table.remove(waiting)
-    for key, value in pairs(tables.assign({}, holder)) do
+    for key, value in pairs(tables.copy(holder)) do
       holder[key] = nil
       holder[linked(key)] = linked(value)
     end
@@ -53,7 +54,7 @@ function carried.keep(load, live, seen)
     local record = target.records[id] or {}
     target.cargo, target.order = target.cargo or { modules = {}, mentioned = {} }, nil
     for key in pairs(entries) do
-      local name = key:match("^[^#]*")
+      local name = component_keys.split(key)
       local module = type(load.modules[name]) == "string" and load.modules[name]
       target.cargo.modules[name] = module or target.cargo.modules[name] or false
     end
@@ -62,31 +63,32 @@ function carried.keep(load, live, seen)
   end
 end
 
-local function has_converted(rules, record, key)
-  local name, twin = key:match("^([^#]*)#?(%d*)")
+-- Whether the object has a live component for this key, and that has a converter.
+local function has_converted(compiler, record, key)
+  local name, suffix = component_keys.split(key)
   if rawget(record.components, key) then
-    return rules:definition(name)
+    return compiler:definition(name)
   end
   local count = 0
   for place, component in next, record.components do
-    local own = type(place) == "string" and place or rules:type_of(component)
+    local own = type(place) == "string" and place or compiler:type_of(component)
     count = own == name and count + 1 or count
   end
-  return count > (tonumber(twin) or 0) and rules:definition(name)
+  return count > (tonumber(suffix:match("^#?(%d*)")) or 0) and compiler:definition(name)
 end
 
 -- The modules of what the next save carries. An entry gives way to a live component that has
 -- gained a converter.
----@param rules moonstow.Rules
+---@param compiler moonstow.Compiler
 ---@param target moonstow.Scene
 ---@return table<string, string>
-function carried.modules(rules, target)
+function carried.modules(compiler, target)
   local modules = {}
   for _, record in pairs(target.cargo and target.records or NONE) do
     for key in pairs(record.carried or NONE) do
-      local name = key:match("^[^#]*")
+      local name = component_keys.split(key)
       modules[name] = target.cargo and target.cargo.modules[name] or nil
-      if has_converted(rules, record, key) then
+      if has_converted(compiler, record, key) then
         record.carried[key], target.order = nil, nil
       end
     end
@@ -102,7 +104,7 @@ function carried.destroyed(target)
   if not target.cargo then
     return target.destroyed
   end
-  local destroyed = tables.assign({}, target.destroyed)
+  local destroyed = tables.copy(target.destroyed)
   for id in pairs(target.cargo.mentioned) do
     destroyed[id] = not target.records[id] or nil
   end

@@ -1,4 +1,5 @@
 -- The scenes of one engine, and a quick answer to whether an object is in any of them.
+local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Roster
 ---@field scenes table<moonstow.Scene, integer> Numbered as they were made.
@@ -7,15 +8,9 @@
 local Roster = {}
 Roster.__index = Roster
 
-local WEAK_KEYS = { __mode = "k" }
-
--- The metatable of scenes, which scene.lua fills in.
-Roster.Scene = { __name = "Scene" }
-
 ---@return moonstow.Roster
 function Roster.new()
-  local self =
-    { scenes = setmetatable({}, WEAK_KEYS), members = setmetatable({}, WEAK_KEYS), made = 0 }
+  local self = { scenes = tables.weak_keyed(), members = tables.weak_keyed(), made = 0 }
   return setmetatable(self, Roster)
 end
 

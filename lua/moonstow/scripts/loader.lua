@@ -1,4 +1,4 @@
--- Turns the texts of scripts into converters, each in its module. Unchanged scripts do not run again.
+-- Turns scripts into converters, each in its module. An unchanged script does not run again.
 local converter = require "moonstow.declare.converter"
 local modules = require "moonstow.scripts.modules"
 local script = require "moonstow.scripts.script"
@@ -19,7 +19,7 @@ local CORE = { id = "core", needs = {}, runs = true }
 local function result_of(job, path, read)
   local text = job.listing.texts[path]
   local result = job.results[path] or (job.old_texts[path] == text and job.old_results[path])
-  result = result or read(script.run(path, text))
+  result = result or read(script.run(path, text, job.settings.library))
   job.results[path] = result
   return result
 end
@@ -77,11 +77,10 @@ local function load_listing(scripts, job, seen)
   end
 end
 
----@param listings moonstow.Listing[]
 ---@return moonstow.Scripts
-function loader.empty(listings)
+function loader.empty()
   return {
-    listings = listings,
+    listings = {},
     results = {},
     entries = {},
     absent = {},
@@ -90,12 +89,14 @@ function loader.empty(listings)
   }
 end
 
+-- Raises a mistake if a script is wrong.
 ---@param listings moonstow.Listing[]
 ---@param previous moonstow.Scripts
 ---@param settings moonstow.RuleSettings
 ---@return moonstow.Scripts
 function loader.load(listings, previous, settings)
-  local scripts, seen = loader.empty(listings), {}
+  local scripts, seen = loader.empty(), {}
+  scripts.listings = listings
   for i, listing in ipairs(listings) do
     scripts.results[i] = {}
     load_listing(scripts, {

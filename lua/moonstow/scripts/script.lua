@@ -4,12 +4,6 @@ local native = require "moonstow.native"
 
 local script = {}
 
--- Scripts see the library as `moonstow`, since a host may have no `require`.
-local function new_environment()
-  ---@diagnostic disable-next-line: different-requires
-  return setmetatable({ moonstow = require "moonstow.init" }, { __index = _G })
-end
-
 -- Lua's own file loader skips a BOM and a `#!` line too.
 local function source_of(text)
   return (text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", ""))
@@ -40,13 +34,15 @@ end
 -- Gives what the script returns and its place, or raises a mistake.
 ---@param path string
 ---@param text string
+---@param library table What it sees as `moonstow`, since a host may have no `require`.
 ---@return any result
 ---@return moonstow.Place place
-function script.run(path, text)
+function script.run(path, text, library)
   if text:find("^\255\254") or text:find("^\254\255") then
     raise(path, "the script is UTF-16; save it as UTF-8", 1)
   end
-  local chunk, problem = native.load(source_of(text), "@" .. path, new_environment())
+  local environment = setmetatable({ moonstow = library }, { __index = _G })
+  local chunk, problem = native.load(source_of(text), "@" .. path, environment)
   if not chunk then
     raise(path, problem)
   end

@@ -120,7 +120,7 @@ local function read_embedded(root)
   return { root = root, paths = tables.sorted_keys(texts), texts = texts }
 end
 
----@param files table
+---@param files moonstow.Files
 ---@param roots moonstow.Root[]
 ---@param previous moonstow.Listing[]
 ---@return moonstow.Listing[]

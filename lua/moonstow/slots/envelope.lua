@@ -70,7 +70,7 @@ function envelope.describe(bytes, options)
   return placed(options, native.describe_envelope(bytes, request_of(options)))
 end
 
--- As `describe`, but the start of a file is enough if it reaches the data: `state` is then "unread".
+-- As `describe`, but a file's start is enough if it reaches the data: `state` is then "unread".
 ---@param bytes string
 ---@param options moonstow.EnvelopeOptions
 ---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
@@ -93,7 +93,7 @@ function envelope.verify(described, options)
   return described
 end
 
-local function unpack(described, options)
+local function unpack_data(described, options)
   local json, message, details = native.unpack_envelope(described.text, request_of(options))
   if details and details.code == "DecryptFailed" and options.key and DAMAGE[described.state] then
     return refuse("Corrupt", options, "the save neither decrypts nor matches its checksum")
@@ -117,7 +117,7 @@ function envelope.payload(described, options)
   elseif not described.compressed and not described.encrypted then
     return { text = described.text, from = described.data_from }
   end
-  local json, message, details = unpack(described, options)
+  local json, message, details = unpack_data(described, options)
   return json and { text = json }, message, details
 end
 

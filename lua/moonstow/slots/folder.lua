@@ -1,15 +1,15 @@
 -- The files of a folder of slots: finding them, reading them, and turning to their backups.
 local envelope = require "moonstow.slots.envelope"
 local failure = require "moonstow.base.failure"
-local files = require "moonstow.base.files"
 local slot_names = require "moonstow.slots.names"
 local store = require "moonstow.slots.store"
+local tables = require "moonstow.base.tables"
 
 -- Its methods take the names of files, not of slots.
 ---@class moonstow.SlotFolder
 ---@field dir string
 ---@field files moonstow.Files
----@field limits { bytes: number, depth: number }
+---@field limits moonstow.Limits
 ---@field key? string
 ---@field accept_plain? boolean
 local Folder = {}
@@ -17,9 +17,23 @@ Folder.__index = Folder
 
 local HEAD_BYTES = 4096
 
--- Failures that lie with this one file. The rest, such as a wrong key or a newer game, are no reason
--- to take a player back to an older save.
+-- Failures that lie with this one file. The rest, such as a wrong key or a newer game, are no
+-- reason to take a player back to an older save.
 local DAMAGE = { Corrupt = true, FileNotFound = true, IoError = true }
+
+---@param dir string
+---@param stow moonstow.Engine
+---@param given moonstow.SlotsOptions
+---@return moonstow.SlotFolder
+function Folder.new(dir, stow, given)
+  return setmetatable({
+    dir = dir,
+    files = stow.files,
+    limits = stow.limits,
+    key = given.key,
+    accept_plain = given.accept_plain,
+  }, Folder)
+end
 
 ---@param file string
 ---@return string
@@ -62,9 +76,10 @@ function Folder:slots()
       slots[#slots + 1] = slot
     end
   end
-  return files.sort(slots)
+  return tables.sorted(slots)
 end
 
+-- Reads a file, describes it with one of `envelope`'s two functions, and verifies it.
 ---@param describe function
 ---@param options moonstow.EnvelopeOptions
 ---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
@@ -116,9 +131,10 @@ function Folder:open(file, verify)
   end
   local payload
   payload, message, details = envelope.payload(described, options)
-  return payload and { envelope = described, payload = payload, source = options.source },
-    message,
-    details
+  if not payload then
+    return nil, message, details
+  end
+  return { envelope = described, payload = payload, source = options.source }
 end
 
 -- The newest backup that is intact, which takes no key to tell. The message and details are those
@@ -160,8 +176,9 @@ function Folder:open_or_recover(file, options)
   if not details then
     return save
   end
-  save = options.recover and DAMAGE[details.code] and self:open_backup(file, tostring(message))
-    or nil
+  if options.recover and DAMAGE[details.code] then
+    save = self:open_backup(file, tostring(message))
+  end
   if save then
     return save
   end
@@ -178,10 +195,8 @@ function Folder:restore(file)
   elseif not backup then
     return failure("FileNotFound", "%s has no intact backup", self:path(file))
   end
-  return store.run(
-    self.files,
-    { kind = "replace", dir = self.dir, name = file, data = backup.text }
-  )
+  local request = { kind = "replace", dir = self.dir, name = file, data = backup.text }
+  return store.run(self.files, request)
 end
 
 -- The slot goes last, so that an interrupted delete never leaves only an older save.
@@ -210,8 +225,4 @@ function Folder:delete(file)
   return true
 end
 
----@param fields { dir: string, files: moonstow.Files, limits: table, key: string?, accept_plain: boolean? }
----@return moonstow.SlotFolder
-return function(fields)
-  return setmetatable(fields, Folder) --[[@as moonstow.SlotFolder]]
-end
+return Folder

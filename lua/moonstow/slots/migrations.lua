@@ -33,7 +33,7 @@ local function run_steps(steps, data, from, to, source)
     local ok, result, reason = pcall(steps[version], data)
     if not ok then
       return failed(version, source, "raised: " .. tostring(result))
-    elseif result == nil then
+    elseif type(result) == "nil" then
       local problem = reason and "failed: " .. tostring(reason) or "returned no data"
       return failed(version, source, problem)
     end

@@ -1,9 +1,9 @@
 -- What differs between two saves, worked out on their JSON so that it holds for every converter.
 local json = require "moonstow.json"
-local native = require "moonstow.native"
-local runner = require "moonstow.base.runner"
+local marks = require "moonstow.base.marks"
+local tables = require "moonstow.base.tables"
 
-local NONE = {}
+local NONE = tables.NONE
 -- An object with one of these is a single value.
 local INDIVISIBLE = { "$whole", "$value", "$ref", "$number", "$bytes", "$object", "$root" }
 -- These say what an object is, and go with any patch of it.
@@ -12,7 +12,7 @@ local IDENTITY = { ["$id"] = true, ["$type"] = true, ["$bound"] = true }
 local ODD_MEMBERS = { ["$items"] = true, ["$pairs"] = true }
 
 local function is_object(value)
-  return type(value) == "table" and value[1] == nil and getmetatable(value) ~= runner.LIST_MARK
+  return type(value) == "table" and value[1] == nil and getmetatable(value) ~= marks.LIST
 end
 
 -- A reference to a destroyed object, which loads as nil.
@@ -44,6 +44,7 @@ local function same(a, b)
   return is_object(a) == is_object(b)
 end
 
+-- Whether a node is shared, or refers to one that is.
 local function is_shared(node)
   return node["$id"] or node["$ref"] or node["$list"]
 end
@@ -64,6 +65,7 @@ local function contains(value, wanted)
   return wanted(value) and true or false
 end
 
+-- `$whole` is the writer's hint to this file, and never stored.
 local function without_hints(value)
   if type(value) == "table" then
     value["$whole"] = nil
@@ -78,7 +80,8 @@ local function without_hints(value)
   return value
 end
 
--- An object's odd keys in order and their values, or nil unless each key has one fixed meaning.
+-- An object's odd keys in order, and their values. Nil if a key is a table or an item is gone,
+-- since then a key need not mean the same on both sides.
 local function odd_members(node)
   local keys, values = {}, {}
   for position, item in ipairs(node["$items"] or NONE) do
@@ -192,7 +195,7 @@ function Differ:changes(value, base, in_scene)
       gone[key] = true
     end
   end
-  local removed = next(gone) and native.sorted_keys(gone) or {}
+  local removed = next(gone) and tables.sorted_keys(gone) or {}
   if has_odd_members(value) or has_odd_members(base) then
     patch["$pairs"] = self:odd_changes(value, base, in_scene, removed)
   end

@@ -1,3 +1,4 @@
+-- `moonstow cat`: prints a save's data.
 local Save = require "moonstow.cli.save"
 local native = require "moonstow.native"
 local problem = require "moonstow.cli.problem"

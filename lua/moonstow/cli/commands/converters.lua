@@ -1,7 +1,8 @@
-local catalog = require "moonstow.rules.catalog"
+-- `moonstow converters`: checks converter scripts.
 local files = require("moonstow.base.files").new()
-local json = require("moonstow.init").json
+local json = require "moonstow.json"
 local mistake = require "moonstow.declare.mistake"
+local moonstow = require "moonstow.init"
 local problem = require "moonstow.cli.problem"
 local sources = require "moonstow.scripts.sources"
 local terminal = require "moonstow.cli.terminal"
@@ -20,25 +21,24 @@ local function printable(origin)
   return origin
 end
 
-local function load(paths)
+local function load_catalog(paths)
   for _, path in ipairs(paths) do
     if not files.kind(path) then
       problem.raise("FileNotFound", "there is no file or folder '%s'", path)
     end
   end
-  local ok, loaded = pcall(catalog.new, { converters = paths }, files)
+  local ok, stow = pcall(moonstow.new, { converters = paths })
   if not ok then
     -- A failed `require` lists every path that it tried, a line each.
-    local message =
-      tostring(loaded):gsub(" not found:\n.*", " not found; add its folder to LUA_PATH")
+    local message = tostring(stow):gsub(" not found:\n.*", " not found; add its folder to LUA_PATH")
     problem.raise("ScriptError", "%s", message)
   end
-  return loaded
+  return stow.catalog
 end
 
 function converters.run(arguments)
-  local loaded = load(arguments.paths)
-  local types, warnings = loaded:types(), json.array {}
+  local catalog = load_catalog(arguments.paths)
+  local types, warnings = catalog:types(), json.array {}
   for _, winner in ipairs(types) do
     json.array(printable(winner).fields)
     json.array(winner.shadows)
@@ -46,7 +46,7 @@ function converters.run(arguments)
       printable(shadowed)
     end
   end
-  for index, unknown in ipairs(loaded:unknown_kinds()) do
+  for index, unknown in ipairs(catalog:unknown_kinds()) do
     warnings[index] = terminal.utf8(unknown.message)
   end
   return { types = types, warnings = warnings }

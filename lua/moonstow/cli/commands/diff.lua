@@ -1,7 +1,9 @@
+-- `moonstow diff`: compares two saves.
 local Save = require "moonstow.cli.save"
-local json = require("moonstow.init").json
+local json = require "moonstow.json"
 local terminal = require "moonstow.cli.terminal"
 local tree = require "moonstow.cli.tree"
+local wording = require "moonstow.base.wording"
 
 ---@type moonstow.cli.Command
 local diff = { name = "diff", summary = "List the values that differ between two saves." }
@@ -45,8 +47,7 @@ local function brief(value)
   if #text <= LONGEST then
     return text
   end
-  local whole_characters = text:sub(1, LONGEST):gsub("[\192-\255][\128-\191]*$", "")
-  return ("%s... (%d bytes)"):format(whole_characters, #text)
+  return ("%s... (%d bytes)"):format(wording.shortened(text, LONGEST), #text)
 end
 
 function diff.show(result)

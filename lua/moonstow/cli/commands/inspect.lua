@@ -1,5 +1,6 @@
+-- `moonstow inspect`: describes a save.
 local Save = require "moonstow.cli.save"
-local json = require("moonstow.init").json
+local json = require "moonstow.json"
 local measure = require "moonstow.cli.sizes"
 local problem = require "moonstow.cli.problem"
 local terminal = require "moonstow.cli.terminal"

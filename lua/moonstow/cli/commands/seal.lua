@@ -1,3 +1,4 @@
+-- `moonstow seal`: renews a save's checksum.
 local Save = require "moonstow.cli.save"
 local envelope = require "moonstow.slots.envelope"
 local files = require("moonstow.base.files").new()

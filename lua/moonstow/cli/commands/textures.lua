@@ -1,3 +1,4 @@
+-- `moonstow textures`: extracts a save's images.
 local Save = require "moonstow.cli.save"
 local files = require("moonstow.base.files").new()
 local moonstow = require "moonstow.init"
@@ -75,9 +76,8 @@ function textures.show(result)
     if image.error then
       terminal.complain(image.path .. ": " .. image.error.message)
     else
-      terminal.line(
-        ("%s: %dx%d, from %s"):format(image.file, image.width, image.height, image.path)
-      )
+      local format = "%s: %dx%d, from %s"
+      terminal.line(format:format(image.file, image.width, image.height, image.path))
     end
   end
   if not result.images[1] then

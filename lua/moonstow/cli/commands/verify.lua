@@ -1,3 +1,4 @@
+-- `moonstow verify`: checks saves.
 local Save = require "moonstow.cli.save"
 local problem = require "moonstow.cli.problem"
 local terminal = require "moonstow.cli.terminal"

@@ -1,0 +1,9 @@
+-- Metatables by which the library and its C part know certain tables.
+return {
+  -- A table that is a list even while it is empty.
+  LIST = {},
+  -- `{ kind, value }`, which is written as a field of that kind would be.
+  STAND_IN = {},
+  -- A scene. scene.lua adds the methods.
+  SCENE = { __name = "Scene" },
+}

@@ -1,0 +1,33 @@
+-- Questions about a user's values. None of them runs a metamethod.
+--
+-- For the same reason the library tests such a value with `type(value) == "nil"`: on LuaJIT,
+-- `value == nil` would run a cdata's `__eq`.
+local marks = require "moonstow.base.marks"
+local native = require "moonstow.native"
+
+local objects = {}
+
+local OBJECT_TYPES = { table = true, userdata = true, cdata = true }
+
+-- Whether `value` can have members.
+---@param value any
+---@return boolean
+function objects.is_object(value)
+  return OBJECT_TYPES[type(value)] or false
+end
+
+-- Whether `value` is a table with no metatable, or with only the mark of a list.
+---@param value any
+---@return boolean
+function objects.is_plain_table(value)
+  local metatable = native.metatable(value)
+  return type(value) == "table" and (not metatable or rawequal(metatable, marks.LIST))
+end
+
+-- LuaJIT's `ffi`. Only call this with a cdata in hand, which shows that the VM has one.
+---@return table
+function objects.ffi()
+  return (_G.require("ffi"))
+end
+
+return objects

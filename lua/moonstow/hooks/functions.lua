@@ -1,0 +1,117 @@
+-- The hooks that call a converter's `write`, `create` and `read`, and judge what they give.
+local context_of = require "moonstow.hooks.context"
+local member = require "moonstow.base.member"
+local objects = require "moonstow.base.objects"
+local refusal = require "moonstow.base.refusal"
+
+local functions = {}
+
+local VALUE_MEMBERS =
+  { "x", "y", "z", "w", "r", "g", "b", "a", "width", "height", "center", "size" }
+
+-- A converter may pass a failure on with its code, though a ParseError would blame the file's text.
+local function raise_if_coded(message, details)
+  local code = type(details) == "table" and details.code
+  if type(code) == "string" and code ~= "ParseError" then
+    refusal.raise(code, "%s", tostring(message))
+  end
+end
+
+-- Why a converter's function gave nil.
+local function complaint(name, what, message, details)
+  raise_if_coded(message, details)
+  return tostring(message or ("`%s` of %s returned nothing"):format(name, what))
+end
+
+local function created(what, object, message, details)
+  if type(object) == "nil" then
+    refusal.raise("FieldMapFailed", "%s", complaint("create", what, message, details))
+  elseif not objects.is_object(object) then
+    refusal.raise("FieldMapFailed", "`create` of %s returned a %s", what, type(object))
+  end
+  return object
+end
+
+local function read_from_nothing(description, data, ctx)
+  local succeeded, object, message, details = pcall(description.read, data, nil, ctx)
+  if succeeded then
+    return object, message, details
+  elseif type(object) == "string" and object:find("attempt to index", 1, true) then
+    object = object
+      .. ("; if %s can only be populated, use decode_into"):format(description.expected)
+  end
+  error(object, 0)
+end
+
+-- Only our own reader of compound values takes `in_place`.
+local function run_read(description, data, existing, ctx, in_place)
+  if type(existing) == "nil" then
+    return read_from_nothing(description, data, ctx)
+  elseif description.form == "functions" then
+    return description.read(data, existing, ctx)
+  end
+  return description.read(data, existing, ctx, in_place)
+end
+
+-- For a value type whose `read` makes a new value where the old one must be filled.
+local function copy_value(from, to, description)
+  if type(from) == "table" and type(to) == "table" then
+    for key, value in pairs(from) do
+      to[key] = value
+    end
+    return true
+  end
+  for _, name in ipairs(description.ours and VALUE_MEMBERS or {}) do
+    if type(member.get(to, name)) ~= "nil" then
+      to[name] = from[name]
+    end
+  end
+  return description.ours
+end
+
+-- Gives the object, or nil and a message.
+local function judge_read(description, existing, in_place, object, message, details)
+  if type(object) == "nil" and (message ~= nil or type(existing) == "nil") then
+    return nil, complaint("read", description.type, message, details)
+  elseif type(object) == "nil" or rawequal(object, existing) then
+    return existing
+  elseif not in_place then
+    return object
+  elseif description.value and copy_value(object, existing, description) then
+    return existing
+  end
+  local format = "`read` of %s returned a new object, where it must populate the one it is given"
+  return nil, format:format(description.type)
+end
+
+---@param hooks table
+---@param compiler moonstow.Compiler
+function functions.install(hooks, compiler)
+  function hooks.call_write(session, description, object)
+    local data, message, details = description.write(object, context_of(compiler, session))
+    if type(data) == "nil" then
+      local problem = complaint("write", description.type, message, details)
+      refusal.raise("SerializationFailed", "%s", problem)
+    end
+    return data
+  end
+
+  function hooks.create(session, description, data)
+    local ctx = context_of(compiler, session)
+    local object = created(description.type, description.create(data, ctx))
+    local plan = description.form == "fields" and compiler:plan(description.definition, object)
+    return object, (plan or description).compiled
+  end
+
+  function hooks.create_value(session, create, members)
+    return created("a value type", create(members, context_of(compiler, session)))
+  end
+
+  function hooks.call_read(session, description, data, existing, in_place)
+    local ctx = context_of(compiler, session)
+    local object, message, details = run_read(description, data, existing, ctx, in_place)
+    return judge_read(description, existing, in_place, object, message, details)
+  end
+end
+
+return functions

@@ -1,0 +1,98 @@
+-- Turns an opened save into a value: checks its version and type, migrates it, and reads it.
+local failure = require "moonstow.base.failure"
+local migrations = require "moonstow.slots.migrations"
+local transfer = require "moonstow.transfer"
+
+-- Whether a stored name, which may be a former one, is still that of a type.
+local function is_known(registry, stored)
+  return stored == "Scene" or registry:resolve(registry:current_name(stored)) ~= nil
+end
+
+-- The type that the save claims. An older save's claim counts only while that type still exists,
+-- since a migration may have made its data into something else.
+---@param slots moonstow.Slots
+---@param described moonstow.Envelope
+---@return string? stored_type, boolean counts
+local function stored_type(slots, described)
+  local stored = described.type
+  if described.state == "plain" then
+    return nil, false
+  elseif described.version == slots.version then
+    return stored, true
+  end
+  local known = stored ~= nil and is_known(slots.stow.catalog.registry, stored)
+  return known and stored or nil, known
+end
+
+local function mismatch(save, stored, wanted)
+  local format = "the save holds %s, not %s (%s)"
+  return failure("TypeMismatch", format, stored or "plain data", wanted, save.source)
+end
+
+-- The type to decode as: nil leaves it to the target, or means plain data.
+---@param slots moonstow.Slots
+---@param save moonstow.OpenedSave
+---@return string? type, string? message, moonstow.Details? details
+local function choose_type(slots, save, asked, target)
+  local stored, counts = stored_type(slots, save.envelope)
+  local own = type(target) ~= "nil" and transfer.type_of(slots.stow, target) or nil
+  if not counts then
+    return asked
+  end
+  for _, wanted in ipairs { asked or own, own } do
+    if not (stored and slots.stow.catalog.registry:accepts(wanted, stored)) then
+      return mismatch(save, stored, wanted)
+    end
+  end
+  if own then
+    return asked
+  elseif type(target) ~= "nil" and stored == "Scene" then
+    return mismatch(save, stored, "plain data")
+  end
+  return stored
+end
+
+-- The payload as of this game's version, and what to call it in messages.
+---@param slots moonstow.Slots
+---@param save moonstow.OpenedSave
+---@return moonstow.Payload?, string?, moonstow.Details?
+local function current_payload(slots, save)
+  local described, source = save.envelope, save.source
+  if described.version == slots.version then
+    local packed = described.compressed or described.encrypted
+    return save.payload, packed and "the data of " .. source or source
+  end
+  local route =
+    { steps = slots.migrations, from = described.version, to = slots.version, source = source }
+  local payload, message, details = migrations.apply(slots.stow, save.payload, route)
+  return payload, message or ("the migrated data of " .. source), details
+end
+
+---@param slots moonstow.Slots
+---@param save moonstow.OpenedSave
+---@param target any Nil to make a new value.
+---@param given moonstow.LoadOptions
+---@return any value, moonstow.Report|string report_or_message, moonstow.Details? details
+return function(slots, save, target, given)
+  if save.envelope.version > slots.version then
+    local format = "the save is of version %d, and this game reads up to version %d (%s)"
+    return failure("VersionTooNew", format, save.envelope.version, slots.version, save.source)
+  end
+  local type_name, message, details = choose_type(slots, save, given.type, target)
+  if message then
+    return nil, message, details
+  end
+  local payload, source, why = current_payload(slots, save)
+  if not payload then
+    return nil, source, why
+  end
+  return transfer.decode(slots.stow, payload.text, {
+    from = payload.from,
+    source = source,
+    warnings = save.warnings,
+    target = target,
+    type = type_name,
+    strict = given.strict,
+    merge = given.merge,
+  })
+end
