@@ -44,7 +44,7 @@ static ms_json_node *root_of(msl_reader *reader) {
   msl_stored top = {.node = ms_json_root(&reader->tape)};
   msl_read_markers(reader, &top);
   ms_json_node *root = msl_marker_of(&top, MSL_ROOT);
-  bool deep = msl_marker_of(&top, MSL_DEEP);
+  bool deep = msl_has_marker(&top, MSL_DEEP);
   if (!root && !deep) return top.node;
   if (root && deep && top.node->count == 2) return root;
   msl_reject(reader, MS_PARSE_ERROR, top.node,
@@ -61,9 +61,9 @@ static void read_into(msl_reader *reader, msl_kind *kind, ms_json_node *node, in
   msl_stored stored;
   msl_locate(reader, node, &stored);
   stored.in_place = true;
-  bool table = stored.node->kind >= MS_JSON_ARRAY && !msl_marker_of(&stored, MSL_NUMBER) &&
-               !msl_marker_of(&stored, MSL_BYTES) && !msl_marker_of(&stored, MSL_OBJECT);
-  if (kind ? kind->id == MSL_KIND_TYPE : msl_marker_of(&stored, MSL_TYPE) != NULL) {
+  bool table = stored.node->kind >= MS_JSON_ARRAY && !msl_has_marker(&stored, MSL_NUMBER) &&
+               !msl_has_marker(&stored, MSL_BYTES) && !msl_has_marker(&stored, MSL_OBJECT);
+  if (kind ? kind->id == MSL_KIND_TYPE : msl_has_marker(&stored, MSL_TYPE)) {
     msl_read_typed(reader, kind, &stored, target);
   } else if (table && lua_istable(reader->job.L, target)) {
     msl_read_table(reader, kind, &stored, target);

@@ -64,7 +64,7 @@ void msl_check_plain_markers(msl_reader *reader, const msl_stored *stored) {
     if (value) reject_marker(reader, value - 1, strays[i].problem);
   }
   const ms_json_node *removed = msl_marker_of(stored, MSL_REMOVED);
-  if (removed && !msl_marker_of(stored, MSL_DIFF))
+  if (removed && !msl_has_marker(stored, MSL_DIFF))
     reject_marker(reader, removed - 1, "needs \"$diff\"");
 }
 

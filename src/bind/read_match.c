@@ -72,7 +72,7 @@ static void visit(msl_reader *reader, ms_json_node *node, int live) {
   msl_locate(reader, node, &stored);
   node = stored.node;
   if (msl_noted(node, MSL_NOTE_MATCHED) || msl_noted(node, MSL_NOTE_MADE)) return;
-  if (msl_marker_of(&stored, MSL_TYPE) && claim(reader, &stored, live)) return;
+  if (msl_has_marker(&stored, MSL_TYPE) && claim(reader, &stored, live)) return;
   if (msl_noted(node, MSL_NOTE_VISITED) || !lua_istable(reader->job.L, live)) return;
   msl_set_note(node, MSL_NOTE_VISITED, true);
   consider_contents(reader, &stored, live);

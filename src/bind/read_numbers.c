@@ -46,7 +46,7 @@ msl_result msl_read_numbers(msl_reader *reader, const msl_plan *plan, const msl_
   double old[MSL_MAX_VALUE_NUMBERS];
   double numbers[MSL_MAX_VALUE_NUMBERS];
   size_t size = plan->count * sizeof *numbers;
-  bool diff = msl_marker_of(stored, MSL_DIFF);
+  bool diff = msl_has_marker(stored, MSL_DIFF);
   if (live && !pattern && !stored->in_place &&
       msl_take_all_numbers(reader, plan, stored->node, false, numbers) &&
       msl_is_bare_value(job, plan, live)) {

@@ -110,7 +110,7 @@ void msl_fill_object(msl_reader *reader, const msl_fill *fill, const msl_stored 
 
 // `ctx:get` may come back to what was made for a converter's data, and must find the same object.
 static void remember_if_wanted(msl_reader *reader, const msl_stored *stored, int object) {
-  if (reader->for_converter || msl_marker_of(stored, MSL_ID)) {
+  if (reader->for_converter || msl_has_marker(stored, MSL_ID)) {
     msl_remember(reader, stored->node, MSL_NOTE_MADE, object);
   }
 }
@@ -119,7 +119,7 @@ static msl_result read_by_plan(msl_reader *reader, msl_plan *plan, const msl_sto
                                int live) {
   lua_State *L = reader->job.L;
   ms_json_node *node = stored->node;
-  bool diff = msl_marker_of(stored, MSL_DIFF);
+  bool diff = msl_has_marker(stored, MSL_DIFF);
   bool populates = stored->in_place || diff || plan->component;
   if (populates && !live)
     return diff ? msl_lacks_base(reader, node) : refuse_to_make(reader, plan, stored);
@@ -146,7 +146,7 @@ static void push_written(msl_reader *reader, const msl_stored *stored) {
   size_t mark = reader->fills.size;
   reader->for_converter = true;
   bool members = !value && stored->node->kind >= MS_JSON_ARRAY &&
-                 !msl_marker_of(stored, MSL_NUMBER) && !msl_marker_of(stored, MSL_BYTES);
+                 !msl_has_marker(stored, MSL_NUMBER) && !msl_has_marker(stored, MSL_BYTES);
   msl_result result = members ? msl_push_contents(reader, NULL, stored, 0)
                               : msl_read_any(reader, value ? value : stored->node, 0);
   if (result != MSL_PUSHED) lua_pushnil(reader->job.L);
@@ -226,8 +226,8 @@ static msl_result read_by_function(msl_reader *reader, msl_plan *plan, const msl
 static bool holds_members(const msl_plan *plan, const msl_stored *stored) {
   const ms_json_node *node = stored->node;
   if (node->kind == MS_JSON_ARRAY) return node->count == 0 && plan->form == MSL_PLAN_OPEN;
-  return node->kind == MS_JSON_OBJECT && !msl_marker_of(stored, MSL_NUMBER) &&
-         !msl_marker_of(stored, MSL_BYTES);
+  return node->kind == MS_JSON_OBJECT && !msl_has_marker(stored, MSL_NUMBER) &&
+         !msl_has_marker(stored, MSL_BYTES);
 }
 
 msl_result msl_read_object(msl_reader *reader, msl_plan *plan, const msl_stored *stored, int live) {
@@ -245,7 +245,7 @@ static msl_plan *stored_plan(msl_reader *reader, const msl_kind *kind, const msl
   msl_push_hook(&reader->job, "plan_stored");
   msl_push_text(reader, msl_marker_of(stored, MSL_TYPE));
   push_or_nil(L, *live);
-  lua_pushboolean(L, msl_marker_of(stored, MSL_BOUND) != NULL);
+  lua_pushboolean(L, msl_has_marker(stored, MSL_BOUND));
   if (kind) msl_push_constant(&reader->job, kind->source);
   lua_call(L, kind ? 4 : 3, 3); // the plan and whether `live` fits; or nil, unavailable, and why
   msl_plan *plan = lua_touserdata(L, top + 1);
@@ -265,7 +265,7 @@ static msl_plan *declared_plan(msl_reader *reader, msl_kind *kind, const msl_sto
   bool sliced = false;
   msl_plan *own = msl_plan_in(&reader->job, kind, *live, &sliced);
   if (!own) *live = 0;
-  bool populates = stored->in_place || plan->component || msl_marker_of(stored, MSL_DIFF);
+  bool populates = stored->in_place || plan->component || msl_has_marker(stored, MSL_DIFF);
   return own && populates ? own : plan;
 }
 
@@ -276,7 +276,7 @@ static int find_live(msl_reader *reader, const msl_kind *kind, msl_stored *store
     stored->in_place = true;
     return lua_gettop(L);
   }
-  bool trusted = kind || stored->in_place || msl_marker_of(stored, MSL_DIFF);
+  bool trusted = kind || stored->in_place || msl_has_marker(stored, MSL_DIFF);
   if (trusted && object_or_none(L, live)) return live;
   if (!msl_noted(stored->node, MSL_NOTE_MATCHED)) return 0;
   msl_recall(reader, stored->node, MSL_NOTE_MATCHED);
@@ -324,7 +324,7 @@ msl_result msl_read_typed(msl_reader *reader, msl_kind *kind, msl_stored *stored
   if (declared && stored->node->kind == MS_JSON_NULL)
     return msl_mismatch(reader, stored->node, kind->expected);
   // Only an object of the same sort can be shared with a declared place.
-  bool shareable = !declared || msl_marker_of(stored, MSL_TYPE) ||
+  bool shareable = !declared || msl_has_marker(stored, MSL_TYPE) ||
                    (!declared->value && stored->node->kind == MS_JSON_OBJECT);
   bool made = shareable && !stored->in_place && msl_noted(stored->node, MSL_NOTE_MADE);
   int top = lua_gettop(L);

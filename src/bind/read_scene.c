@@ -7,7 +7,7 @@
 // The member of a scene that maps ids to objects.
 static ms_json_node *objects_of(msl_reader *reader, const msl_stored *scene) {
   ms_json_node *member = msl_member_named(reader, scene->node, MSL_TEXT("objects"));
-  if (!member && msl_marker_of(scene, MSL_DIFF)) return NULL;
+  if (!member && msl_has_marker(scene, MSL_DIFF)) return NULL;
   if (!member)
     msl_reject(reader, MS_FIELD_MAP_FAILED, scene->node, "expected a scene, found no \"objects\"");
   msl_stored objects;
@@ -119,7 +119,7 @@ void msl_open_scene(msl_reader *reader, const msl_stored *stored, int scene) {
   push_member_data(reader, stored->node, MSL_TEXT("number"));
   push_member_data(reader, stored->node, MSL_TEXT("modules"));
   push_member_data(reader, stored->node, MSL_TEXT("destroyed"));
-  lua_pushboolean(L, msl_marker_of(stored, MSL_DIFF) != NULL);
+  lua_pushboolean(L, msl_has_marker(stored, MSL_DIFF));
   push_member_data(reader, same ? NULL : objects, MSL_TEXT("$removed"));
   lua_call(L, 8, 0);
   if (objects && !same) {

@@ -239,10 +239,10 @@ msl_result msl_fill_table(msl_reader *reader, const msl_fill *fill, const msl_st
 static bool suits(const msl_kind *kind, const msl_stored *stored) {
   const ms_json_node *node = stored->node;
   if (node->kind < MS_JSON_ARRAY) return false;
-  if (node->count == 0 || (node->count == 1 && msl_marker_of(stored, MSL_ID))) return true;
+  if (node->count == 0 || (node->count == 1 && msl_has_marker(stored, MSL_ID))) return true;
   if (kind->id == MSL_KIND_LIST) return node->kind == MS_JSON_ARRAY;
   for (msl_marker marker = MSL_NUMBER; marker < MSL_DIFF; marker++) {
-    if (msl_marker_of(stored, marker)) return false;
+    if (msl_has_marker(stored, marker)) return false;
   }
   return node->kind == MS_JSON_OBJECT;
 }
@@ -252,7 +252,7 @@ static bool push_destination(msl_reader *reader, msl_fill *fill, const msl_store
                              int live) {
   lua_State *L = reader->job.L;
   const ms_json_node *id = msl_id_of(reader, stored);
-  bool diff = msl_marker_of(stored, MSL_DIFF);
+  bool diff = msl_has_marker(stored, MSL_DIFF);
   fill->merges = diff || (stored->in_place && reader->merge);
   // A converter's `read` may empty a live table and then copy from its data, so that is a copy.
   fill->populates = !reader->for_converter && msl_push_pin(reader, id);

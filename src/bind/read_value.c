@@ -15,7 +15,7 @@ static msl_result read_real(msl_reader *reader, ms_json_node *node, bool single,
 }
 
 static bool is_reference(const msl_stored *stored) {
-  return msl_marker_of(stored, MSL_LIVE) || msl_marker_of(stored, MSL_OBJECT);
+  return msl_has_marker(stored, MSL_LIVE) || msl_has_marker(stored, MSL_OBJECT);
 }
 
 static msl_result read_reference(msl_reader *reader, const msl_stored *stored) {
@@ -25,10 +25,10 @@ static msl_result read_reference(msl_reader *reader, const msl_stored *stored) {
 
 msl_result msl_read_untyped(msl_reader *reader, msl_stored *stored, int live) {
   if (!stored->marked) return msl_read_table(reader, NULL, stored, live);
-  if (msl_marker_of(stored, MSL_NUMBER)) return read_real(reader, stored->node, false, false);
-  if (msl_marker_of(stored, MSL_BYTES)) return msl_read_string(reader, stored->node, "a string");
+  if (msl_has_marker(stored, MSL_NUMBER)) return read_real(reader, stored->node, false, false);
+  if (msl_has_marker(stored, MSL_BYTES)) return msl_read_string(reader, stored->node, "a string");
   if (is_reference(stored)) return read_reference(reader, stored);
-  if (msl_marker_of(stored, MSL_TYPE)) return msl_read_typed(reader, NULL, stored, live);
+  if (msl_has_marker(stored, MSL_TYPE)) return msl_read_typed(reader, NULL, stored, live);
   return msl_read_table(reader, NULL, stored, live);
 }
 
@@ -60,7 +60,7 @@ msl_result msl_read_any(msl_reader *reader, ms_json_node *node, int live) {
 bool msl_push_scalar(msl_reader *reader, ms_json_node *node) {
   msl_stored stored;
   msl_locate(reader, node, &stored);
-  bool scalar = node->kind < MS_JSON_ARRAY || msl_marker_of(&stored, MSL_NUMBER) ||
+  bool scalar = node->kind < MS_JSON_ARRAY || msl_has_marker(&stored, MSL_NUMBER) ||
                 msl_marker_of(&stored, MSL_BYTES);
   return scalar && msl_read_any(reader, node, 0) == MSL_PUSHED;
 }

@@ -100,8 +100,12 @@ static inline void msl_set_note(ms_json_node *node, msl_note note, bool set) {
   node->notes = (uint16_t)((node->notes & ~(1U << note)) | (unsigned)set << note);
 }
 
+static inline bool msl_has_marker(const msl_stored *stored, msl_marker marker) {
+  return stored->marked && stored->markers[marker];
+}
+
 static inline ms_json_node *msl_marker_of(const msl_stored *stored, msl_marker marker) {
-  return stored->marked && stored->markers[marker] ? stored->node + stored->markers[marker] : NULL;
+  return msl_has_marker(stored, marker) ? stored->node + stored->markers[marker] : NULL;
 }
 
 static inline bool msl_key_is(const msl_reader *reader, const ms_json_node *key, msl_text name) {
