@@ -22,7 +22,7 @@ json.null = runner.read_json(handle, "null")
 ---@param list? T
 ---@return T?, string?, moonstow.Details?
 function json.array(list)
-  if list ~= nil and type(list) ~= "table" then
+  if type(list) ~= "nil" and type(list) ~= "table" then
     return failure("InvalidArgument", "expected a table, found a %s", type(list))
   end
   local metatable = getmetatable(list)
@@ -39,7 +39,7 @@ function json.encode(value, given)
   local problem = given ~= nil and options.problem(given, ENCODE_OPTIONS)
   if problem then
     return failure("InvalidArgument", "%s", problem)
-  elseif value == nil then
+  elseif not value and type(value) == "nil" then
     return failure("InvalidArgument", "expected a value, found nil; JSON's null is json.null")
   end
   return runner.write_plain(handle, "json", value, given and given.pretty)

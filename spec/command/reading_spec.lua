@@ -50,9 +50,16 @@ describe("reading a file", function()
         assert.are.equal("", out)
         assert.matches(case[2], err, 1, true)
         assert.matches(case[3], err, 1, true)
+        assert.matches("the file is not valid JSON", err, 1, true)
+        assert.is_nil(err:find("relaxed"))
       end
     end)
   end
+
+  it("calls a broken file a damaged save if it has an envelope", function()
+    command.folder:write("cut.save", command:save("a", { gold = 100 }):sub(1, -30))
+    assert.matches("the save is damaged", (select(2, command:run(1, "cat cut.save"))), 1, true)
+  end)
 end)
 
 describe("moonstow cat", function()

@@ -53,6 +53,7 @@ static void set_flag(lua_State *L, const char *name, bool flag) {
 
 static int push_failure(lua_State *L, workspace *work) {
   msl_failure_from(L, &work->error);
+  if (work->envelope.state == MS_ENVELOPE_ABSENT) set_flag(L, "no_envelope", true);
   work->place.text = work->tape.text;
   if (work->error.code == MS_PARSE_ERROR && ms_json_place_seek(&work->place, work->error.offset)) {
     set_count(L, "line", work->place.line);

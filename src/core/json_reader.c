@@ -210,8 +210,7 @@ MS_INLINE const char *close_container(cursor *c, const char *at) {
 }
 
 static const char *trailing_comma(const ms_json_input *input, const char *at, char closer) {
-  return ms_json_fault(input, at, closer == ']' ? "']'" : "'}'",
-                       "a trailing comma: JSON has none unless it is relaxed");
+  return ms_json_fault(input, at, closer == ']' ? "']'" : "'}'", "a trailing comma: JSON has none");
 }
 
 // Goes from the end of a value to the start of the next item or member, or to the root's end.

@@ -10,6 +10,7 @@ local native = {}
 ---@field max_bytes? number
 ---@field max_depth? number
 
+-- The details of a failure have `no_envelope` if the file does not even start like a save.
 ---@param bytes string
 ---@param request moonstow.native.EnvelopeRequest
 ---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details

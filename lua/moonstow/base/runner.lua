@@ -56,6 +56,10 @@ function runner.write_failure(raised, code, path, deep)
   return nil, wording.placed(message, path), details
 end
 
+local function would_pass_if_relaxed(message)
+  return message:find(": JSON has none$") or message:find(": JSON has no NaN or Infinity$")
+end
+
 -- The failure that native.read reports after its first result.
 ---@param source string?
 ---@param raised any
@@ -67,6 +71,10 @@ end
 function runner.read_failure(source, raised, code, path, line, column)
   local message, own_code = refusal.read(raised)
   local details = { code = code or own_code or "FieldMapFailed" }
+  -- Only the calls that take text, and so name no file, have that option.
+  if not source and code == "ParseError" and would_pass_if_relaxed(message) then
+    message = message .. " unless it is relaxed"
+  end
   if line > 0 then
     details.path, details.line, details.column = path, line, column
   end
@@ -90,13 +98,14 @@ end
 ---@param handle userdata
 ---@param text string
 ---@param relaxed? boolean
+---@param source? string The file's name, for messages.
 ---@return any, string?, moonstow.Details?
-function runner.read_json(handle, text, relaxed)
+function runner.read_json(handle, text, relaxed, source)
   local value, raised, code, path, line, column = native.read(handle, text, "json", relaxed)
   if value ~= nil then
     return value
   end
-  return runner.read_failure(nil, raised, code, path, line, column)
+  return runner.read_failure(source, raised, code, path, line, column)
 end
 
 return runner

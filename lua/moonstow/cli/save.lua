@@ -3,10 +3,12 @@ local envelope = require "moonstow.slots.envelope"
 local files = require("moonstow.base.files").new()
 local moonstow = require "moonstow.init"
 local problem = require "moonstow.cli.problem"
+local runner = require "moonstow.base.runner"
 local transfer = require "moonstow.transfer"
 
 local check = problem.check
 local stow = moonstow.new()
+local json_runner = runner.new({}, stow.limits)
 
 local CHUNK_BYTES = 1048576
 local ENOENT = 2
@@ -95,7 +97,8 @@ end
 ---@return moonstow.cli.Save
 function Save.open(path, key)
   local source = path == "-" and "standard input" or path
-  return from_bytes(read(path), { source = source, key = key, accept_plain = true })
+  local options = { source = source, key = key, accept_plain = true, any_file = true }
+  return from_bytes(read(path), options)
 end
 
 -- Whether the data is out of reach for lack of a key.
@@ -120,10 +123,8 @@ function Save:payload()
   return check(envelope.payload(self.envelope, self.options))
 end
 
----@param self moonstow.cli.Save
-local function decode(self, text)
-  local value, message, details = moonstow.json.decode(text)
-  return check(value, message and ("%s (%s)"):format(message, self.options.source), details)
+local function decode(text, source)
+  return check(runner.read_json(json_runner, text, false, source))
 end
 
 -- The data as it is stored, with its markers, and its JSON text.
@@ -132,12 +133,12 @@ function Save:data()
   local payload = self:payload()
   local from, text = payload.from, payload.text
   text = from and text:sub(from + 1, from + self.envelope.data_size) or without_bom(text)
-  return decode(self, text), text
+  return decode(text, "the data of " .. self.options.source), text
 end
 
 ---@return any meta
 function Save:meta()
-  return self.envelope.meta_from and decode(self, self.envelope.text).meta
+  return self.envelope.meta_from and decode(self.envelope.text, self.options.source).meta
 end
 
 -- Raises unless the data decrypts, inflates and parses, and its markers make sense.

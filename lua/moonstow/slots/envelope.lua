@@ -28,6 +28,7 @@ local native = require "moonstow.native"
 ---@field key? string
 ---@field verify? boolean False admits a wrong or missing checksum.
 ---@field accept_plain? boolean Admits a plain file, and an unencrypted one under a key.
+---@field any_file? boolean It comes from no slot, so with no envelope it need not be a save.
 
 local envelope = {}
 
@@ -43,15 +44,18 @@ local function refuse(code, options, problem)
   return failure(code, "%s (%s)", problem, options.source)
 end
 
--- Adds the place to a failure of the core. A save that is not JSON is a damaged save.
+-- Adds the place to a failure of the core. A file that is not JSON is Corrupt.
 local function placed(options, result, message, details)
   if result then
     return result
   end
   local place = details.line and (":%d:%d"):format(details.line, details.column) or ""
   if details.code == "ParseError" then
-    details.code, message = "Corrupt", "the save is damaged: " .. message
+    local is_save = not (options.any_file and details.no_envelope)
+    message = (is_save and "the save is damaged: " or "the file is not valid JSON: ") .. message
+    details.code = "Corrupt"
   end
+  details.no_envelope = nil
   return nil, ("%s (%s%s)"):format(message, options.source, place), details
 end
 
