@@ -1,3 +1,4 @@
+-- The objects of love.math that have state: a transform and a random generator.
 if not love.math then
   return {}
 end

@@ -1,3 +1,4 @@
+-- The shapes of love.physics. Few can be changed once made, so a load makes each anew.
 if not love.physics then
   return {}
 end

@@ -59,11 +59,14 @@ local function write(compiler, value, kind, pretty, start)
   if not text and session then
     callbacks.abandon_save(session)
   end
-  local excluded = consulted and session and scene_save.next_pass(session, text ~= nil)
-  if excluded and not session.pins then
-    local again = { excluded = excluded, for_diff = session.for_diff }
-    return write(compiler, value, kind, pretty, again)
-  elseif not text then
+  if consulted and session then
+    local excluded = scene_save.next_pass(session, text ~= nil)
+    if excluded and not session.pins then
+      local again = { excluded = excluded, for_diff = session.for_diff }
+      return write(compiler, value, kind, pretty, again)
+    end
+  end
+  if not text then
     return runner.write_failure(raised, code, path, deep)
   end
   return text, session

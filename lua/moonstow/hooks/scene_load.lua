@@ -88,8 +88,11 @@ end
 -- Makes the scenes match the file, now that the load has succeeded.
 ---@param session moonstow.Session
 function scene_load.commit(session)
-  local linked = session.loads and {}
-  for _, load in ipairs(session.loads or NONE) do
+  if not session.loads then
+    return
+  end
+  local linked = {}
+  for _, load in ipairs(session.loads) do
     drop_absent(session, load)
     if not session.step then
       carried.keep(load, session.made_of_data, linked)

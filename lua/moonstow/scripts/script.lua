@@ -47,7 +47,7 @@ function script.run(path, text, library)
     raise(path, problem)
   end
   local line
-  local ok, result = xpcall(chunk, function(raised)
+  local ok, result = xpcall(assert(chunk), function(raised)
     line = running_line("@" .. path)
     return raised
   end)

@@ -72,7 +72,7 @@ end
 ---@param save moonstow.OpenedSave
 ---@param target any Nil to make a new value.
 ---@param given moonstow.LoadOptions
----@return any value, moonstow.Report|string report_or_message, moonstow.Details? details
+---@return any value, any report_or_message, moonstow.Details? details
 return function(slots, save, target, given)
   if save.envelope.version > slots.version then
     local format = "the save is of version %d, and this game reads up to version %d (%s)"
