@@ -1,4 +1,5 @@
 -- A set of objects, each with an id and components, to save and to load into.
+local Order = require "moonstow.scene.order"
 local guid = require "moonstow.guid"
 local json = require "moonstow.json"
 local marks = require "moonstow.base.marks"
@@ -20,7 +21,7 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.SceneRecord: moonstow.ObjectOptions
 ---@field components moonstow.Components
 ---@field indexed table<any, true> What `ids` has under this id.
----@field footprint string Where its parts lie in memory, so that C can prefetch them.
+---@field footprint? string Where its parts lie in memory, so that C can prefetch them.
 ---@field carried? table<string, any> Stored components that have no converter, by key.
 
 ---@class moonstow.SceneOptions
@@ -37,8 +38,7 @@ local tables = require "moonstow.base.tables"
 ---@field cargo? moonstow.Cargo
 ---@field arrivals? string[] Where to list new ids, while a load spawns.
 ---@field listeners table<string, function[]>
----@field order? any[] As src/bind/components.h describes it; nil once it is out of date.
----@field positions table<string, integer>
+---@field order moonstow.Order
 local Scene = marks.SCENE
 Scene.__index = Scene
 
@@ -66,7 +66,7 @@ function scene.new(roster, given)
     gone = tables.weak_keyed(),
     destroyed = {},
     listeners = { loaded = {}, saved = {} },
-    positions = {},
+    order = Order.new(),
   }, Scene)
   roster:add(self)
   return self
@@ -115,15 +115,15 @@ function scene.insert(self, id, components, given)
   if self.arrivals then -- first, so that the object can be taken out if memory runs out below
     table.insert(self.arrivals, id)
   end
+  self.order:touch(id)
   self.records[id] = {
     components = components,
-    footprint = native.footprint(id, components),
     name = given.name,
     object = given.object,
     prefab = given.prefab,
     indexed = {},
   }
-  self.destroyed[id], self.order = nil, nil
+  self.destroyed[id] = nil
   membership.index(self, id)
   return nil
 end
@@ -149,11 +149,25 @@ function Scene:get(id)
   return record and record.components
 end
 
+-- Iterates over ids and their components, in the order of the ids. The loop may add and remove
+-- objects; those that it adds are not visited.
+---@return fun(): string?, moonstow.Components?
+function Scene:each()
+  local ids, position = tables.sorted_keys(self.records), 0
+  return function()
+    repeat
+      position = position + 1
+    until not ids[position] or self.records[ids[position]]
+    return ids[position], ids[position] and self:get(ids[position])
+  end
+end
+
 local function forget(self, id, fate)
   local components = self:get(id)
   if components then
+    self.order:drop(id)
     membership.unindex(self, id, fate)
-    self.records[id], self.order = nil, nil
+    self.records[id] = nil
   end
   return components
 end
@@ -197,32 +211,6 @@ function scene.announce(self, event, session)
   for i = 1, #listeners do
     sessions.guarded(session, ('a listener for "%s"'):format(event), listeners[i], self)
   end
-end
-
--- What is stored beside an object's components, or false if nothing is.
-local function extras_of(record)
-  local extras = record.prefab and { ["$prefab"] = record.prefab }
-  for key, data in pairs(record.carried or NONE) do
-    extras = extras or {}
-    extras[key] = data
-  end
-  return extras or false
-end
-
--- The objects in the order of their ids, and where each id is in that order.
----@param self moonstow.Scene
----@return any[] order, table<string, integer> positions
-function scene.order(self)
-  if not self.order then
-    local order, positions = {}, {}
-    for i, id in ipairs(tables.sorted_keys(self.records)) do
-      local at, record = 4 * (i - 1), self.records[id]
-      order[at + 1], order[at + 2], order[at + 3] = id, record.components, extras_of(record)
-      order[at + 4], positions[id] = record.footprint, at
-    end
-    self.order, self.positions = order, positions
-  end
-  return self.order, self.positions
 end
 
 -- How messages refer to an object.

@@ -1,6 +1,7 @@
 local components = require "spec.support.components"
 local fails = require "spec.support.fails"
 local moonstow = require "moonstow"
+local new_random = require "spec.support.random"
 local rules = require "spec.support.rules"
 local scenes = require "spec.support.scenes"
 
@@ -36,6 +37,57 @@ describe("a scene", function()
         { objects = {}, modules = {}, destroyed = { "b" } },
         rules.stored(stow, scene)
       )
+    end)
+
+    it("each visits them by id, while the loop adds and removes some", function()
+      for _, id in ipairs { "c", "a", "d", "b" } do
+        scene:add(id, { health { hp = id:byte() } })
+      end
+      local visited = {}
+      for id, held in scene:each() do
+        visited[#visited + 1] = id .. held[1].hp
+        scene:remove("b")
+        scene:add(id .. "'s child", {})
+      end
+      assert.are.same({ "a97", "c99", "d100" }, visited)
+    end)
+
+    it("after any adds and removals, it saves as one that is built afresh", function()
+      local random = new_random(8)
+      for _ = 1, 300 do
+        for _ = 1, random(6) do
+          local id = "object " .. random(30)
+          if not scene:remove(id) or random(3) == 1 then
+            scene:add(id, { health { hp = random(99) } })
+          end
+        end
+        local fresh = stow:scene()
+        for id, held in scene:each() do
+          fresh:add(id, held)
+        end
+        assert.are.equal(assert(stow:encode(fresh)), assert(stow:encode(scene)))
+      end
+    end)
+
+    it("what is removed after a save can be collected", function()
+      local watched = setmetatable({}, { __mode = "v" })
+      watched[1] = scene:get(scene:add("a", { health { hp = 1 } }))
+      assert(stow:encode(scene))
+      scene:remove("a")
+      collectgarbage()
+      collectgarbage()
+      assert.is_nil(watched[1])
+    end)
+
+    it("what a getter removes during a save is still in that save", function()
+      local function remove_b()
+        return scene:remove("b") ~= nil
+      end
+      stow:register { type = "Reaper", fields = { { "reaped", "bool", get = remove_b } } }
+      scene:add("a", { Reaper = {} })
+      scene:add("b", { health { hp = 1 } })
+      assert.are.same({ Health = { hp = 1 } }, rules.stored(stow, scene).objects.b)
+      assert.is_nil(rules.stored(stow, scene).objects.b)
     end)
 
     it("an id that is added again is no longer destroyed", function()

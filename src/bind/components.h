@@ -3,15 +3,7 @@
 #define MSL_COMPONENTS_H
 
 #include "bind/job.h"
-
-// A scene's `order` is a flat list, sorted by id, with these entries for each object.
-enum {
-  MSL_ORDER_ID = 1,
-  MSL_ORDER_COMPONENTS,
-  MSL_ORDER_EXTRAS,
-  MSL_ORDER_FOOTPRINT,
-  MSL_ORDER_STRIDE = MSL_ORDER_FOOTPRINT,
-};
+#include "bind/order.h"
 
 typedef struct {
   msl_plan *plan; // NULL if it has no converter

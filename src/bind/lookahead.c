@@ -1,6 +1,6 @@
 #include "bind/lookahead.h"
 
-#include "bind/components.h"
+#include "bind/order.h"
 
 // How many objects ahead each step runs. The second reads what the first asked for.
 enum { FOOTPRINT_AHEAD = 6, OBJECT_AHEAD = 2 };
@@ -12,7 +12,9 @@ enum { SMALL_REACH = 2, LIST_REACH = 4, TABLE_REACH = 19, STRUCT_REACH = 6 };
 // Each run is the address of its first cache line, plus its length in lines.
 enum { MAX_RUNS = 12, LONGEST_RUN = MSL_CACHE_LINE - 1 };
 
+// The string is the start of this, as far as the last run.
 typedef struct {
+  uint64_t fingerprints;
   uintptr_t runs[MAX_RUNS];
   size_t count;
 } footprint;
@@ -34,6 +36,7 @@ static void cover(footprint *object, uintptr_t address, uintptr_t lines) {
 
 static void cover_component(footprint *object, lua_State *L, int index) {
   uintptr_t address = (uintptr_t)lua_topointer(L, index);
+  object->fingerprints += msl_fingerprint(L, index);
   if (lua_istable(L, index)) {
     cover(object, address, TABLE_REACH);
     return;
@@ -50,7 +53,8 @@ int msl_footprint(lua_State *L) {
   cover(&object, (uintptr_t)luaL_checkstring(L, 1) - MSL_CACHE_LINE / 2, SMALL_REACH);
   cover(&object, (uintptr_t)lua_topointer(L, 2), LIST_REACH);
   for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) cover_component(&object, L, lua_gettop(L));
-  lua_pushlstring(L, (const char *)object.runs, object.count * sizeof *object.runs);
+  lua_pushlstring(L, (const char *)&object,
+                  offsetof(footprint, runs) + object.count * sizeof *object.runs);
   return 1;
 }
 
@@ -58,12 +62,20 @@ static void push_footprint(lua_State *L, int order, int64_t at, int64_t ahead) {
   msl_rawgeti(L, order, at + ahead * MSL_ORDER_STRIDE + MSL_ORDER_FOOTPRINT);
 }
 
+bool msl_footprint_has(lua_State *L, int order, int64_t at, uint64_t fingerprints) {
+  push_footprint(L, order, at, 0);
+  const char *bytes = lua_tostring(L, -1);
+  bool same = bytes && memcmp(bytes, &fingerprints, sizeof fingerprints) == 0;
+  lua_pop(L, 1);
+  return same;
+}
+
 void msl_look_ahead(lua_State *L, int order, int64_t at) {
   push_footprint(L, order, at, FOOTPRINT_AHEAD);
   msl_prefetch((uintptr_t)lua_topointer(L, -1), SMALL_REACH * MSL_CACHE_LINE);
   push_footprint(L, order, at, OBJECT_AHEAD);
   msl_text runs = msl_to_text(L, -1);
-  for (size_t i = 0; runs.bytes && i < runs.size; i += sizeof(uintptr_t)) {
+  for (size_t i = offsetof(footprint, runs); runs.bytes && i < runs.size; i += sizeof(uintptr_t)) {
     uintptr_t run = 0;
     memcpy(&run, runs.bytes + i, sizeof run);
     msl_prefetch(run, run % MSL_CACHE_LINE * MSL_CACHE_LINE);

@@ -31,6 +31,14 @@ static inline void msl_prefetch_value(lua_State *L, int index) {
 // native.footprint(id, components) -> a string that says where in memory a scene's object lies
 int msl_footprint(lua_State *L);
 
+// A footprint also has the sum of these for the object's components, to tell when they change.
+static inline uint64_t msl_fingerprint(lua_State *L, int component) {
+  ms_wide mixed = ms_multiply((uintptr_t)lua_topointer(L, component), 0x9E3779B97F4A7C15U);
+  return mixed.high ^ mixed.low;
+}
+
+bool msl_footprint_has(lua_State *L, int order, int64_t at, uint64_t fingerprints);
+
 // For the typed members of an object, if it is a table. A load replaces them, so no footprint has
 // them.
 void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bind/lookahead.h"
+#include "bind/order.h"
 
 enum { RUNNER = 1, DESCRIPTION, CONSTANTS };
 
@@ -222,9 +223,13 @@ static int new_runner(lua_State *L) {
 
 void msl_open_plans(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"runner", new_runner},         {"sorted_keys", msl_sorted_keys},
-      {"footprint", msl_footprint},   {"compile_kind", compile_kind},
-      {"compile_plan", compile_plan}, {NULL, NULL},
+      {"runner", new_runner},
+      {"sorted_keys", msl_sorted_keys},
+      {"footprint", msl_footprint},
+      {"find_in_order", msl_find_in_order},
+      {"compile_kind", compile_kind},
+      {"compile_plan", compile_plan},
+      {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

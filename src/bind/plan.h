@@ -131,8 +131,7 @@ struct msl_plan {
 // Whether a member of a table is neither nil nor false.
 bool msl_flag_at(lua_State *L, int table, const char *name);
 
-// Adds `runner`, `sorted_keys`, `footprint`, `compile_kind` and `compile_plan` to the table on top
-// of the stack.
+// Adds the compiler, and the helpers that scenes need, to the table on top of the stack.
 void msl_open_plans(lua_State *L);
 
 #endif

@@ -43,10 +43,10 @@ static void parse(load *task, size_t from) {
 static ms_json_node *root_of(msl_reader *reader) {
   msl_stored top = {.node = ms_json_root(&reader->tape)};
   msl_read_markers(reader, &top);
-  ms_json_node *root = msl_marker_of(&top, MSL_ROOT);
+  bool root = msl_has_marker(&top, MSL_ROOT);
   bool deep = msl_has_marker(&top, MSL_DEEP);
   if (!root && !deep) return top.node;
-  if (root && deep && top.node->count == 2) return root;
+  if (root && deep && top.node->count == 2) return msl_marker_of(&top, MSL_ROOT);
   msl_reject(reader, MS_PARSE_ERROR, top.node,
              "the markers \"$root\" and \"$deep\" go together, and alone");
 }

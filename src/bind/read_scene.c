@@ -18,20 +18,15 @@ static ms_json_node *objects_of(msl_reader *reader, const msl_stored *scene) {
 }
 
 static bool is_id_at(const msl_reader *reader, const ms_json_node *key, int order, int64_t at) {
-  lua_State *L = reader->job.L;
-  msl_text id = {0};
-  if (msl_rawgeti(L, order, at + MSL_ORDER_ID) == LUA_TSTRING)
-    id.bytes = lua_tolstring(L, -1, &id.size);
-  lua_pop(L, 1);
+  msl_text id = msl_id_at(reader->job.L, order, at);
   return id.bytes && msl_key_is(reader, key, id);
 }
 
-// Pushes the scene's order and the position of each id in it.
 static int push_order(msl_reader *reader, int scene) {
   msl_push_hook(&reader->job, "order_of");
   lua_pushvalue(reader->job.L, scene);
-  lua_call(reader->job.L, 1, 2);
-  return lua_gettop(reader->job.L) - 1;
+  lua_call(reader->job.L, 1, 1);
+  return lua_gettop(reader->job.L);
 }
 
 enum { IDS_AHEAD = 8 };
@@ -63,18 +58,27 @@ static bool has_same_objects(msl_reader *reader, ms_json_node *objects, int scen
     same = is_id_at(reader, key, order, at);
     key = ms_json_skip(key + 1);
   }
-  lua_pop(L, 2);
+  lua_pop(L, 1);
   return same;
 }
 
-// Offers an object that only the file has to `spawn`, and adds its id to the set at `ids`.
-static void admit_object(msl_reader *reader, ms_json_node *key, int scene, int ids) {
+// Adds an id to the set at `ids`, and returns whether the scene's `records`, above that, have it.
+static bool note_id(const msl_reader *reader, const ms_json_node *key, int ids) {
+  lua_State *L = reader->job.L;
+  msl_push_text(reader, key);
+  lua_pushvalue(L, -1);
+  lua_pushboolean(L, true);
+  lua_rawset(L, ids);
+  bool live = msl_rawget(L, ids + 1) != LUA_TNIL;
+  lua_pop(L, 1);
+  return live;
+}
+
+// Offers an object that only the file has to `spawn`.
+static void admit_object(msl_reader *reader, ms_json_node *key, int scene) {
   lua_State *L = reader->job.L;
   msl_stored object;
   msl_locate(reader, key + 1, &object);
-  msl_push_text(reader, key);
-  lua_pushboolean(L, true);
-  lua_rawset(L, ids);
   if (!msl_has_members(object.node)) return;
   const ms_json_node *prefab = msl_marker_of(&object, MSL_PREFAB);
   reader->offset = key[1].offset;
@@ -110,7 +114,7 @@ void msl_open_scene(msl_reader *reader, const msl_stored *stored, int scene) {
   if (same) {
     lua_pushnil(L);
   } else {
-    lua_newtable(L);
+    lua_createtable(L, 0, objects ? (int)objects->count : 0);
   }
   reader->offset = stored->node->offset;
   msl_push_session_hook(&reader->job, "open_scene");
@@ -121,23 +125,15 @@ void msl_open_scene(msl_reader *reader, const msl_stored *stored, int scene) {
   push_member_data(reader, stored->node, MSL_TEXT("destroyed"));
   lua_pushboolean(L, msl_has_marker(stored, MSL_DIFF));
   push_member_data(reader, same ? NULL : objects, MSL_TEXT("$removed"));
-  lua_call(L, 8, 0);
+  lua_call(L, 8, 1);
   if (objects && !same) {
     for (ms_json_node *key = objects + 1; key < objects + objects->span;
          key = ms_json_skip(key + 1)) {
-      if (!msl_is_marker(reader, key)) admit_object(reader, key, scene, ids);
+      if (!msl_is_marker(reader, key) && !note_id(reader, key, ids))
+        admit_object(reader, key, scene);
     }
   }
-  lua_pop(L, 1);
-}
-
-// Where an id is in the order, or -1 if a tolerant load could not spawn it.
-static int64_t position_of(const msl_reader *reader, const ms_json_node *key, int positions) {
-  lua_State *L = reader->job.L;
-  msl_push_text(reader, key);
-  int64_t at = msl_rawget(L, positions) == LUA_TNIL ? -1 : (int64_t)lua_tointeger(L, -1);
-  lua_pop(L, 1);
-  return at;
+  lua_pop(L, 2);
 }
 
 // Asks for about as much of the tape and the text as this object takes, two objects on.
@@ -161,17 +157,17 @@ void msl_fill_scene(msl_reader *reader, const msl_stored *stored, int scene) {
   int64_t at = 0;
   for (ms_json_node *key = objects + 1; key < objects + objects->span;
        key = ms_json_skip(key + 1)) {
-    if (!is_id_at(reader, key, order, at)) at = position_of(reader, key, order + 1);
-    if (at >= 0) {
+    // It is missing if a tolerant load could not spawn it.
+    if (is_id_at(reader, key, order, at) || msl_find_id(L, order, msl_text_of(reader, key), &at)) {
       msl_look_ahead(L, order, at);
       fetch_stored_object(reader, objects, key);
       reader->offset = key[1].offset;
       msl_fill_scene_object(reader, scene, key, order, at);
-      lua_settop(L, order + 1);
+      lua_settop(L, order);
+      at += MSL_ORDER_STRIDE;
     } else if (!msl_has_members(key + 1) && !msl_is_marker(reader, key)) {
       msl_mismatch(reader, key + 1, "an object of components");
     }
-    at = at < 0 ? 0 : at + MSL_ORDER_STRIDE;
   }
-  lua_pop(L, 2);
+  lua_pop(L, 1);
 }

@@ -61,6 +61,20 @@ static void write_component(msl_writer *writer, const scene_frame *frame, msl_co
   msl_put_char(writer, ',');
 }
 
+// The game may have put other components in an object's table since the scene last looked.
+static void note_changes(msl_writer *writer, const scene_frame *frame, int64_t at, size_t first) {
+  lua_State *L = writer->job.L;
+  uint64_t fingerprints = 0;
+  for (size_t i = first; i < MSL_COUNT(msl_component, writer->components); i++) {
+    fingerprints += msl_fingerprint(L, MSL_ARRAY(msl_component, writer->components)[i].slot);
+  }
+  if (msl_footprint_has(L, frame->order, at, fingerprints)) return;
+  msl_push_session_hook(&writer->job, "components_changed");
+  lua_pushvalue(L, frame->scene);
+  lua_pushvalue(L, frame->id);
+  lua_call(L, 3, 0);
+}
+
 static void write_scene_object(msl_writer *writer, const scene_frame *frame, int64_t at) {
   lua_State *L = writer->job.L;
   msl_write_string(writer, frame->id);
@@ -72,6 +86,7 @@ static void write_scene_object(msl_writer *writer, const scene_frame *frame, int
   msl_rawgeti(L, frame->order, at + MSL_ORDER_COMPONENTS);
   size_t first = MSL_COUNT(msl_component, writer->components);
   size_t count = msl_list_components(&writer->job, frame->id + 2, &writer->components);
+  note_changes(writer, frame, at, first);
   for (size_t i = first; i < first + count; i++) {
     write_component(writer, frame, MSL_ARRAY(msl_component, writer->components)[i]);
   }

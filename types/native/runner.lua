@@ -62,3 +62,9 @@ function native.warn(session, message) end
 ---@param components table
 ---@return string
 function native.footprint(id, components) end
+
+---@param order any[]
+---@param id string
+---@return integer at How many entries come before the id's, or would.
+---@return boolean found
+function native.find_in_order(order, id) end

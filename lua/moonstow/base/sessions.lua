@@ -9,7 +9,7 @@ local refusal = require "moonstow.base.refusal"
 -- Of a save:
 ---@field for_diff? boolean
 ---@field serializing? any[] The objects that still await `on_serialized`.
----@field written? table<moonstow.Scene, true>
+---@field written? table<moonstow.Scene, table<string, true>>
 ---@field written_in_order? moonstow.Scene[]
 ---@field numbers? table<moonstow.Scene, integer>
 ---@field scene_count? integer

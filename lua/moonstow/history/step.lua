@@ -73,7 +73,8 @@ end
 ---@param id string
 function Step:revive(scene, id)
   local record, holding = scene.records[id], (self.holdings[scene] or NONE)[id]
-  record.carried, scene.order = (self:former(scene, id) or NONE).carried, nil
+  scene.order:touch(id)
+  record.carried = (self:former(scene, id) or NONE).carried
   if holding then
     follow(holding, record)
   end

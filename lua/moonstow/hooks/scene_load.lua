@@ -165,6 +165,7 @@ local function open_scene(session, target, ids, number, modules, destroyed, diff
     spawned = {},
     carried = {},
   })
+  return target.records
 end
 
 -- An undo can do without `spawn`, since it has the components that the object had.
@@ -189,11 +190,8 @@ local function insert(session, target, id, components, given)
   end
 end
 
--- Gives a complaint if the object is not in the scene and cannot be made.
+-- For an object that is not in the scene. Gives a complaint if it cannot be made.
 local function admit(session, target, id, prefab)
-  if target.records[id] then
-    return nil
-  end
   local load = assert(load_of(session, target))
   load.was_destroyed = load.was_destroyed or tables.copy(target.destroyed)
   -- `spawn` may add the object itself, or others with it, and then raise.
@@ -209,6 +207,7 @@ local function admit(session, target, id, prefab)
       or "which has no `spawn` to make it"
     return ("the object '%s' is not in the scene, %s"):format(wording.shown(id), why)
   end
+  target.order:touch(id)
   record.prefab = prefab or record.prefab
   if session.step then
     session.step:revive(target, id)
@@ -253,7 +252,11 @@ end
 function scene_load.install(hooks, compiler)
   local registry, roster = compiler.registry, compiler.settings.roster
 
-  hooks.order_of, hooks.open_scene, hooks.admit = scene.order, open_scene, admit
+  hooks.open_scene, hooks.admit = open_scene, admit
+
+  function hooks.order_of(target)
+    return target.order:lend(target.records)
+  end
 
   function hooks.current_key(key)
     local name, suffix = component_keys.split(key)

@@ -1,4 +1,5 @@
 -- The hooks for saving scenes, and references to what they hold.
+local Order = require "moonstow.scene.order"
 local carried = require "moonstow.scene.carried"
 local component_keys = require "moonstow.scene.component_keys"
 local json = require "moonstow.json"
@@ -36,8 +37,8 @@ function scene_save.next_pass(session, succeeded)
     end
   end
   -- Only after the first pass, since a callback may bring new components in every one.
-  for target in pairs(not session.excluded and written or NONE) do
-    again = membership.index_newcomers(target) or again
+  for target, changed in pairs(not session.excluded and written or NONE) do
+    again = membership.index_newcomers(target, succeeded and changed or target.records) or again
   end
   return again and excluded or nil
 end
@@ -55,26 +56,17 @@ function scene_save.announce(session)
   return session.warnings and { warnings = session.warnings }
 end
 
--- An undo leaves out the carried entries: they cannot change, and a strict load refuses them.
-local function without_carried(target, order)
-  local bare = tables.copy(order)
-  for at = 3, #bare, 4 do
-    local prefab = target.records[bare[at - 2]].prefab
-    bare[at] = prefab and { ["$prefab"] = prefab } or false
-  end
-  return bare
-end
-
 -- Gives the scene's order, the modules for the writer to add to, and the scene's other members.
 local function begin_scene(compiler, session, target)
   session.written = session.written or {}
-  session.written[target] = true
+  session.written[target] = {} -- the ids of the objects whose components have changed
   sessions.append(session, "written_in_order", target)
   local modules = carried.modules(compiler, target)
   local destroyed = json.array(tables.sorted_keys(carried.destroyed(target)))
-  local order = scene.order(target)
+  local order = target.order:lend(target.records)
+  -- An undo leaves out the carried entries: they cannot change, and a strict load refuses them.
   if session.pins and target.cargo then
-    order = without_carried(target, order)
+    order = Order.without_carried(order, target.records)
   end
   local members = { modules = modules, destroyed = destroyed, number = number_of(session, target) }
   return order, modules, members
@@ -131,6 +123,10 @@ function scene_save.install(hooks, compiler)
 
   function hooks.begin_scene(session, target)
     return begin_scene(compiler, session, target)
+  end
+
+  function hooks.components_changed(session, target, id)
+    session.written[target][id] = true
   end
 
   function hooks.refuse_component(target, id, key)

@@ -35,8 +35,11 @@ local function link(target, entries, live, seen)
 end
 
 local function forget_all(target)
-  for _, record in pairs(target.cargo and target.records or NONE) do
-    record.carried, target.order = nil, nil
+  for id, record in pairs(target.cargo and target.records or NONE) do
+    if record.carried then
+      target.order:touch(id)
+      record.carried = nil
+    end
   end
   target.cargo = nil
 end
@@ -52,7 +55,8 @@ function carried.keep(load, live, seen)
   end
   for id, entries in pairs(load.carried) do
     local record = target.records[id] or {}
-    target.cargo, target.order = target.cargo or { modules = {}, mentioned = {} }, nil
+    target.order:touch(id)
+    target.cargo = target.cargo or { modules = {}, mentioned = {} }
     for key in pairs(entries) do
       local name = component_keys.split(key)
       local module = type(load.modules[name]) == "string" and load.modules[name]
@@ -84,12 +88,13 @@ end
 ---@return table<string, string>
 function carried.modules(compiler, target)
   local modules = {}
-  for _, record in pairs(target.cargo and target.records or NONE) do
+  for id, record in pairs(target.cargo and target.records or NONE) do
     for key in pairs(record.carried or NONE) do
       local name = component_keys.split(key)
       modules[name] = target.cargo and target.cargo.modules[name] or nil
       if has_converted(compiler, record, key) then
-        record.carried[key], target.order = nil, nil
+        target.order:touch(id)
+        record.carried[key] = nil
       end
     end
   end

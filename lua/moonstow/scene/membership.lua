@@ -1,4 +1,5 @@
 -- Keeps a scene's `ids`, `sharers` and `gone` in step with what its objects hold.
+local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
 
 local membership = {}
@@ -46,6 +47,7 @@ function membership.index(scene, id)
     scene.ids[value], scene.gone[value], scene.roster.members[value] = id, nil, true
   end
   record.indexed = indexed
+  record.footprint = native.footprint(id, record.components)
 end
 
 local function is_indexed(record)
@@ -70,19 +72,21 @@ function membership.reindex(scene, id)
   if is_indexed(scene.records[id]) then
     return false
   end
+  scene.order:touch(id)
   membership.unindex(scene, id, "removed")
   membership.index(scene, id)
   return true
 end
 
--- Finds the components that were put in any object's table after `add`.
+-- Finds the components that were put in the tables of these objects after `add`.
 ---@param scene moonstow.Scene
+---@param suspects table<string, any> By id.
 ---@return boolean found
-function membership.index_newcomers(scene)
-  local ids, found = scene.ids, false
-  for id, record in next, scene.records do
-    for _, component in next, record.components do
-      found = not ids[component] and membership.reindex(scene, id) or found
+function membership.index_newcomers(scene, suspects)
+  local found = false
+  for id in next, suspects do
+    for _, component in next, (scene.records[id] or NONE).components or NONE do
+      found = not scene.ids[component] and membership.reindex(scene, id) or found
     end
   end
   return found
