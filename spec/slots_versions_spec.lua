@@ -109,6 +109,15 @@ describe("an older save", function()
     assert.are.equal(legacy, place.folder:read("a.save.bak1"))
   end)
 
+  it("keeps its keys that start with $, migrated or not", function()
+    place.folder:write("a.save", '{"$cash":2}')
+    local kept = { [0] = rename("coins", "gold") }
+    for _, given in ipairs { { version = 0 }, { migrations = kept } } do
+      given.accept_plain = true
+      assert.are.same({ ["$cash"] = 2 }, (place.slots(given):load("a")))
+    end
+  end)
+
   it("is never taken for plain JSON if it has the marks of an envelope", function()
     local saves = place.slots { accept_plain = true, version = 0 }
     for _, text in ipairs { '{"moonstow":1}', '{"data":1,"checksum":"x"}' } do

@@ -58,7 +58,9 @@ end
 ---@return moonstow.Payload?, string?, moonstow.Details?
 local function current_payload(slots, save)
   local described, source = save.envelope, save.source
-  if described.version == slots.version then
+  -- Another program has not escaped its own `$` keys, which even a migration of no steps does.
+  local unescaped = described.state == "plain" and save.payload.text:find('"$', 1, true)
+  if described.version == slots.version and not unescaped then
     local packed = described.compressed or described.encrypted
     return save.payload, packed and "the data of " .. source or source
   end
