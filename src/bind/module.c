@@ -58,6 +58,20 @@ static int embedded_under(lua_State *L) {
   return 1;
 }
 
+// The LuaJIT of Debian 12 can miscompile `pairs` and crash (LuaJIT/LuaJIT#829). Our hot loops are
+// in C, so the chunk on top of the stack loses little by being interpreted.
+static void keep_from_jit(lua_State *L) {
+  int chunk = lua_gettop(L);
+  lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
+  if (lua_istable(L, -1) && msl_getfield(L, -1, "jit") == LUA_TTABLE &&
+      msl_getfield(L, -1, "off") == LUA_TFUNCTION) {
+    lua_pushvalue(L, chunk);
+    lua_pushboolean(L, true);
+    lua_call(L, 2, 0);
+  }
+  lua_settop(L, chunk);
+}
+
 // The library's files find each other through this, so a host needs no `package` library.
 static int require_embedded(lua_State *L) {
   const char *name = luaL_checkstring(L, 1);
@@ -67,6 +81,7 @@ static int require_embedded(lua_State *L) {
   while (file->path && strcmp(file->path, chunk_name + 1) != 0) file++;
   if (!file->path) return luaL_error(L, "moonstow has no part named '%s'", name);
   if (!compile(L, (const char *)file->text, file->size, chunk_name)) return lua_error(L);
+  keep_from_jit(L);
   lua_pushvalue(L, lua_upvalueindex(ENVIRONMENT));
   msl_setchunkenv(L, -2);
   lua_call(L, 0, 1);

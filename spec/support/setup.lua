@@ -1,0 +1,4 @@
+-- The LuaJIT of Debian 12 can miscompile `pairs` and crash, as src/bind/module.c explains.
+if jit then
+  jit.off()
+end
