@@ -3,7 +3,6 @@ local moonstow = require "moonstow"
 local new_random = require "spec.support.random"
 local scenes = require "bench.scenes"
 
-local SMALL, LARGE = 10000, 100000
 local NEARBY = 200
 
 local Node = {}
@@ -61,9 +60,9 @@ local function graph_loading(count, reach)
   return trial
 end
 
-local function scaling(name, new_trial, targets, reach)
+local function scaling(name, new_trial, count, targets, reach)
   local function setup()
-    local small, trial = new_trial(SMALL, reach), new_trial(LARGE, reach)
+    local small, trial = new_trial(count, reach), new_trial(10 * count, reach)
     local prepare = { subject = trial.prepare, baseline = small.prepare }
     trial.baseline = small.subject
     trial.prepare = trial.prepare and function(side)
@@ -77,12 +76,13 @@ end
 local SCENE = { time_ratio = 13, memory_ratio = 11 }
 local GRAPH = { time_ratio = 13, memory_ratio = 13 }
 
--- With references to anywhere, the larger graph misses the processor's cache at every step.
+-- A graph that fits the processor's cache is quicker for each node. The local graph is past that at
+-- both sizes, so it shows how the work grows; the random one shows what the cache is worth.
 return {
-  scaling("the entities, save", scenes.saving, SCENE),
-  scaling("the entities, load", scenes.loading, SCENE),
-  scaling("a local graph, save", graph_saving, GRAPH, NEARBY),
-  scaling("a local graph, load", graph_loading, GRAPH, NEARBY),
-  scaling("a random graph, save", graph_saving, GRAPH),
-  scaling("a random graph, load", graph_loading, GRAPH),
+  scaling("10,000 entities, save", scenes.saving, 10000, SCENE),
+  scaling("10,000 entities, load", scenes.loading, 10000, SCENE),
+  scaling("a local graph, save", graph_saving, 50000, GRAPH, NEARBY),
+  scaling("a local graph, load", graph_loading, 50000, GRAPH, NEARBY),
+  scaling("a random graph, save", graph_saving, 10000, GRAPH),
+  scaling("a random graph, load", graph_loading, 10000, GRAPH),
 }

@@ -4,10 +4,11 @@
 
 // How many objects ahead each step runs. The second reads what the first asked for.
 enum { FOOTPRINT_AHEAD = 6, OBJECT_AHEAD = 2 };
+enum { LIST_AHEAD = 10, LISTS_AT_A_TIME = 8 };
 
 // In cache lines. An allocator tends to put a table's slots, and the values that it was made with,
 // just after it.
-enum { SMALL_REACH = 2, LIST_REACH = 4, TABLE_REACH = 19, STRUCT_REACH = 6 };
+enum { SMALL_REACH = 2, TABLE_REACH = 19, STRUCT_REACH = 6 };
 
 // Each run is the address of its first cache line, plus its length in lines.
 enum { MAX_RUNS = 12, LONGEST_RUN = MSL_CACHE_LINE - 1 };
@@ -51,7 +52,6 @@ int msl_footprint(lua_State *L) {
   footprint object = {.count = 0};
   luaL_checktype(L, 2, LUA_TTABLE);
   cover(&object, (uintptr_t)luaL_checkstring(L, 1) - MSL_CACHE_LINE / 2, SMALL_REACH);
-  cover(&object, (uintptr_t)lua_topointer(L, 2), LIST_REACH);
   for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) cover_component(&object, L, lua_gettop(L));
   lua_pushlstring(L, (const char *)&object,
                   offsetof(footprint, runs) + object.count * sizeof *object.runs);
@@ -70,7 +70,24 @@ bool msl_footprint_has(lua_State *L, int order, int64_t at, uint64_t fingerprint
   return same;
 }
 
+static int push_list(lua_State *L, int order, int64_t at, int64_t ahead) {
+  return msl_rawgeti(L, order, at + ahead * MSL_ORDER_STRIDE + MSL_ORDER_COMPONENTS);
+}
+
+// Only Lua knows where a table's slots are. Looking into several tables in a row lets the processor
+// wait for all of them at once.
+static void touch_lists(lua_State *L, int order, int64_t at) {
+  int top = lua_gettop(L);
+  for (int64_t ahead = 0; ahead < LISTS_AT_A_TIME; ahead++) {
+    if (push_list(L, order, at, ahead) == LUA_TTABLE) lua_rawgeti(L, -1, 0);
+  }
+  lua_settop(L, top);
+}
+
 void msl_look_ahead(lua_State *L, int order, int64_t at) {
+  if (at / MSL_ORDER_STRIDE % LISTS_AT_A_TIME == 0) touch_lists(L, order, at);
+  push_list(L, order, at, LIST_AHEAD);
+  msl_prefetch_value(L, -1);
   push_footprint(L, order, at, FOOTPRINT_AHEAD);
   msl_prefetch((uintptr_t)lua_topointer(L, -1), SMALL_REACH * MSL_CACHE_LINE);
   push_footprint(L, order, at, OBJECT_AHEAD);
@@ -80,7 +97,7 @@ void msl_look_ahead(lua_State *L, int order, int64_t at) {
     memcpy(&run, runs.bytes + i, sizeof run);
     msl_prefetch(run, run % MSL_CACHE_LINE * MSL_CACHE_LINE);
   }
-  lua_pop(L, 2);
+  lua_pop(L, 3);
 }
 
 void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object) {

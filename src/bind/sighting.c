@@ -2,11 +2,14 @@
 
 #include <stdlib.h>
 
-enum { MAX_UNHASHED = 16, FIRST_BUCKETS = 256 };
+enum { MAX_UNHASHED = 16, FIRST_BUCKETS = 256, PAGE_BITS = 12, GRAIN_BITS = 4 };
 
 static uint32_t *bucket_for(const msl_sharing *sharing, const char *address) {
   size_t mask = sharing->bucket_count - 1;
-  size_t at = (size_t)(((uint64_t)(uintptr_t)address * 0x9E3779B97F4A7C15U) >> 32) & mask;
+  // Objects that lie in one page get buckets that lie together too.
+  uint64_t page = (uintptr_t)address >> PAGE_BITS;
+  size_t at =
+      (size_t)((page * 0x9E3779B97F4A7C15U >> 32) + ((uintptr_t)address >> GRAIN_BITS)) & mask;
   while (sharing->buckets[at] &&
          msl_sighting_at(sharing, sharing->buckets[at])->address != address) {
     at = (at + 1) & mask;

@@ -85,22 +85,22 @@ MS_INLINE uint32_t take_some(msl_writer *writer, const msl_plan *owner, int inde
   return taken;
 }
 
-MS_INLINE msl_contents take_contents(msl_writer *writer, const msl_plan *owner, int index) {
+MS_INLINE void take_contents(msl_writer *writer, const msl_plan *owner, int index,
+                             msl_contents *table) {
   lua_State *L = writer->job.L;
-  msl_contents table = {.base = lua_gettop(L),
-                        .first = MSL_COUNT(msl_entry, writer->shapes.members)};
+  int base = lua_gettop(L);
+  size_t first = MSL_COUNT(msl_entry, writer->shapes.members);
   uint32_t hash = 0;
+  uint32_t count = 0;
   uint32_t taken = MEMBERS_AT_A_TIME;
   lua_pushnil(L);
-  while (taken == MEMBERS_AT_A_TIME && table.base + (int)table.count * 2 < STACK_BUDGET) {
-    if (table.count) msl_need_stack(&writer->job);
+  for (; taken == MEMBERS_AT_A_TIME && base + (int)count * 2 < STACK_BUDGET; count += taken) {
+    if (count) msl_need_stack(&writer->job);
     taken = take_some(writer, owner, index, &hash);
-    table.count += taken;
   }
-  table.on_stack = table.count;
-  table.hash = hash;
-  if (taken == MEMBERS_AT_A_TIME) take_overflow(writer, owner, index, &table);
-  return table;
+  *table =
+      (msl_contents){.base = base, .on_stack = count, .count = count, .hash = hash, .first = first};
+  if (taken == MEMBERS_AT_A_TIME) take_overflow(writer, owner, index, table);
 }
 
 // An object that serves as a key is seldom that of another table.
@@ -135,7 +135,8 @@ MS_OUT_OF_LINE msl_shape_position make_shape(msl_writer *writer, const msl_conte
 }
 
 void msl_write_members(msl_writer *writer, msl_kind *of, const msl_plan *owner, int index) {
-  msl_contents table = take_contents(writer, owner, index);
+  msl_contents table;
+  take_contents(writer, owner, index, &table);
   if (table.count == 0) {
     if (table.overflow) lua_pop(writer->job.L, 1);
     return;

@@ -68,27 +68,27 @@ static void mark_trail(msl_writer *writer, uint32_t level, uint32_t number) {
   MSL_ARRAY(uint32_t, *trail)[level - 1] = number;
 }
 
-static bool write_form(msl_writer *writer, msl_form form, int index) {
-  if (form.plan) return msl_write_object(writer, form.plan, index, form.tagged);
+static bool write_form(msl_writer *writer, const msl_form *form, int index) {
+  if (form->plan) return msl_write_object(writer, form->plan, index, form->tagged);
   msl_need_stack(&writer->job);
-  msl_write_table(writer, form.kind, index);
+  msl_write_table(writer, form->kind, index, form->marked);
   return false;
 }
 
-static void write_sighted(msl_writer *writer, msl_form form, int index, uint32_t number) {
+static void write_sighted(msl_writer *writer, const msl_form *form, int index, uint32_t number) {
   uint32_t parent = writer->descent.parent;
   uint32_t acyclic = writer->descent.acyclic;
   uint32_t level = ++writer->descent.level;
   writer->descent.parent = number;
-  if (form.plan && form.plan->acyclic) writer->descent.acyclic = level;
+  if (form->plan && form->plan->acyclic) writer->descent.acyclic = level;
   mark_trail(writer, level, number);
   msl_sighting *seen = msl_sighting_at(&writer->sharing, number);
-  seen->plan = form.plan;
+  seen->plan = form->plan;
   seen->start = (uint32_t)writer->out.size;
   seen->level = level;
   seen->parent = parent;
   seen->progress = MSL_WRITTEN;
-  seen->tagged = form.tagged;
+  seen->tagged = form->tagged;
   if (write_form(writer, form, index)) {
     seen = msl_sighting_at(&writer->sharing, number);
     seen->bare = true;
@@ -99,11 +99,11 @@ static void write_sighted(msl_writer *writer, msl_form form, int index, uint32_t
   writer->descent.acyclic = acyclic;
 }
 
-static void flatten(msl_writer *writer, msl_form form, int index, uint32_t number) {
+static void flatten(msl_writer *writer, const msl_form *form, int index, uint32_t number) {
   uint32_t anchor = msl_anchor(&writer->job, index);
   flattened *later = msl_append(&writer->job, &writer->sharing.flattened, sizeof *later);
-  *later = (flattened){form, writer->descent, number, anchor, writer->job.mode};
-  bool read_at_once = form.plan && form.plan->form == MSL_PLAN_FUNCTIONS;
+  *later = (flattened){*form, writer->descent, number, anchor, writer->job.mode};
+  bool read_at_once = form->plan && form->plan->form == MSL_PLAN_FUNCTIONS;
   later->descent.chunk_depth =
       read_at_once ? writer->descent.chunk_depth + writer->nesting : writer->descent.read_depth;
   msl_sighting_at(&writer->sharing, number)->progress = MSL_FLATTENED;
@@ -130,26 +130,26 @@ _Noreturn static void refuse_depth(msl_writer *writer) {
              writer->job.runner->max_depth);
 }
 
-static void write_untracked(msl_writer *writer, int index) {
+static void write_untracked(msl_writer *writer, const msl_form *form, int index) {
   ancestor *self = msl_append(&writer->job, &writer->sharing.trail, sizeof *self);
   *self = (ancestor){lua_topointer(writer->job.L, index), writer->out.size};
   const ancestor *halfway = MSL_ARRAY(ancestor, writer->sharing.trail) + writer->nesting / 2;
   bool loops = halfway < self && halfway->address == self->address;
   if (loops || writer->nesting >= writer->job.runner->max_depth) refuse_depth(writer);
-  write_form(writer, (msl_form){0}, index);
+  write_form(writer, form, index);
   writer->sharing.trail.size -= sizeof *self;
 }
 
-void msl_write_tracked(msl_writer *writer, msl_form form, int index) {
+void msl_write_tracked(msl_writer *writer, const msl_form *form, int index) {
   if (writer->job.mode == MSL_MODE_JSON) {
-    write_untracked(writer, index);
+    write_untracked(writer, form, index);
     return;
   }
-  if (form.plan && form.plan->value && form.plan->form == MSL_PLAN_FUNCTIONS) {
+  if (form->plan && form->plan->value && form->plan->form == MSL_PLAN_FUNCTIONS) {
     write_form(writer, form, index);
     return;
   }
-  uint32_t number = msl_sight(writer, index, form.sliced);
+  uint32_t number = msl_sight(writer, index, form->sliced);
   msl_sighting *seen = msl_sighting_at(&writer->sharing, number);
   if (seen->progress != MSL_PROMISED) {
     check_loop(writer, number);
@@ -188,7 +188,7 @@ static void write_flattened(msl_writer *writer) {
     writer->chunk = writer->out.size;
     retrace(writer, next.descent.parent);
     msl_push_anchored(&writer->job, next.anchor);
-    write_sighted(writer, next.form, lua_gettop(writer->job.L), next.sighting);
+    write_sighted(writer, &next.form, lua_gettop(writer->job.L), next.sighting);
     lua_pop(writer->job.L, 1);
     msl_put_char(writer, ',');
   }

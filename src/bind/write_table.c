@@ -30,13 +30,10 @@ void msl_write_items(msl_writer *writer, msl_kind *of, int index, size_t length)
   msl_close_bracket(writer, ']');
 }
 
-static bool is_marked(const msl_writer *writer, int index) {
-  return msl_metatable_of(writer->job.L, index) == writer->job.runner->list_mark;
-}
-
 bool msl_is_list(const msl_writer *writer, int index, size_t *length) {
   *length = msl_rawlen(writer->job.L, index);
-  return (*length || is_marked(writer, index)) && is_sequence(writer->job.L, index, *length);
+  bool marked = msl_metatable_of(writer->job.L, index) == writer->job.runner->list_mark;
+  return (*length || marked) && is_sequence(writer->job.L, index, *length);
 }
 
 static void write_declared_list(msl_writer *writer, msl_kind *kind, int index) {
@@ -49,7 +46,7 @@ static void write_declared_list(msl_writer *writer, msl_kind *kind, int index) {
   msl_write_items(writer, kind->of, index, length);
 }
 
-void msl_write_table(msl_writer *writer, msl_kind *kind, int index) {
+void msl_write_table(msl_writer *writer, msl_kind *kind, int index, bool marked) {
   lua_State *L = writer->job.L;
   size_t length = kind ? 0 : msl_rawlen(L, index);
   if (kind && luaL_getmetafield(L, index, "__pairs")) {
@@ -64,7 +61,7 @@ void msl_write_table(msl_writer *writer, msl_kind *kind, int index) {
     msl_open_bracket(writer, '{');
     size_t start = writer->out.size;
     msl_write_members(writer, kind ? kind->of : NULL, NULL, index);
-    bool list = writer->out.size == start && !kind && is_marked(writer, index);
+    bool list = marked && writer->out.size == start;
     if (list) writer->out.data[start - 1] = '[';
     msl_close_bracket(writer, list ? ']' : '}');
   }

@@ -8,12 +8,16 @@
 #include "core/number.h"
 #include "core/word.h"
 
+enum { SMALL_TEXT = 1 << 20 };
+
 void msl_grow_output(msl_writer *writer, size_t size) {
   size_t limit = writer->job.runner->max_bytes;
   // One byte of grace, for a comma that will be taken back.
   if (writer->out.size > limit + 1) {
     msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes", limit);
   }
+  // While the text is small, longer steps save more copying than they waste room.
+  if (writer->out.size < SMALL_TEXT) size += 3 * writer->out.size;
   if (!ms_buffer_grow(&writer->out, size)) msl_raise_memory(&writer->job);
 }
 

@@ -42,7 +42,8 @@ MS_OUT_OF_LINE void write_plain_table(msl_writer *writer, int index) {
   if (metatable == writer->job.runner->stand_in) {
     msl_write_live_within_data(writer, index);
   } else {
-    msl_write_tracked(writer, (msl_form){0}, index);
+    msl_write_tracked(writer, &(msl_form){.marked = metatable == writer->job.runner->list_mark},
+                      index);
   }
 }
 
@@ -61,7 +62,9 @@ MS_OUT_OF_LINE void write_by_own_type(msl_writer *writer, int index, int type) {
   if (plan && writer->descent.policy)
     plan = msl_plan_under(&writer->job, plan, writer->descent.policy);
   // The root is written bare: its reader is told the type.
-  msl_write_tracked(writer, (msl_form){.plan = plan, .tagged = writer->out.size > 0}, index);
+  msl_form form = {
+      .plan = plan, .tagged = writer->out.size > 0, .marked = metatable == runner->list_mark};
+  msl_write_tracked(writer, &form, index);
 }
 
 void msl_write_any(msl_writer *writer, int index, int type) {
@@ -121,7 +124,7 @@ static void write_typed(msl_writer *writer, msl_kind *kind, int index, int type)
   if (!form.plan) refuse_type(writer, kind, index);
   form.tagged = !msl_same_type(form.plan, declared) ||
                 (declared->form == MSL_PLAN_SCENE && writer->out.size > 0);
-  msl_write_tracked(writer, form, index);
+  msl_write_tracked(writer, &form, index);
 }
 
 static bool to_integer(msl_writer *writer, int index, int type, int64_t *integer) {
@@ -218,7 +221,7 @@ static bool write_if_kind(msl_writer *writer, msl_kind *kind, int index, int typ
     return msl_is_object(type);
   case MSL_KIND_LIST:
   case MSL_KIND_MAP:
-    if (type == LUA_TTABLE) msl_write_tracked(writer, (msl_form){.kind = kind}, index);
+    if (type == LUA_TTABLE) msl_write_tracked(writer, &(msl_form){.kind = kind}, index);
     return type == LUA_TTABLE;
   case MSL_KIND_ANY: msl_write_any(writer, index, type); return true;
   case MSL_KIND_TYPE: write_typed(writer, kind, index, type); return true;

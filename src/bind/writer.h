@@ -18,6 +18,7 @@ typedef struct {
   msl_plan *plan; // for an object
   msl_kind *kind; // for a declared list or map; with neither, it is a plain table
   bool tagged;    // it carries `$type`
+  bool marked;    // it is a list even if it is empty
   bool sliced;    // `plan` is for a base of its type
 } msl_form;
 
@@ -142,7 +143,7 @@ void msl_write_kind(msl_writer *writer, msl_kind *kind, int index, int type);
 bool msl_is_list(const msl_writer *writer, int index, size_t *length);
 void msl_write_items(msl_writer *writer, msl_kind *of, int index, size_t length);
 void msl_write_members(msl_writer *writer, msl_kind *of, const msl_plan *owner, int index);
-void msl_write_table(msl_writer *writer, msl_kind *kind, int index);
+void msl_write_table(msl_writer *writer, msl_kind *kind, int index, bool marked);
 
 // write_object.c. Returns true if the text has no place for an `$id` of its own.
 bool msl_write_object(msl_writer *writer, msl_plan *plan, int object, bool tagged);
@@ -155,7 +156,7 @@ void msl_write_live_within_data(msl_writer *writer, int stand_in);
 bool msl_write_scene_reference(msl_writer *writer, int index, bool declared);
 
 // write_sharing.c
-void msl_write_tracked(msl_writer *writer, msl_form form, int index);
+void msl_write_tracked(msl_writer *writer, const msl_form *form, int index);
 void msl_write_promise(msl_writer *writer, int index);
 void msl_write_handle(msl_writer *writer, int index);
 void msl_finish_sharing(msl_writer *writer);
