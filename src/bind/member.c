@@ -63,7 +63,7 @@ static void push_numbers(lua_State *L, const msl_member *member, const char *mem
 void msl_push_member(lua_State *L, const msl_member *member, const char *instance) {
   const char *memory = instance + member->offset;
   switch (member->type) {
-  case MSL_MEMBER_BOOL: lua_pushboolean(L, load_bits(memory, member->size) != 0); break;
+  case MSL_MEMBER_BOOL: lua_pushboolean(L, msl_load_bool(member, instance)); break;
   case MSL_MEMBER_INT:
   case MSL_MEMBER_UINT: push_integer(L, member, load_bits(memory, member->size)); break;
   case MSL_MEMBER_CHARS: push_chars(L, memory, member->size); break;
@@ -117,6 +117,10 @@ static const char *store_integer(lua_State *L, int index, const msl_member *memb
     magnitude = UINT64_MAX;
   }
   return msl_store_integer(L, member, instance, negative, magnitude);
+}
+
+bool msl_load_bool(const msl_member *member, const char *instance) {
+  return load_bits(instance + member->offset, member->size) != 0;
 }
 
 void msl_store_bool(const msl_member *member, char *instance, bool value) {

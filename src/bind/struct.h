@@ -71,6 +71,7 @@ const char *msl_store_integer(lua_State *L, const msl_member *member, char *inst
                               uint64_t magnitude);
 
 // For the other two sorts of member. Storing text returns what msl_store_member does.
+bool msl_load_bool(const msl_member *member, const char *instance);
 void msl_store_bool(const msl_member *member, char *instance, bool value);
 const char *msl_store_chars(lua_State *L, const msl_member *member, char *instance, msl_text text);
 

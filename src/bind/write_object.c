@@ -1,49 +1,6 @@
 // Running a plan over one object.
-#include "bind/struct_memory.h"
 #include "bind/value_plan.h"
 #include "bind/writer.h"
-#include "core/number.h"
-
-// Writes a member of a native struct straight from its memory, if its kind allows.
-static bool write_member(msl_writer *writer, msl_field *field, const msl_handle *handle) {
-  const msl_member *member = field->member;
-  msl_direct access = msl_direct_access(&writer->job, field);
-  const char *instance = msl_instance(writer->job.L, handle);
-  const char *memory = instance + member->offset;
-  double numbers[MSL_MAX_NUMBERS];
-  switch (access) {
-  case MSL_DIRECT_BOOL:
-    msl_write_boolean(writer, msl_load_integer(member, instance) != 0);
-    return true;
-  case MSL_DIRECT_ASSET:
-  case MSL_DIRECT_CHARS: {
-    if (access == MSL_DIRECT_ASSET && (writer->snapshot || writer->job.runner->names_assets)) break;
-    const char *end = memchr(memory, '\0', member->size);
-    msl_write_bytes(writer, (msl_text){memory, end ? (size_t)(end - memory) : member->size});
-    return true;
-  }
-  case MSL_DIRECT_REAL:
-    msl_load_numbers(numbers, 1, memory, member->single);
-    msl_write_real(writer, numbers[0], field->kind.single);
-    return true;
-  case MSL_DIRECT_INTEGER: {
-    int64_t value = msl_load_integer(member, instance);
-    if (member->type == MSL_MEMBER_UINT && value < 0) {
-      char digits[MS_NUMBER_ROOM];
-      msl_put(writer, digits, (size_t)(ms_format_uint64(digits, (uint64_t)value) - digits));
-      return true;
-    }
-    if (msl_kind_admits(&field->kind, value)) msl_write_integer(writer, value);
-    return msl_kind_admits(&field->kind, value);
-  }
-  case MSL_DIRECT_NUMBERS:
-    msl_load_numbers(numbers, (int)field->kind.plan->count, memory, member->single);
-    msl_write_vector(writer, field->kind.plan, numbers, field->kind.single);
-    return true;
-  default: break;
-  }
-  return false;
-}
 
 // A diff takes a member that is left out for nil, so it is told of one that may not be.
 static bool withhold(msl_writer *writer, const msl_field *field, int object) {
@@ -65,7 +22,7 @@ static bool write_field_value(msl_writer *writer, msl_field *field, int object, 
     return withhold(writer, field, object);
   int type = LUA_TNIL;
   if (handle && field->member && !field->get) {
-    if (write_member(writer, field, handle)) return true;
+    if (msl_write_member(writer, field, handle)) return true;
     msl_push_member(L, field->member, msl_instance(L, handle));
     type = lua_type(L, -1);
   } else {
@@ -84,8 +41,10 @@ static bool write_field_value(msl_writer *writer, msl_field *field, int object, 
 static void write_fields(msl_writer *writer, msl_plan *plan, int object) {
   const msl_handle *handle = plan->layout ? lua_touserdata(writer->job.L, object) : NULL;
   int top = lua_gettop(writer->job.L);
-  for (size_t i = 0; i < plan->count; i++) {
-    msl_field *field = &plan->fields[i];
+  const msl_field *end = plan->fields + plan->count;
+  for (msl_field *field = plan->fields; field < end; field++) {
+    if (handle) field = msl_write_plain_members(writer, field, end, handle);
+    if (field == end) break;
     size_t start = writer->out.size;
     // The key goes first so that an error in a getter has the field's path.
     msl_put_key(writer, field->key.bytes, field->key.size);

@@ -1,12 +1,9 @@
 // Writing scalars.
-#include <float.h>
 #include <math.h>
 
-#include "bind/writer.h"
+#include "bind/write_number.h"
 #include "core/base64.h"
 #include "core/json_writer.h"
-#include "core/number.h"
-#include "core/word.h"
 
 enum { SMALL_TEXT = 1 << 20 };
 
@@ -32,12 +29,8 @@ void msl_refuse_kind(msl_writer *writer, const char *expected, int index) {
   msl_refuse(writer, MS_SERIALIZATION_FAILED, "expected %s, found %s", expected, found);
 }
 
-static void advance_to(msl_writer *writer, const char *end) {
-  writer->out.size = (size_t)(end - writer->out.data);
-}
-
 void msl_write_integer(msl_writer *writer, int64_t value) {
-  advance_to(writer, ms_format_int64(msl_room(writer, MS_NUMBER_ROOM), value));
+  msl_advance_to(writer, ms_format_int64(msl_room(writer, MS_NUMBER_ROOM), value));
 }
 
 static void write_non_finite(msl_writer *writer, double value) {
@@ -51,16 +44,10 @@ static void write_non_finite(msl_writer *writer, double value) {
   msl_put_literal(writer, "\"}");
 }
 
-// NULL, with nothing written, if it is not finite.
-MS_INLINE char *format_real(char *out, double value, bool single) {
-  if (single && fabs(value) <= FLT_MAX) return ms_format_float(out, (float)value);
-  return fabs(value) <= DBL_MAX ? ms_format_double(out, value) : NULL;
-}
-
 void msl_write_real(msl_writer *writer, double value, bool single) {
-  const char *end = format_real(msl_room(writer, MS_NUMBER_ROOM), value, single);
+  const char *end = msl_format_real(msl_room(writer, MS_NUMBER_ROOM), value, single);
   if (end) {
-    advance_to(writer, end);
+    msl_advance_to(writer, end);
   } else {
     write_non_finite(writer, value);
   }
@@ -76,31 +63,14 @@ void msl_write_numbers(msl_writer *writer, const msl_plan *plan, const double *n
   }
 }
 
-// Most of a scene's text is made here, so this asks for room once. False, with nothing written, if
-// a key is long or a number is not finite.
-static bool write_usual_vector(msl_writer *writer, const msl_plan *plan, const double *numbers,
-                               bool single) {
-  enum { SHORT_KEY = 16 };
-  char *start = msl_room(writer, 1 + plan->count * (SHORT_KEY + MS_NUMBER_ROOM + 1));
-  char *out = start;
-  const msl_field *end = plan->fields + plan->count;
-  for (const msl_field *field = plan->fields; field < end; field++) {
-    if (MS_UNLIKELY(field->key.size > SHORT_KEY)) return false;
-    *out++ = ',';
-    memcpy(out, field->key.bytes, SHORT_KEY);
-    out = format_real(out + field->key.size, *numbers++, single || field->kind.single);
-    if (MS_UNLIKELY(!out)) return false;
-  }
-  if (out == start) return false;
-  *start = '{';
-  *out = '}';
-  advance_to(writer, out + 1);
-  return true;
-}
-
 void msl_write_vector(msl_writer *writer, const msl_plan *plan, const double *numbers,
                       bool single) {
-  if (write_usual_vector(writer, plan, numbers, single)) return;
+  char *out = msl_room(writer, 1 + plan->count * MSL_MEMBER_ROOM);
+  const char *end = msl_format_vector(out, plan, (const char *)numbers, false, single);
+  if (end) {
+    msl_advance_to(writer, end);
+    return;
+  }
   msl_open_bracket(writer, '{');
   msl_write_numbers(writer, plan, numbers, single);
   msl_close_bracket(writer, '}');

@@ -115,9 +115,20 @@ static inline void msl_put_char(msl_writer *writer, char c) {
   writer->out.size++;
 }
 
+// After writing into what msl_room gave.
+static inline void msl_advance_to(msl_writer *writer, const char *end) {
+  writer->out.size = (size_t)(end - writer->out.data);
+}
+
+// Scribbles on eight bytes, and returns the end of the word.
+static inline char *msl_format_boolean(char *out, bool value) {
+  static const char words[2][8] = {"false", "true"};
+  memcpy(out, words[value], sizeof *words);
+  return out + 5 - value;
+}
+
 static inline void msl_write_boolean(msl_writer *writer, bool value) {
-  memcpy(msl_room(writer, 8), &"false\0\0\0true\0\0\0"[value * 8], 8);
-  writer->out.size += 5U - value;
+  msl_advance_to(writer, msl_format_boolean(msl_room(writer, 8), value));
 }
 
 static inline void msl_write_string(msl_writer *writer, int index) {
@@ -147,6 +158,12 @@ void msl_write_table(msl_writer *writer, msl_kind *kind, int index, bool marked)
 
 // write_object.c. Returns true if the text has no place for an `$id` of its own.
 bool msl_write_object(msl_writer *writer, msl_plan *plan, int object, bool tagged);
+
+// write_struct.c. False, with nothing written, if the value has to pass through Lua.
+bool msl_write_member(msl_writer *writer, msl_field *field, const msl_handle *handle);
+// Writes keys and values for as long as nothing is unusual, and returns the first field that is.
+msl_field *msl_write_plain_members(msl_writer *writer, msl_field *field, const msl_field *end,
+                                   const msl_handle *handle);
 
 // write_scene.c
 void msl_write_scene(msl_writer *writer, int scene);
