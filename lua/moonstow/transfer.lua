@@ -30,6 +30,8 @@ local tables = require "moonstow.base.tables"
 
 local transfer = {}
 
+local type = type
+
 -- A save or a load holds on to what this returns, so a reload within it changes nothing for it.
 ---@param stow moonstow.Engine
 ---@return moonstow.Compiler

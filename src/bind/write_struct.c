@@ -18,8 +18,7 @@ MS_INLINE char *put_member(char *out, const msl_field *field, const char *instan
   switch (field->direct) {
   case MSL_DIRECT_BOOL: return msl_format_boolean(out, msl_load_bool(member, instance));
   case MSL_DIRECT_INTEGER: return put_integer(out, field, instance);
-  case MSL_DIRECT_REAL:
-    return msl_format_number(out, memory, member->single, field->kind.single);
+  case MSL_DIRECT_REAL: return msl_format_number(out, memory, member->single, field->kind.single);
   case MSL_DIRECT_NUMBERS:
     return member->single ? msl_format_vector(out, type, memory, true, true)
                           : msl_format_vector(out, type, memory, false, field->kind.single);

@@ -6,6 +6,9 @@ local spelling = require "moonstow.base.spelling"
 
 local options = {}
 
+-- Every call checks its options, and a global costs two lookups in our environment.
+local pairs, type = pairs, type
+
 ---@param value any
 ---@param types string
 ---@return boolean
