@@ -19,5 +19,4 @@ files["types"] = { unused = false }
 files["spec"] = { std = "max+busted", globals = { "love" } }
 files["bench"] = { std = "max" }
 files["tools"] = { std = "max" }
-files["fuzz"] = { std = "max" }
 files["examples"] = { std = "max", globals = { "love" } }

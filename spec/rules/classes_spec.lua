@@ -125,7 +125,8 @@ describe("a class", function()
   it("has its four callbacks called in order, around the work", function()
     local new, Hero = class("Hero", { fields = { { "hp", "int" } } })
     local calls = {}
-    for _, name in ipairs { "on_serializing", "on_serialized", "on_deserializing", "on_deserialized" } do
+    local names = { "on_serializing", "on_serialized", "on_deserializing", "on_deserialized" }
+    for _, name in ipairs(names) do
       Hero[name] = function(self)
         calls[#calls + 1] = name .. " " .. tostring(self.hp)
         self.hp = (self.hp or 0) + 1

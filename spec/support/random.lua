@@ -1,4 +1,5 @@
--- A seeded generator that gives the same series on every VM. random(n) is in 1..n; random() in 0..1.
+-- A seeded generator that gives the same series on every VM.
+-- random(n) is in 1..n; random() in 0..1.
 return function(seed)
   local state = seed
   return function(n)
