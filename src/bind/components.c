@@ -12,7 +12,7 @@ static msl_component identify(msl_job *job, int key) {
   msl_component component = {.slot = key + 1};
   if (lua_type(L, key) == LUA_TSTRING) {
     component.plan = msl_plan_named(job, key, component.slot);
-    component.type.bytes = lua_tolstring(L, key, &component.type.size);
+    component.type = msl_to_text(L, key);
     if (component.plan && component.type.size > component.plan->name.size) { // "BoxCollider#1"
       const char *digits = component.type.bytes + component.plan->name.size + 1;
       component.twin = (unsigned)strtoul(digits, NULL, 10);
@@ -30,7 +30,7 @@ static msl_component identify(msl_job *job, int key) {
   msl_push_hook(job, "name_of");
   lua_pushvalue(L, component.slot);
   lua_call(L, 1, 1);
-  component.type.bytes = lua_tolstring(L, -1, &component.type.size);
+  component.type = msl_to_text(L, -1);
   return component;
 }
 

@@ -45,9 +45,14 @@ static void push_integer(lua_State *L, const msl_member *member, uint64_t bits) 
   lua_pushnumber(L, negative ? -nearest : nearest);
 }
 
-static void push_chars(lua_State *L, const char *memory, size_t room) {
-  const char *end = memchr(memory, '\0', room);
-  lua_pushlstring(L, memory, end ? (size_t)(end - memory) : room);
+msl_text msl_load_chars(const msl_member *member, const char *instance) {
+  const char *memory = instance + member->offset;
+  const char *end = memchr(memory, '\0', member->size);
+  return (msl_text){memory, end ? (size_t)(end - memory) : member->size};
+}
+
+static void push_text(lua_State *L, msl_text text) {
+  lua_pushlstring(L, text.bytes, text.size);
 }
 
 static void push_numbers(lua_State *L, const msl_member *member, const char *memory) {
@@ -66,7 +71,7 @@ void msl_push_member(lua_State *L, const msl_member *member, const char *instanc
   case MSL_MEMBER_BOOL: lua_pushboolean(L, msl_load_bool(member, instance)); break;
   case MSL_MEMBER_INT:
   case MSL_MEMBER_UINT: push_integer(L, member, load_bits(memory, member->size)); break;
-  case MSL_MEMBER_CHARS: push_chars(L, memory, member->size); break;
+  case MSL_MEMBER_CHARS: push_text(L, msl_load_chars(member, instance)); break;
   case MSL_MEMBER_REAL:
   case MSL_MEMBER_VALUE: push_numbers(L, member, memory); break;
   }

@@ -83,7 +83,7 @@ static void compare_prefabs(msl_reader *reader, const ms_json_node *prefab, int 
   msl_text live = {0};
   if (msl_rawgeti(L, order, at + MSL_ORDER_EXTRAS) == LUA_TTABLE) {
     lua_getfield(L, -1, "$prefab");
-    live.bytes = lua_tolstring(L, -1, &live.size);
+    live = msl_to_text(L, -1);
   }
   if (live.bytes && !msl_key_is(reader, prefab, live)) {
     lua_pushfstring(L, "the live object with this id has another prefab, '%s'", live.bytes);

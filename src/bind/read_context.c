@@ -69,7 +69,7 @@ static ms_json_node *member_at(msl_reader *reader, ms_json_node *node) {
   if (lua_type(L, KEY) == LUA_TSTRING && node->kind == MS_JSON_OBJECT) {
     msl_text name;
     if (lua_tostring(L, KEY)[0] == '$') lua_pushfstring(L, "$%s", lua_tostring(L, KEY));
-    name.bytes = lua_tolstring(L, lua_gettop(L) > LIVE ? -1 : KEY, &name.size);
+    name = msl_to_text(L, lua_gettop(L) > LIVE ? -1 : KEY);
     ms_json_node *member = msl_member_named(reader, node, name);
     if (member) return member;
   }

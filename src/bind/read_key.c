@@ -26,7 +26,7 @@ static msl_known_key *slot_for(msl_reader *reader, msl_text name) {
 }
 
 static bool is_key(const msl_known_key *known, msl_text name) {
-  return known->size == name.size && msl_same_bytes(known->bytes, name.bytes, name.size);
+  return msl_same_text((msl_text){known->bytes, known->size}, name);
 }
 
 void msl_push_plain_key(msl_reader *reader, const ms_json_node *key) {

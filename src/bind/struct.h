@@ -73,6 +73,7 @@ const char *msl_store_integer(lua_State *L, const msl_member *member, char *inst
 // For the other two sorts of member. Storing text returns what msl_store_member does.
 bool msl_load_bool(const msl_member *member, const char *instance);
 void msl_store_bool(const msl_member *member, char *instance, bool value);
+msl_text msl_load_chars(const msl_member *member, const char *instance);
 const char *msl_store_chars(lua_State *L, const msl_member *member, char *instance, msl_text text);
 
 // Pushes a zeroed description, with room for `count` members and then for `name_bytes`.

@@ -15,7 +15,7 @@ int msl_sorted_keys(lua_State *L) {
   size_t at = 0;
   for (lua_pushnil(L); at < count && lua_next(L, 1); lua_pop(L, 1), at++) {
     luaL_argcheck(L, lua_type(L, -2) == LUA_TSTRING, 1, "every key must be a string");
-    keys[at].bytes = lua_tolstring(L, -2, &keys[at].size);
+    keys[at] = msl_to_text(L, -2);
   }
   if (at > 1) qsort(keys, at, sizeof *keys, compare_listed_texts);
   lua_createtable(L, (int)at, 0);

@@ -33,8 +33,7 @@ static void finish(msl_writer *writer, bool pretty) {
   }
   if (fits) return;
   writer->out.size = 0;
-  msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes",
-             runner->max_bytes);
+  msl_refuse_size(writer);
 }
 
 // (constants, session, value, save) -> text

@@ -29,9 +29,7 @@ MS_INLINE char *put_member(char *out, const msl_field *field, const char *instan
 static bool write_chars(msl_writer *writer, const msl_field *field, const char *instance) {
   bool has_hook = writer->snapshot || writer->job.runner->names_assets;
   if (field->direct == MSL_DIRECT_ASSET && has_hook) return false;
-  const char *memory = instance + field->member->offset;
-  const char *end = memchr(memory, '\0', field->member->size);
-  msl_write_bytes(writer, (msl_text){memory, end ? (size_t)(end - memory) : field->member->size});
+  msl_write_bytes(writer, msl_load_chars(field->member, instance));
   return true;
 }
 

@@ -7,12 +7,14 @@
 
 enum { SMALL_TEXT = 1 << 20 };
 
+void msl_refuse_size(msl_writer *writer) {
+  msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes",
+             writer->job.runner->max_bytes);
+}
+
 void msl_grow_output(msl_writer *writer, size_t size) {
-  size_t limit = writer->job.runner->max_bytes;
   // One byte of grace, for a comma that will be taken back.
-  if (writer->out.size > limit + 1) {
-    msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes", limit);
-  }
+  if (writer->out.size > writer->job.runner->max_bytes + 1) msl_refuse_size(writer);
   // While the text is small, longer steps save more copying than they waste room.
   if (writer->out.size < SMALL_TEXT) size += 3 * writer->out.size;
   if (!ms_buffer_grow(&writer->out, size)) msl_raise_memory(&writer->job);
@@ -93,10 +95,7 @@ void msl_write_number(msl_writer *writer, int index) {
 
 // Checked first, since one string can be far larger than the limit.
 static void check_size(msl_writer *writer, size_t size) {
-  size_t limit = writer->job.runner->max_bytes;
-  if (MS_UNLIKELY(writer->out.size + size > limit)) {
-    msl_refuse(writer, MS_LIMIT_EXCEEDED, "the text passes the limit of %zu bytes", limit);
-  }
+  if (MS_UNLIKELY(writer->out.size + size > writer->job.runner->max_bytes)) msl_refuse_size(writer);
 }
 
 void msl_write_base64(msl_writer *writer, msl_text text) {

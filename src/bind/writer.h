@@ -86,6 +86,7 @@ void msl_write_vector(msl_writer *writer, const msl_plan *plan, const double *nu
 void msl_write_bytes(msl_writer *writer, msl_text text); // as a string, if they are UTF-8
 void msl_write_base64(msl_writer *writer, msl_text text);
 void msl_write_tag(msl_writer *writer, const msl_plan *plan);
+_Noreturn void msl_refuse_size(msl_writer *writer);
 _Noreturn void msl_refuse_kind(msl_writer *writer, const char *expected, int index);
 
 static inline char *msl_room(msl_writer *writer, size_t size) {
