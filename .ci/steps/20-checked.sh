@@ -12,7 +12,7 @@ step_asan() { MOONSTOW_EXPECT_DIRECT=true run_sanitized asan address,undefined -
 # The direct reader again, with a collector that takes a step at nearly every allocation.
 step_eager-gc() {
   MOONSTOW_EAGER_GC=1 MOONSTOW_EXPECT_DIRECT=true \
-    run_sanitized asan address,undefined '^(capture|data|fields|scenes)/'
+    run_sanitized asan address,undefined '^(capture|data|fields|objects|scenes|transfer)/'
 }
 
 step_tsan() { run_sanitized tsan thread threads_test; }

@@ -37,7 +37,7 @@ use_target() {
 }
 
 # An emulator is slow, so it runs the C tests, and the specs of files and of what is stored in them.
-EMULATED='_test$|^slots/(format|basics|async)|^lib/json|^fields/kinds|^objects/'
+EMULATED='_test$|^slots/(format|basics|async)|^lib/json|^fields/kinds|^objects/values'
 
 step_linux() {
   use_target linux lua5.4

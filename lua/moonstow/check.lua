@@ -1,7 +1,7 @@
 -- `stow:check`: a save that keeps no text, and goes on past what it cannot store.
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
-local obstacles = require "moonstow.hooks.obstacles"
+local obstacles = require "moonstow.program.obstacles"
 local transfer = require "moonstow.transfer"
 
 ---@class moonstow.Finding

@@ -108,7 +108,7 @@ test("saves move to and from the folder MOONSTOW_EXCHANGE", async (t) => {
   }
 }, { skip: !exchange });
 
-const SPECS = /^(slots\/(?!links|process)|scenes\/|converters\/|fields\/|objects\/|lib\/json).*_spec\.lua$/;
+const SPECS = /^(slots\/(?!links|process)|scenes\/|converters\/|fields\/|objects\/|transfer\/|lib\/json).*_spec\.lua$/;
 
 test("the specs of slots, scenes, converters, fields, values and JSON pass", async (t) => {
   const specs = (await readdir("spec", { recursive: true })).filter((path) => SPECS.test(path));

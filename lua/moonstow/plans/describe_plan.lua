@@ -5,7 +5,7 @@ local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
-local versions = require "moonstow.plans.versions"
+local versions = require "moonstow.versions.instance"
 local wording = require "moonstow.base.wording"
 
 ---@class moonstow.PlanDescription

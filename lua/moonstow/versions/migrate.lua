@@ -1,11 +1,11 @@
 -- Finds every instance in a file's plain data, and brings it up to its type's version. An outer one
 -- goes first, since its migrations may move or retype what it holds.
-local component_keys = require "moonstow.scene.component_keys"
+local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local runner = require "moonstow.base.runner"
-local stored_names = require "moonstow.plans.stored_names"
+local stored_names = require "moonstow.versions.stored_names"
 local tables = require "moonstow.base.tables"
-local versions = require "moonstow.plans.versions"
+local versions = require "moonstow.versions.instance"
 
 local NONE = tables.NONE
 local ANY = { kind = "any" }

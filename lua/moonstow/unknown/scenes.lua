@@ -1,6 +1,6 @@
 -- Stored components that have no converter, and objects that cannot be spawned, which a scene keeps
 -- from a load for its next save.
-local component_keys = require "moonstow.scene.component_keys"
+local component_keys = require "moonstow.base.component_keys"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
 

@@ -1,7 +1,7 @@
 -- The `ctx` that converters get.
 local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
-local program_save = require "moonstow.hooks.program_save"
+local program_save = require "moonstow.program.save"
 
 ---@class moonstow.Context
 ---@field host table The engine's hooks; `is_playing` is always there.

@@ -1,11 +1,11 @@
 -- The hooks for types that have versions, or that a mod defines.
 local errors = require "moonstow.base.errors"
-local migrate = require "moonstow.plans.migrate"
+local migrate = require "moonstow.versions.migrate"
 local native = require "moonstow.native"
 local runner = require "moonstow.base.runner"
 local sessions = require "moonstow.base.sessions"
 local unknown = require "moonstow.base.unknown"
-local versions = require "moonstow.plans.versions"
+local versions = require "moonstow.versions.instance"
 
 local hooks_for_versions = {}
 

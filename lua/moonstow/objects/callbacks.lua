@@ -1,5 +1,5 @@
 -- The hooks that tell objects of a save or a load: `on_serializing` and its kin, and `after_load`.
-local context_of = require "moonstow.hooks.context"
+local context_of = require "moonstow.objects.context"
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
 local sessions = require "moonstow.base.sessions"

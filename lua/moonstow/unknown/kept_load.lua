@@ -1,4 +1,4 @@
--- Notes what the data that a load keeps has in common with the game, for hooks/kept_save.lua.
+-- Notes what the data that a load keeps has in common with the game, for unknown/kept_save.lua.
 local base64 = require "moonstow.base64"
 local json = require "moonstow.json"
 local marks = require "moonstow.base.marks"

@@ -4,11 +4,11 @@ local json = require "moonstow.json"
 local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
-local program_save = require "moonstow.hooks.program_save"
+local program_save = require "moonstow.program.save"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
-local versions = require "moonstow.plans.versions"
+local versions = require "moonstow.versions.instance"
 
 local kept_save = {}
 

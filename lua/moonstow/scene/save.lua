@@ -1,14 +1,14 @@
 -- The hooks for saving scenes, and references to what they hold.
 local Order = require "moonstow.scene.order"
-local component_keys = require "moonstow.scene.component_keys"
+local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
-local kept_save = require "moonstow.hooks.kept_save"
+local kept_save = require "moonstow.unknown.kept_save"
 local membership = require "moonstow.scene.membership"
 local scene = require "moonstow.scene"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
-local unknown_data = require "moonstow.scene.unknown_data"
+local unknown_data = require "moonstow.unknown.scenes"
 
 local scene_save = {}
 

@@ -4,7 +4,7 @@
 local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
-local open = require "moonstow.hooks.open"
+local open = require "moonstow.objects.open"
 local runner = require "moonstow.base.runner"
 local tables = require "moonstow.base.tables"
 

@@ -1,5 +1,5 @@
 -- The hooks for loading scenes: spawning, despawning, and entries with no converter.
-local component_keys = require "moonstow.scene.component_keys"
+local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
 local member = require "moonstow.base.member"
@@ -8,7 +8,7 @@ local scene = require "moonstow.scene"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
-local unknown_data = require "moonstow.scene.unknown_data"
+local unknown_data = require "moonstow.unknown.scenes"
 local wording = require "moonstow.base.wording"
 
 -- One scene's part in a load.

@@ -1,11 +1,11 @@
 -- The hooks for all that is stored by name: which values are, and what a name in a file stands for.
 local cdata = require "moonstow.plans.cdata"
-local hooks_for_unknown = require "moonstow.hooks.unknown"
-local kept_save = require "moonstow.hooks.kept_save"
-local program_load = require "moonstow.hooks.program_load"
-local program_save = require "moonstow.hooks.program_save"
-local scene_load = require "moonstow.hooks.scene_load"
-local scene_save = require "moonstow.hooks.scene_save"
+local hooks_for_unknown = require "moonstow.unknown.hooks"
+local kept_save = require "moonstow.unknown.kept_save"
+local program_load = require "moonstow.program.load"
+local program_save = require "moonstow.program.save"
+local scene_load = require "moonstow.scene.load"
+local scene_save = require "moonstow.scene.save"
 local unknown = require "moonstow.base.unknown"
 
 local names = {}

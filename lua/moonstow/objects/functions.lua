@@ -1,6 +1,6 @@
 -- The hooks that call a converter's `write`, `create` and `read`, and judge what they give.
 local complaints = require "moonstow.plans.complaints"
-local context_of = require "moonstow.hooks.context"
+local context_of = require "moonstow.objects.context"
 local errors = require "moonstow.base.errors"
 local marks = require "moonstow.base.marks"
 local member = require "moonstow.base.member"

@@ -1,10 +1,10 @@
 -- The hooks that say which plan an object, a kind or a stored name gets.
 local cdata = require "moonstow.plans.cdata"
-local component_keys = require "moonstow.scene.component_keys"
+local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
-local obstacles = require "moonstow.hooks.obstacles"
+local obstacles = require "moonstow.program.obstacles"
 local wording = require "moonstow.base.wording"
 
 local types = {}

@@ -1,11 +1,11 @@
 -- The hooks for stored data that the rules do not know: reporting it, keeping it, and saving it.
-local kept_load = require "moonstow.hooks.kept_load"
-local kept_save = require "moonstow.hooks.kept_save"
+local kept_load = require "moonstow.unknown.kept_load"
+local kept_save = require "moonstow.unknown.kept_save"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
-local unknown_data = require "moonstow.scene.unknown_data"
-local versions = require "moonstow.plans.versions"
+local unknown_data = require "moonstow.unknown.scenes"
+local versions = require "moonstow.versions.instance"
 
 local hooks_for_unknown = {}
 
