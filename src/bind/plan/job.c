@@ -24,12 +24,15 @@ void msl_start_job(msl_job *job, lua_State *L) {
   lua_replace(L, MSL_CONSTANTS);
   lua_pushvalue(L, ROOT);
   lua_replace(L, MSL_ROOT);
-  bool spare = job->runner->has_spare_list;
-  job->runner->has_spare_list = false;
-  spare ? msl_push_constant(job, MSL_SPARE_LIST) : lua_newtable(L);
-  lua_replace(L, MSL_KEPT);
+  // Taken before anything is allocated, since a finalizer may then start a job of its own.
+  bool has_spare = msl_rawgeti(L, MSL_CONSTANTS, MSL_SPARE_LIST) == LUA_TTABLE;
   lua_pushboolean(L, false);
   lua_rawseti(L, MSL_CONSTANTS, MSL_SPARE_LIST);
+  if (!has_spare) {
+    lua_pop(L, 1);
+    lua_newtable(L);
+  }
+  lua_replace(L, MSL_KEPT);
   for (int slot = MSL_MADE; slot <= MSL_FRAME; slot++) {
     lua_pushnil(L);
     lua_insert(L, slot);
@@ -45,7 +48,6 @@ void msl_end_job(msl_job *job) {
   }
   lua_pushvalue(L, MSL_KEPT);
   lua_rawseti(L, MSL_CONSTANTS, MSL_SPARE_LIST);
-  job->runner->has_spare_list = true;
 }
 
 typedef struct {

@@ -41,7 +41,6 @@ typedef struct {
   const char *keys[MSL_KEY_ON_DESERIALIZED + 1]; // the bytes of those constants
   int constants;
   int nested_jobs;
-  bool has_spare_list;
   uint64_t jobs; // a serial number for each job and each scene that is saved
   msl_class classes[1 << MSL_CLASS_BITS];
   msl_known_component components[1 << MSL_COMPONENT_BITS];
