@@ -1,5 +1,5 @@
 -- A Canvas is stored as its settings, and an ImageData for each of its slices.
-if not (love.graphics and love.image) then
+if not (love.graphics and love.image) or love.getVersion() >= 12 then
   return {}
 end
 

@@ -1,5 +1,5 @@
 -- A Mesh is stored as its format and one flat list of its vertices' numbers.
-if not love.graphics then
+if not love.graphics or love.getVersion() >= 12 then
   return {}
 end
 

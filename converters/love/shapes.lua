@@ -1,5 +1,5 @@
 -- The shapes of love.physics. Few can be changed once made, so a load makes each anew.
-if not love.physics then
+if not love.physics or love.getVersion() >= 12 then
   return {}
 end
 

@@ -42,7 +42,9 @@ local function read(data, live, ctx)
   for _ = 1, count do
     batch:add(0, 0, 0, 0, 0)
   end
-  batch:setColor(unpack(color))
+  if color[1] then
+    batch:setColor(unpack(color))
+  end
   batch:setDrawRange(unpack(range))
   return batch
 end

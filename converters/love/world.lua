@@ -1,6 +1,6 @@
 -- A World stores all its bodies, fixtures and joints, and a load builds it anew. Such a part that
 -- the game holds elsewhere is stored as its world and its index there.
-if not love.physics then
+if not love.physics or love.getVersion() >= 12 then
   return {}
 end
 
