@@ -60,8 +60,8 @@ enum {
   MSL_VM_LONG_STRING = 84,
   MSL_VM_TABLE = 69,
   MSL_VM_TYPE_BITS = 15,
-  MSL_VM_LIMIT_IS_HINT = 128,
-  MSL_VM_FIRST_INDEX = 1, // the key of an array's first slot
+  MSL_VM_LIMIT_IS_HINT = 128, // in `flags` since 5.4.1; 5.4.0 fails the probe
+  MSL_VM_FIRST_INDEX = 1,     // the key of an array's first slot
 };
 
 MS_INLINE uint32_t msl_vm_array_size(const msl_vm_table *table) {
