@@ -40,6 +40,8 @@ moonstow_bundle(zlib ${root}
   adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c)
 # libspng alone calls it. With the prefix, the static library can be linked beside an engine's zlib.
 target_compile_definitions(moonstow_zlib PUBLIC Z_PREFIX)
+# It takes today's macOS for the classic one, and defines fdopen away unless that is a macro.
+target_compile_definitions(moonstow_zlib PRIVATE $<$<BOOL:${APPLE}>:fdopen=fdopen>)
 
 moonstow_fetch(libspng LICENSE randy408/libspng/archive/refs/tags/v0.7.3.tar.gz
   a50cadbe808ffda1a7fab17d145f52a23b163f34b3eb3696c7ecb5a52340fc1d)

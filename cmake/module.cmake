@@ -9,6 +9,10 @@ if(moonstow_use_lto)
   set_target_properties(${module_objects} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 
+if(MOONSTOW_MODULE_FLAGS) # from a toolchain file, which is read before CMake sets its own
+  set(CMAKE_SHARED_MODULE_CREATE_C_FLAGS ${MOONSTOW_MODULE_FLAGS})
+endif()
+
 # A module that holds the whole library.
 function(moonstow_add_module target file_name)
   add_library(${target} MODULE ${ARGN} ${PROJECT_SOURCE_DIR}/src/launch/stay_loaded.c
@@ -21,6 +25,9 @@ function(moonstow_add_module target file_name)
     target_link_options(${target} PRIVATE LINKER:-undefined,dynamic_lookup,-dead_strip)
   else()
     target_link_options(${target} PRIVATE LINKER:-z,nodelete,--gc-sections)
+  endif()
+  if(ANDROID) # whose loader looks for a symbol only in the libraries that the module names
+    target_link_libraries(${target} PRIVATE ${MOONSTOW_LUA_LINK_LIBRARIES})
   endif()
   # The generator expression keeps Visual Studio from adding a folder for the configuration.
   set_target_properties(${target} PROPERTIES

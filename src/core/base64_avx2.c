@@ -2,7 +2,10 @@
 
 #if defined(__GNUC__) && defined(__x86_64__)
 
+#include <cpuid.h>
 #include <immintrin.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 
 #define AVX2 __attribute__((target("avx2")))
 #define BOTH_LANES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
@@ -76,12 +79,32 @@ AVX2 static size_t decode(uint8_t *out, const uint8_t *text, size_t groups) {
   return done;
 }
 
+// __builtin_cpu_supports needs a part of the compiler's library that cross builds lack.
+__attribute__((target("xsave"))) static bool detect_avx2(void) {
+  enum { SSE_AND_AVX_STATE = 6 }; // the registers that the system must keep for each thread
+  unsigned a = 0;
+  unsigned b = 0;
+  unsigned c = 0;
+  unsigned d = 0;
+  return __get_cpuid(1, &a, &b, &c, &d) && c & bit_OSXSAVE &&
+         (_xgetbv(0) & SSE_AND_AVX_STATE) == SSE_AND_AVX_STATE &&
+         __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_AVX2;
+}
+
+// The answer is kept, since CPUID takes microseconds in a virtual machine.
+static bool has_avx2(void) {
+  enum { UNKNOWN, ABSENT, PRESENT };
+  static atomic_int answer;
+  if (answer == UNKNOWN) answer = detect_avx2() ? PRESENT : ABSENT;
+  return answer == PRESENT;
+}
+
 size_t ms_base64_encode_avx2(char *out, const uint8_t *bytes, size_t groups) {
-  return __builtin_cpu_supports("avx2") ? encode(out, bytes, groups) : 0;
+  return has_avx2() ? encode(out, bytes, groups) : 0;
 }
 
 size_t ms_base64_decode_avx2(uint8_t *out, const uint8_t *text, size_t groups) {
-  return __builtin_cpu_supports("avx2") ? decode(out, text, groups) : 0;
+  return has_avx2() ? decode(out, text, groups) : 0;
 }
 
 #else

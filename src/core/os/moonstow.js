@@ -1,7 +1,12 @@
 // Keeps moonstow's files in IndexedDB, by their absolute paths. Link it with emcc's --js-library.
 // web.c calls the functions whose names start with ms_js_.
 mergeInto(LibraryManager.library, {
-  $MOONSTOW__deps: ["$FS", "$PATH", "$PATH_FS"],
+  // Newer Emscriptens keep the last four in the library, and older ones have them in every program.
+  $MOONSTOW__deps: ["$FS", "$PATH", "$PATH_FS"].concat(
+    ["$UTF8ToString", "$stringToUTF8", "$addRunDependency", "$removeRunDependency"].filter(
+      (name) => name in LibraryManager.library,
+    ),
+  ),
   $MOONSTOW__postset: "MOONSTOW.open();",
   $MOONSTOW: {
     database: null,

@@ -13,11 +13,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
-
-enum { MAX_ENTROPY = 256 }; // bytes in one call
 
 double ms_os_clock(void) {
   struct timespec now = {0};
@@ -34,7 +31,19 @@ bool ms_os_is_terminal(int stream) {
   return isatty(stream);
 }
 
+// iOS does not allow getentropy, and Android has it only from API level 28.
+#if defined(__APPLE__) || defined(__ANDROID__)
+
 bool ms_os_random(void *bytes, size_t size, ms_error *error) {
+  (void)error;
+  arc4random_buf(bytes, size);
+  return true;
+}
+
+#else
+
+bool ms_os_random(void *bytes, size_t size, ms_error *error) {
+  enum { MAX_ENTROPY = 256 }; // bytes in one call
   for (size_t at = 0; at < size; at += MAX_ENTROPY) {
     if (getentropy((char *)bytes + at, size - at < MAX_ENTROPY ? size - at : MAX_ENTROPY) != 0) {
       char reason[128] = "unknown error";
@@ -45,9 +54,11 @@ bool ms_os_random(void *bytes, size_t size, ms_error *error) {
   return true;
 }
 
+#endif
+
 #ifndef __EMSCRIPTEN__
 
-// The library's only global state, as a process has only one exit.
+// This state is global, as a process has only one exit.
 static struct {
   pthread_mutex_t lock;
   pthread_cond_t changed;
