@@ -38,24 +38,34 @@ core.register_chatcommand("send", {
   end,
 })
 
--- A crate drops its parcel when it is punched. Luanti keeps it in the map, as moonstow's text.
+-- Luanti deletes an entity whose static data is over 65,535 bytes, as one book can be. So each
+-- crate has a slot, and the map keeps only the slot's name.
+local crates = stow:slots { dir = core.get_worldpath() .. "/post/crates" }
+
 core.register_entity("post:crate", {
   initial_properties = { visual = "wielditem", visual_size = { x = 0.3, y = 0.3 } },
   get_staticdata = function(self)
-    return assert(stow:encode(self))
+    return self.slot
   end,
-  on_activate = function(self, text)
-    local loaded, message = stow:decode_into(self, text)
-    if not loaded then
+  on_activate = function(self, slot)
+    local parcel, message = crates:load(slot, { recover = true })
+    if not parcel then
       core.log("error", "an empty or damaged crate: " .. message)
       return self.object:remove()
     end
-    local infotext = "Sent from " .. self.from:round():to_string()
+    self.slot, self.stack = slot, parcel.stack
+    local infotext = "Sent from " .. parcel.from:round():to_string()
     self.object:set_properties { wield_item = self.stack:get_name(), infotext = infotext }
   end,
-  on_punch = function(self)
-    core.add_item(self.object:get_pos(), self.stack)
-    self.object:remove()
+  -- The parcel is not dropped, since a dropped item is an entity with that same limit.
+  on_punch = function(self, puncher)
+    local inventory = puncher and puncher:get_inventory()
+    if inventory and inventory:room_for_item("main", self.stack) then
+      inventory:add_item("main", self.stack)
+      self.object:remove()
+      assert(crates:delete(self.slot))
+    end
+    return true -- a punch does no damage
   end,
 })
 
@@ -65,7 +75,11 @@ core.register_chatcommand("collect", {
     local player, waiting = core.get_player_by_name(name), parcels[name] or {}
     if not player or not waiting[1] then
       return false, "There is no parcel for you."
-    elseif not core.add_entity(player:get_pos(), "post:crate", assert(stow:encode(waiting[1]))) then
+    end
+    local slot = moonstow.guid()
+    assert(crates:save(slot, waiting[1]))
+    if not core.add_entity(player:get_pos(), "post:crate", slot) then
+      assert(crates:delete(slot))
       return false, "There is no room for a crate here."
     end
     table.remove(waiting, 1)

@@ -2,6 +2,11 @@
 local insecure = core.request_insecure_environment()
 local library = core.get_modpath("post") .. "/moonstow.so"
 local moonstow = assert(insecure.package.loadlib(library, "luaopen_moonstow"))()
+
+-- Servers before 5.16 have none.
+local vector2 = rawget(_G, "vector2") or { metatable = {} }
+rawset(_G, "vector2", vector2)
+
 local stow = moonstow.new()
 
 local HERE = vector.new(1.25, 2, 1 / 3)
@@ -15,6 +20,7 @@ local function new_pick()
   pick:get_meta():set_string("description", 'Zoé\'s "pick"\n\255')
   pick:get_meta():set_string("$owner", "ada")
   pick:get_meta():set_string("", "as old mods store it")
+  pick:get_meta():set_string("story", ("More than static data can hold. "):rep(2500))
   return pick
 end
 
@@ -37,6 +43,8 @@ local function check_vectors()
   local loaded = copy { HERE, HERE, marked }
   assert(vector.check(loaded[1]) and loaded[1] == HERE and rawequal(loaded[1], loaded[2]))
   assert(loaded[3].dimension == "nether")
+  local flat = copy { setmetatable({ x = 1, y = 0.1 }, vector2.metatable) }
+  assert(getmetatable(flat[1]) == vector2.metatable and flat[1].x == 1 and flat[1].y == 0.1)
 end
 
 local function check_stacks()
@@ -67,6 +75,7 @@ local function check_entities()
   mule.leader, mule.bag = first, new_pick()
   local twin = core.add_entity(HERE, "post:mule", mule:get_staticdata()):get_luaentity()
   assert(is_pick(twin.bag) and twin.leader == nil)
+  mule.object:remove()
 end
 
 -- No client connects, so this stands in for the player who types the commands.
@@ -80,6 +89,10 @@ end
 function player:set_wielded_item(item)
   self.hand = ItemStack(item)
 end
+local inventory = core.create_detached_inventory("checks:pockets", {})
+function player.get_inventory()
+  return inventory
+end
 function core.get_player_by_name()
   return player
 end
@@ -91,9 +104,9 @@ local function command(name, parameter)
   return core.registered_chatcommands[name].func("ada", parameter)
 end
 
-local function find_crate()
+local function find(name)
   for _, entity in pairs(core.luaentities) do
-    if entity.name == "post:crate" then
+    if entity.name == name then
       return entity
     end
   end
@@ -110,12 +123,19 @@ local RUNS = {
   end,
   function()
     assert(command("collect"))
-    return assert(is_pick(find_crate().stack))
+    return assert(is_pick(find("post:crate").stack))
   end,
   function()
     assert(not command("collect"))
-    local crate = find_crate()
-    return crate and assert(is_pick(crate.stack) and crate.from == HERE)
+    local crate, mule = find("post:crate"), find("post:mule")
+    if not (crate and mule) then
+      return false
+    end
+    assert(crate.object:get_properties().infotext == "Sent from (1, 2, 0)")
+    crate:on_punch(player) -- who has no room yet
+    inventory:set_size("main", 1)
+    crate:on_punch(player)
+    return assert(is_pick(inventory:get_stack("main", 1)) and is_pick(mule.bag))
   end,
 }
 
