@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(moonstow VERSION 0.1.0 DESCRIPTION "Game saves for Lua" LANGUAGES C)
+project(moonstow VERSION 0.2.0 DESCRIPTION "Game saves for Lua" LANGUAGES C)
 
 set(MOONSTOW_LUA lua5.4 CACHE STRING "The pkg-config name of the Lua to build for")
 set(MOONSTOW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -63,7 +63,7 @@ endif()
 include(cmake/install.cmake)
 
 # Tests and benchmarks are built only on request, and only they need their dependencies.
-if(top_level)
+if(top_level AND EXISTS ${PROJECT_SOURCE_DIR}/spec) # a rock has neither
   enable_testing()
   add_subdirectory(spec)
   if(UNIX AND NOT CMAKE_CROSSCOMPILING)

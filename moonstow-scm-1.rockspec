@@ -2,7 +2,7 @@ rockspec_format = "3.0"
 package = "moonstow"
 version = "scm-1"
 
--- `luarocks make` builds the checkout that it is run in. To build a repository, name it here.
+-- `luarocks make` builds the checkout that it is run in. `tools/release rock` packs one.
 source = { url = "git+file://." }
 
 description = {

@@ -22,11 +22,11 @@ build_for() {
   build "build/$1" all -DMOONSTOW_LUA="$1"
 }
 
-lua55=$root/build/lua5.5/conda
-
+# Sets `lua55` to the folder of that Lua.
 build_for_lua55() {
   need_build_packages lua5.4
-  [[ -x $lua55/bin/lua ]] || quietly micromamba create --yes --prefix "$lua55" -c conda-forge lua=5.5
+  need_conda lua=5.5
+  lua55=$conda
   build build/lua5.5 all -DMOONSTOW_WERROR=ON -DMOONSTOW_LTO=OFF \
     -DLUA_INCLUDE_DIR="$lua55/include" -DLUA_LIBRARY="$lua55/lib/liblua.so"
 }

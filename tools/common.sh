@@ -32,10 +32,21 @@ need_packages() {
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null ||
-    die "Install them, then run this again: sudo apt-get install ${missing[*]}"
+  local install=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes
+    --no-install-recommends -o DPkg::Lock::Timeout=600 "${missing[@]}")
+  "${install[@]}" &>/dev/null && return
+  "${as_root[@]}" apt-get update -qq || true # the lists may be old, or absent
+  "${install[@]}" >/dev/null || die "Install them, then run this again: sudo apt-get install ${missing[*]}"
+}
+
+# need_conda PACKAGE[=VERSION]: installs it from conda-forge, once. Sets `conda` to its folder.
+need_conda() {
+  conda=$PWD/build/conda/${1/=/-}
+  [[ -f $conda/installed ]] && return
+  command -v micromamba >/dev/null || die "This needs micromamba, to fetch $1 from conda-forge."
+  echo "Installing $1"
+  quietly micromamba create --yes --prefix "$conda" -c conda-forge "$1"
+  touch "$conda/installed"
 }
 
 # Prints the packages that a build for the named VM needs.

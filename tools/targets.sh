@@ -1,7 +1,8 @@
 # The systems that moonstow is built for besides this one's own, for tools/release and tools/test.
-# All that they need comes from Debian's packages, the sources too.
+# What they need comes from Debian's packages, the sources too, and zig and an old glibc from conda-forge.
 
 sources=$PWD/build/sources
+OLDEST_GLIBC=2.28
 
 # need_source NAME [VERSION]: unpacks a source package into $sources/NAME, unless it is there.
 # The system's own settings and lists stay as they are.
@@ -22,11 +23,15 @@ need_source() {
   rm -rf "$apt/download" && mkdir "$apt/download"
   (cd "$apt/download" && quietly "${get[@]}" source --only-source "$1${2:+=$2}")
   mv "$apt"/download/*/ "$sources/$1"
+  # Debian's sources of Lua expect its build to write this.
+  [[ $1 != lua5.? ]] || echo '#define DEB_HOST_MULTIARCH "none"' >"$sources/$1/src/$1-deb-multiarch.h"
 }
 
 # Sets `cc`, `cross`, the prefix of the other tools, and `emulator`.
 choose_toolchain() {
   cross= emulator=()
+  # No other build shares a cross build's objects, so a compiler cache would only cost time.
+  [[ $target == linux ]] || unset CMAKE_{C,CXX}_COMPILER_LAUNCHER
   case $target in
     linux) cc=gcc && need_build_packages "$lua" binutils ;;
     windows)
@@ -38,11 +43,16 @@ choose_toolchain() {
       emulator=("qemu-${target/powerpc/ppc}" -L "/usr/$target-linux-gnu")
       need_packages "gcc-$target-linux-gnu" "libc6-dev-${target/aarch64/arm64}-cross"
       ;;
+    macos-x86_64 | macos-arm64)
+      need_conda zig=0.15
+      PATH+=:$conda/bin
+      need_packages llvm
+      ;;
     web)
       cc=emcc && need_packages emscripten
       export NODE_PATH=/usr/share/nodejs # where only Debian's own Node.js looks for emcc's modules
       ;;
-    *) die "unknown target '$target': choose linux, windows, aarch64, powerpc or web" ;;
+    *) die "unknown target '$target': choose linux, windows, aarch64, powerpc, macos-x86_64, macos-arm64 or web" ;;
   esac
   need_packages gcc libc6-dev make cmake pkg-config
 }
@@ -63,8 +73,6 @@ build_lua() {
     web) ;;
     *) flags+=(-DLUA_USE_POSIX -DLUA_USE_DLOPEN) ;;
   esac
-  # Debian's sources expect its build to write this.
-  echo '#define DEB_HOST_MULTIARCH "none"' >"$lua-deb-multiarch.h"
   printf '%s\n' l*.c | grep -vxE 'luac?\.c' | quietly xargs -n 8 -P "$jobs" "$cc" "${flags[@]}" -c
   case $target in
     windows)
@@ -105,6 +113,14 @@ need_target_lua() {
   touch "$lua_dir/built"
 }
 
+# A module asks for the newest version of each function in the glibc that it is linked against, so
+# an old one stands in for the system's at that step. Sets `old_glibc` to its root.
+link_with_old_glibc() {
+  need_conda "sysroot_linux-$1=$OLDEST_GLIBC"
+  old_glibc=$(echo "$conda"/*/sysroot)
+  target_options+=(-DCMAKE_MODULE_LINKER_FLAGS="-pthread '--sysroot=$old_glibc' '-B$old_glibc/usr/lib64' '-L$old_glibc/usr/lib64'")
+}
+
 # choose_target TARGET VM: installs what a build needs, and sets `target_options` for CMake.
 choose_target() {
   target=$1 lua=$2
@@ -117,7 +133,16 @@ choose_target() {
     need_source $library
     target_options+=(-DFETCHCONTENT_SOURCE_DIR_MOONSTOW_${library^^}="$sources/$library")
   done
-  [[ $target != linux ]] || return 0
+  case $target in
+    linux) link_with_old_glibc 64; return ;;
+    aarch64) link_with_old_glibc aarch64 ;;
+    macos-*) # the module takes Lua from the program that loads it, so the headers will do
+      need_source "$lua"
+      target_options+=(-DCMAKE_TOOLCHAIN_FILE="$PWD/cmake/targets/macos.cmake"
+        -DMOONSTOW_PROCESSOR="${target#macos-}" -DLUA_INCLUDE_DIR="$sources/$lua/src")
+      return
+      ;;
+  esac
   need_target_lua
   local toolchain=$PWD/cmake/targets/$target.cmake
   [[ $target != web ]] || toolchain=$(em-config EMSCRIPTEN_ROOT)/cmake/Modules/Platform/Emscripten.cmake
@@ -140,6 +165,7 @@ prepare_tests() {
   need_packages g++ lua-busted lua-cjson lua-filesystem
   case $target in
     linux) return ;;
+    macos-*) die "Nothing here can run a program for macOS." ;;
     web) target_options+=(-DCMAKE_CROSSCOMPILING_EMULATOR=node) ;;
     windows) need_packages wine wine64 && start_wine ;;
     *) need_packages qemu-user ;;
@@ -156,7 +182,7 @@ prepare_tests() {
   LUA_PATH+=";/usr/share/lua/${version/jit/5.1}/?.lua;/usr/share/lua/${version/jit/5.1}/?/init.lua"
 }
 
-# Wine gets a home of its own, in UTF-8. Its server stays up between programs, and then ends.
+# Wine gets a home of its own, in UTF-8. Its server stays up through a build, and then ends.
 start_wine() {
   # The specs give UTF-8 names to `io`. A game has no such setting, and neither has plain.exe.
   cp "$lua_program" "$lua_dir/plain.exe"
@@ -164,7 +190,7 @@ start_wine() {
   export WINEPREFIX=$PWD/build/wine WINEDEBUG=-all WINEPATH=$lua_dir LC_ALL=C.UTF-8
   export WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe=" DISPLAY=
   mkdir -p "$WINEPREFIX"
-  wineserver --persistent=20 </dev/null &>/dev/null || true # one may be running
+  wineserver --persistent=300 </dev/null &>/dev/null || true # one may be running
   # What this starts would otherwise inherit the first test's output, and hold it open.
   wine wineboot </dev/null &>/dev/null
 }

@@ -37,7 +37,6 @@ step_lua32() {
   local vm=$scratch/lua32
   cp -r "$sources/lua5.4/src" "$vm"
   sed -i 's/define LUA_32BITS.*/define LUA_32BITS 1/' "$vm/luaconf.h"
-  echo '#define DEB_HOST_MULTIARCH "none"' >"$vm/lua5.4-deb-multiarch.h"
   rm "$vm/luac.c"
   quietly gcc -O1 -w -DLUA_USE_LINUX -Wl,-E -o "$vm/lua" "$vm"/l*.c -lm -ldl
   build "$vm/build" moonstow_module -DLUA_INCLUDE_DIR="$vm" -DCMAKE_BUILD_TYPE=Debug -DMOONSTOW_LTO=OFF

@@ -1,20 +1,17 @@
 # What is installed works from where it is installed.
 
-# Commits the working tree to a new repository, so that what is tested is what is here.
-snapshot() {
-  git init --quiet "$1"
-  local git=(git --git-dir="$1/.git" --work-tree=. -c user.name=ci -c user.email=ci)
-  "${git[@]}" add --all
-  "${git[@]}" commit --quiet --no-gpg-sign --message=Snapshot
+# check_types PREFIX: the editor's definitions are installed.
+check_types() {
+  local file
+  for file in $(find types/moonstow -type f); do cmp "$file" "$1/share/moonstow/$file"; done
 }
 
 step_rock() {
-  need_build_packages lua5.4 git luarocks
-  snapshot "$scratch/moonstow"
-  sed "s|git+file://\.|git+file://$scratch/moonstow|" moonstow-scm-1.rockspec \
-    >"$scratch/moonstow-scm-1.rockspec"
+  need_build_packages lua5.4
+  tools/release rock
   (cd "$scratch" && quietly luarocks --lua-version 5.4 --tree "$scratch/tree" \
-    build --deps-mode none moonstow-scm-1.rockspec)
+    install --deps-mode none "$root"/dist/rock/moonstow-*.src.rock)
+  check_types "$scratch"/tree/lib/luarocks/rocks-5.4/moonstow/*
   use_package "$scratch/tree/lib/lua/5.4" "$scratch/tree/bin/moonstow"
 }
 
@@ -36,6 +33,9 @@ step_package() {
     xargs cc -o "$scratch/engine/linked" -DGAME_FOLDER='"."' examples/engine/*.c
   (cd "$scratch/engine" && ./linked >/dev/null)
   check_exports "$prefix"
+  check_types "$prefix"
+  PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config moonstow \
+    --exact-version="$(LUA_CPATH="$prefix/lib/lua/5.4/?.so" lua5.4 -e 'print(require("moonstow").version)')"
   use_package "$prefix/lib/lua/5.4" "$prefix/bin/moonstow"
 }
 

@@ -15,21 +15,6 @@ exchange_module() {
     "${emulator[@]}" "$2" .ci/exchange.lua "$scratch/saves" "$target"
 }
 
-# check_same WHAT FOUND EXPECTED: both are lists of words, in any order.
-check_same() {
-  diff <(printf '%s\n' $2 | sort) <(printf '%s\n' $3 | sort) || die "unexpected $1"
-}
-
-api() { sed -nE 's/^MOONSTOW_API [^(]*[ *](\w+)\(.*/\1/p' src/moonstow.h; }
-
-check_elf() {
-  local module=dist/$target-$lua/moonstow.so
-  check_same libraries "$(readelf --dynamic "$module" | sed -nE 's/.*NEEDED.*\[(lib.*)\]/\1/p')" \
-    "libc.so.6 libm.so.6"
-  check_same exports "$("${cross}nm" --dynamic --defined-only --format=just-symbols "$module")" "$(api)"
-  (($(stat --format=%s "$module") <= 1500000)) || die "$module is larger than 1.5 MB"
-}
-
 use_target() {
   source tools/targets.sh
   choose_target "$1" "$2"
@@ -39,11 +24,34 @@ use_target() {
 # An emulator is slow, so it runs the C tests, and the specs of files and of what is stored in them.
 EMULATED='_test$|^slots/(format|basics|async)|^lib/json|^fields/kinds|^objects/values'
 
+# test_release_in VM PACKAGE PROGRAM: the specs, with the Linux release in an interpreter of conda-forge's.
+test_release_in() {
+  local version=${1#lua}
+  version=${version/jit/5.1}
+  need_conda "$2"
+  "$conda/bin/$3" -v
+  # Debian's busted, and the modules that it needs.
+  export LUA_INIT="package.path = package.path .. ';/usr/share/lua/$version/?.lua;/usr/share/lua/$version/?/init.lua'
+    package.cpath = package.cpath .. ';$(pkg-config --variable=libdir "$1")/lua/$version/?.so'"
+  MOONSTOW_EXPECT_DIRECT=true run_tests --target linux --lua "$1" -DMOONSTOW_LUA_PROGRAM="$conda/bin/$3" \
+    _spec --except "$SLOWEST"
+}
+
 step_linux() {
+  (test_release_in lua5.4 lua=5.4.8 lua)
   use_target linux lua5.4
   tools/release linux lua5.4
-  check_elf
+  check_elf dist/linux-lua5.4/moonstow.so lua5.4
   exchange_module "dist/linux-lua5.4/?.so" lua5.4
+}
+
+step_linux-jit() { test_release_in luajit luajit=2.1.1744318430 luajit; }
+
+step_macos() {
+  need_build_packages luajit
+  tools/release macos luajit
+  check_mach_o dist/macos-luajit/moonstow.so luajit x86_64
+  check_mach_o dist/macos-luajit/moonstow.so luajit arm64
 }
 
 step_windows() {
@@ -51,11 +59,7 @@ step_windows() {
   trap 'wineserver --kill' EXIT
   tools/test --target windows --lua luajit -DMOONSTOW_WERROR=ON
   tools/release windows luajit
-  local headers
-  headers=$("${cross}objdump" --private-headers dist/windows-luajit/moonstow.dll)
-  check_same libraries "$(sed -n 's/^\tDLL Name: //p' <<<"$headers")" \
-    "lua51.dll KERNEL32.dll ADVAPI32.dll bcrypt.dll msvcrt.dll"
-  check_same exports "$(sed -nE 's/^\t\[ *[0-9]+\] (\w+)$/\1/p' <<<"$headers")" "$(api)"
+  check_dll dist/windows-luajit/moonstow.dll
   exchange_module "dist/windows-luajit/?.dll" "$lua_dir/plain.exe"
   WINEPATH= LUA_PATH= wine dist/windows-luajit/bin/moonstow.exe verify "$scratch"/saves/native/*/plain.save
 }
@@ -64,7 +68,7 @@ step_aarch64() {
   use_target aarch64 luajit
   tools/test --target aarch64 --lua luajit -DMOONSTOW_WERROR=ON "$EMULATED"
   tools/release aarch64 luajit
-  check_elf
+  check_elf dist/aarch64-luajit/moonstow.so luajit
   exchange_module "dist/aarch64-luajit/?.so" "$lua_program"
 }
 

@@ -5,7 +5,7 @@ local values = require("moonstow.native").values
 
 ---@class moonstow
 local moonstow = {
-  version = "0.1.0",
+  version = "0.2.0",
   json = require "moonstow.json",
   Vector2 = values.Vector2,
   Vector3 = values.Vector3,
