@@ -1,7 +1,7 @@
 # What a released module may import and export, and how large it may be.
 
-# A LÖVE game reads, hashes and compares its module at every start. Up to this size, that takes
-# about one frame.
+# A LÖVE game inflates, hashes and compares its module at every start, at about 8 ms a megabyte.
+# This keeps that within one frame at 30 Hz.
 LARGEST_MODULE=3000000
 
 # check_same WHAT FOUND EXPECTED: both are lists of words, in any order.
