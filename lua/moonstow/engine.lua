@@ -209,6 +209,10 @@ end
 ---@param given? { sandbox?: boolean|moonstow.SandboxOptions }
 ---@return string[]? changed, string? message, moonstow.Details? details
 function Engine:add_converters(path, given)
+  local closures = self.settings.program.closures
+  if closures and type(path) == "string" and type(given) == "table" and given.sandbox then
+    closures.sources:exclude(path) -- also if the mod is rejected
+  end
   return self.catalog:add(path, given)
 end
 

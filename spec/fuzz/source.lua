@@ -1,8 +1,9 @@
 -- Any text gives its sites or a reason. Text that Lua compiles must give sites, and each of them
--- must compile by itself and recognise its own closures.
+-- must compile by itself and recognise its own closures and its own id.
 local part = require("moonstow")._require
-local native, site = part "moonstow.native", part "moonstow.program.site"
-local tokenizer = part "moonstow.program.tokenizer"
+local native, site = part "moonstow.native", part "moonstow.program.source.site"
+local identity = part "moonstow.program.source.identity"
+local tokenizer = part "moonstow.program.source.tokenizer"
 
 local function check_tokens(text)
   local tokens, err, line = tokenizer.split(text)
@@ -24,11 +25,13 @@ return {
   },
   check = function(text)
     check_tokens(text)
-    local sites, err = site.all_in(text, "a.lua", "@a.lua")
-    assert(sites or not native.load(text, "=text", {}), err)
-    for _, found in ipairs(sites or {}) do
+    local edition, err = site.edition_of(text, "a.lua", "@a.lua")
+    assert(edition or not native.load(text, "=text", {}), err)
+    for _, found in ipairs(edition and edition.sites or {}) do
       assert(found:prepare())
       assert(found:defines(found.factory(_G)))
+      local id = assert(identity.read(identity.spell(found)))
+      assert(identity.match(id, edition).site.hash == found.hash)
     end
   end,
 }

@@ -182,7 +182,7 @@ describe("a source file", function()
     local site = assert(program.closures:describe(old, {}))
     game.disk["a.lua"] = "return function() return 2 end"
     assert.same({ 2, 1 }, results(transfer({ game:run "a.lua", old }, program, program)))
-    assert.matches("a.lua#%x+: its code has changed", select(2, game:program().closures:make(site)))
+    assert.equal(2, game:program().closures:make(site)())
   end)
 
   it("must be a .lua file under the listed folders", function()
@@ -192,7 +192,7 @@ describe("a source file", function()
     local game = support.game({ ["src/a.lua"] = text }, { "./src/" })
     local program = game:program()
     local hash =
-      assert(program.closures:describe(game:run "src/a.lua", {})):match("^src/a.lua(#%x+)$")
+      assert(program.closures:describe(game:run "src/a.lua", {})):match("^src/a.lua(#%x+.*)$")
     for _, path in ipairs(paths) do
       game.disk[path] = text
       assert.matches("not from a .lua file in the folders", why(program, game:run(path)))

@@ -311,14 +311,15 @@ describe("a whole game", function()
     assert.are.equal(0.5, game.state.volume)
   end)
 
-  it_with_closures("does not load if a closure's code has changed", function()
+  it_with_closures("does not load if a closure needs a variable that it did not", function()
     local source = whole_game.new()
     local stow = whole_game.played(source)
     local text = assert(stow:encode(stow:anchors()))
-    source.disk["main.lua"] = source.disk["main.lua"]:gsub("ticks %+ 1", "ticks + 2")
+    source.disk["main.lua"] = source.disk["main.lua"]:gsub("ticks %+ 1", "ticks + new")
+    source.disk["main.lua"] = "local new = 2 " .. source.disk["main.lua"]
     local later, game = source:start()
     assert.matches(
-      "main.lua#%x+: its code has changed",
+      "main.lua:%d+: it now needs the variable 'new'",
       (fails("ResourceUnavailable", later:decode(text)))
     )
     assert.is_nil(game.state.bat)

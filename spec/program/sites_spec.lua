@@ -2,16 +2,17 @@ local lfs = require "lfs"
 local support = require "spec.support.program"
 
 local native = support.native
-local site = support.part "moonstow.program.site"
-local tokenizer = support.part "moonstow.program.tokenizer"
+local site = support.part "moonstow.program.source.site"
+local tokenizer = support.part "moonstow.program.source.tokenizer"
 
 local PENLIGHT = native.function_source(require("pl.tablex").copy):match("^@(.*)/")
 
-local function ids(text)
+local function hashes(text)
   local list = {}
-  for index, found in ipairs(assert(site.all_in(text, "a.lua", "@a.lua"))) do
-    list[index] = found.id
+  for index, found in ipairs(assert(site.edition_of(text, "a.lua", "@a.lua")).sites) do
+    list[index] = found.hash
   end
+  list[#list] = nil -- the main chunk
   return list
 end
 
@@ -41,11 +42,11 @@ describe("the tokenizer", function()
   end)
 end)
 
-describe("a site's id", function()
+describe("a site's hash", function()
   local TEXT = "local n\nreturn function(a)\n  return { a, n, 'x', [[\ny]] }\nend"
 
   it("is the same in every release and on every VM", function()
-    assert.same({ "a.lua#a1fa2c6d08daee11" }, ids(TEXT))
+    assert.same({ "a1fa2c6d08daee11" }, hashes(TEXT))
   end)
 
   it("survives formatting, Windows and edits elsewhere", function()
@@ -54,14 +55,14 @@ describe("a site's id", function()
       "#!/bin/lua\n" .. TEXT,
       'local m, n = 1, 2 local function named(a) --[[why]] return {a,n,"x",[[\ny]],} end',
     } do
-      assert.same(ids(TEXT), ids(text))
+      assert.same(hashes(TEXT), hashes(text))
     end
-    assert.same(ids("function t:f(a) end"), ids("t.f = function(self, a) end"))
+    assert.same(hashes("function t:f(a) end"), hashes("t.f = function(self, a) end"))
   end)
 
   it("changes with the code, and when a local becomes a global", function()
-    assert.are_not.same(ids(TEXT), ids((TEXT:gsub("'x'", "'z'"))))
-    assert.are_not.same(ids(TEXT), ids((TEXT:gsub("local n", ""))))
+    assert.are_not.same(hashes(TEXT), hashes((TEXT:gsub("'x'", "'z'"))))
+    assert.are_not.same(hashes(TEXT), hashes((TEXT:gsub("local n", ""))))
   end)
 end)
 
@@ -94,7 +95,8 @@ describe("real source", function()
         local rebuilt = assert(native.load(table.concat(pieces), "=a", {}))
         assert(native.bytecode(whole) == native.bytecode(rebuilt), path)
       end
-      for _, found in ipairs(whole and assert(site.all_in(text, path, "@" .. path)) or {}) do
+      local edition = whole and assert(site.edition_of(text, path, "@" .. path))
+      for _, found in ipairs(edition and edition.sites or {}) do
         assert(found:prepare())
         count = count + 1
       end

@@ -3,7 +3,7 @@
 -- An upvalue is stored as a box, `{ value }`, of which a save has one for each variable. A variable
 -- that the program holds too, such as a file's local, is stored as a named function that has it.
 -- The environment is the upvalue `_ENV` on every VM, and is left out if it is the globals.
-local Sources = require "moonstow.program.sources"
+local Sources = require "moonstow.program.source.sources"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
@@ -15,7 +15,7 @@ local wording = require "moonstow.base.wording"
 ---@field owners table<any, function> A named function for each live variable, by its identity.
 ---@field environments table<table, table<string, function>> Likewise for `setfenv`, by chunk.
 ---@field unindexed function[]
----@field unbound table<function, moonstow.Site>
+---@field unbound table<function, moonstow.SiteMatch>
 ---@field paths table<string, string|false> How saves name each chunk's file.
 local Closures = {}
 Closures.__index = Closures
@@ -24,6 +24,7 @@ local rawequal, rawget, type = rawequal, rawget, type
 local box_upvalues, bind_upvalues = native.box_upvalues, native.bind_upvalues
 local environment = native.environment
 local GLOBALS = native.globals()
+local WEAK_VALUES = { __mode = "v" } -- so that code which a reload has replaced can be collected
 
 -- Notes that `fn` has a name, so that its variables are the program's.
 ---@param fn function
@@ -42,7 +43,7 @@ local function index_owners(self)
     end
     local own = chunk_name and environment and environment(fn)
     if chunk_name and own and not rawequal(own, GLOBALS) then
-      local by_chunk = environments[own] or {}
+      local by_chunk = environments[own] or setmetatable({}, WEAK_VALUES)
       environments[own], by_chunk[chunk_name] = by_chunk, by_chunk[chunk_name] or fn
     end
   end
@@ -111,15 +112,37 @@ end
 -- A new closure, whose upvalues are its own and nil until `bind`.
 ---@param id any
 ---@param memo? table Empty at the start of each load.
----@return function? fn, string? why
+---@return function? fn
+---@return string? why_or_note The note is for the report, and is given once in a load.
 function Closures:make(id, memo)
-  local site, err = self.sources:find(id, memo)
-  if not site then
+  local match, err = self.sources:find(id, memo or {})
+  if not match then
     return nil, err
   end
-  local fn = site.factory(GLOBALS)
-  self.unbound[fn] = site
-  return fn
+  local fn, note = match.site.factory(GLOBALS), match.note
+  self.unbound[fn], match.note = match, nil
+  return fn, note
+end
+
+-- The stored members under the names that the closure's upvalues have today.
+---@param fn function From `make`.
+---@param members any
+---@return any
+function Closures:updated_members(fn, members)
+  local match = self.unbound[fn]
+  if not (match and match.sources) or type(members) ~= "table" then
+    return members
+  end
+  local updated = { _ENV = rawget(members, "_ENV") }
+  for _, variable in ipairs(match.site.variables) do
+    local number = native.find_upvalue(fn, variable.name)
+    if number and variable.constant then
+      updated[variable.name] = { (native.upvalue(fn, number)) }
+    elseif number then
+      updated[variable.name] = rawget(members, match.sources[variable.name])
+    end
+  end
+  return updated
 end
 
 local ERRORS = {
@@ -142,7 +165,7 @@ end
 
 local function fail(site, name, err)
   local shown = type(name) == "string" and wording.shown(name) or type(name)
-  return nil, ("the upvalue '%s' of %s %s"):format(shown, site.id, ERRORS[err])
+  return nil, ("the upvalue '%s' of %s:%d %s"):format(shown, site.path, site.line, ERRORS[err])
 end
 
 -- Gives a closure from `make` its upvalues. It writes only to variables that `make` created, and
@@ -152,11 +175,11 @@ end
 ---@param memo table Empty at the start of each load.
 ---@return boolean? ok, string? why
 function Closures:bind(fn, members, memo)
-  local site = self.unbound[fn]
+  local site = (self.unbound[fn] or tables.NONE).site
   if not site then
     return nil, "only a function that this load made can be given upvalues, and only once"
   elseif type(members) ~= "table" then
-    return nil, ("expected the upvalues of %s, found a %s"):format(site.id, type(members))
+    return nil, ("expected the upvalues of a function, found a %s"):format(type(members))
   end
   local outer, name, err
   if
@@ -198,8 +221,8 @@ local function new(folders, files, resources)
   local self = setmetatable({
     sources = Sources.new(folders, files),
     known = resources.known,
-    owners = {},
-    environments = {},
+    owners = setmetatable({}, WEAK_VALUES),
+    environments = tables.weak_keyed(),
     unindexed = {},
     unbound = tables.weak_keyed(),
     paths = {},

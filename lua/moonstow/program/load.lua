@@ -126,9 +126,11 @@ local function find_closure(compiler, session, site, live, _, offset)
   if live then
     return by_members(Anchor.of_upvalues(live, closures:own_upvalues(live)), live)
   end
-  local fn, err = make_closure(closures, session, site)
+  local fn, message = make_closure(closures, session, site)
   if not fn then
-    return nil, err
+    return nil, message
+  elseif message then
+    sessions.append(session, "warnings", message)
   end
   local made = session.closures or new_closure_lists(session)
   if not made.members_of[fn] then -- Lua 5.3 reuses a closure that has no upvalues
@@ -151,7 +153,8 @@ local function why_missing(compiler, session, marker, name)
   if marker == "$anchor" then
     return select(2, anchor_named(program, name))
   elseif marker == "$function" then
-    return select(2, make_closure(program.closures, session, name))
+    local fn, err = make_closure(program.closures, session, name)
+    return not fn and err or nil
   end
   return select(2, find_resource(compiler, session, name))
 end
@@ -197,10 +200,11 @@ function program_load.bind_closures(compiler, session)
   local memo = {}
   for index = 1, made.count do
     local fn = made.functions[index]
-    local members = made.members_of[fn]
-    if not session.strict and members ~= NONE then
+    local members = closures:updated_members(fn, made.members_of[fn])
+    if not session.strict and made.members_of[fn] ~= NONE then
       supply_missing(session, fn, members)
     end
+    made.members_of[fn] = members
     local ok, err = closures:bind(fn, members, memo)
     if not ok then
       session.offset = made.offsets[index]

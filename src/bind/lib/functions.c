@@ -129,12 +129,41 @@ static int set_environment(lua_State *L) {
 }
 #endif
 
+#ifdef LUA_JITLIBNAME
+// LuaJIT's dump has a flag for "uses bit operators". In a prototype that bit also counts the
+// closures made of it, so it comes on as a program runs, and the dump's header repeats it.
+enum { HEADER_FLAGS_AT = 4, HEADER_BIT_OPERATORS = 0x10, PROTOTYPE_BIT_OPERATORS = 0x80 };
+
+typedef struct {
+  lua_Writer write;
+  void *target;
+  bool past_header;
+} steady_writer;
+
+// LuaJIT writes the header, then each prototype in one piece: its size as LEB128, and its flags.
+static int write_steadily(lua_State *L, const void *piece, size_t size, void *state) {
+  steady_writer *writer = state;
+  const uint8_t *bytes = piece;
+  size_t at = writer->past_header ? 1 : HEADER_FLAGS_AT;
+  while (writer->past_header && at < size && bytes[at - 1] & 0x80) at++;
+  if (at >= size) return writer->write(L, bytes, size, writer->target);
+  int unsteady = writer->past_header ? PROTOTYPE_BIT_OPERATORS : HEADER_BIT_OPERATORS;
+  uint8_t flags = (uint8_t)(bytes[at] & ~unsteady);
+  writer->past_header = true;
+  return writer->write(L, bytes, at, writer->target) ||
+         writer->write(L, &flags, 1, writer->target) ||
+         writer->write(L, bytes + at + 1, size - at - 1, writer->target);
+}
+#endif
+
 // Gives `write` the bytecode of the first argument, with its names and lines. False if that fails.
 static bool dump(lua_State *L, lua_Writer write, void *target) {
   msl_check_lua_function(L, 1);
   lua_pushvalue(L, 1);
 #if LUA_VERSION_NUM >= 503
   int status = lua_dump(L, write, target, 0);
+#elif defined(LUA_JITLIBNAME)
+  int status = lua_dump(L, write_steadily, &(steady_writer){write, target, false});
 #else
   int status = lua_dump(L, write, target);
 #endif

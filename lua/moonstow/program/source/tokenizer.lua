@@ -8,18 +8,25 @@ local tables = require "moonstow.base.tables"
 ---@field texts string[]
 ---@field starts integer[] Where each begins in `source`.
 ---@field lines integer[] The line on which each begins.
+---@field last_line integer The line on which `source` ends.
 
 local tokenizer = {}
 
 local byte, find, sub = string.byte, string.find, string.sub
 
--- `goto` and `global` are names in some versions, so the parser tells them by what follows.
+-- `goto`, `global`, `const` and `continue` are names in some versions, so the parser tells them by
+-- what follows.
 -- stylua: ignore
 local KEYWORDS = tables.set {
   "and", "break", "do", "else", "elseif", "end", "false", "for", "function", "if", "in", "local",
   "nil", "not", "or", "repeat", "return", "then", "true", "until", "while",
 }
-local PAIRS = tables.set { "..", "::", "<<", ">>", "//", "==", "~=", "<=", ">=" }
+-- The second row is LuaJIT's. Its `+=` and the like are two tokens.
+-- stylua: ignore
+local LONG_OPERATORS = tables.set {
+  "..", "...", "::", "<<", ">>", "//", "==", "~=", "<=", ">=",
+  "!=", "&&", "||", "?.", "??", "->", "~>>",
+}
 
 -- Classes such as %a follow the locale. LuaJIT allows any byte above 127 in a name.
 local NAME = "^[A-Za-z0-9_\128-\255]*"
@@ -33,9 +40,9 @@ local function read_name(source, start)
 end
 
 local function read_number(source, start)
-  local exponent = find(source, "^0[xX]", start) and "^[pP][+-]" or "^[eE][+-]"
+  local exponent = find(source, "^0_*[xX]", start) and "[pP]_*$" or "[eE]_*$"
   local _, last = find(source, "^[A-Za-z0-9_.]*", start)
-  if find(source, exponent, last) then
+  if find(source, "^[+-]", last + 1) and find(sub(source, start, last), exponent) then
     _, last = find(source, "^[A-Za-z0-9_.]*", last + 2)
   end
   return last, "number"
@@ -63,9 +70,19 @@ local function read_bracket(source, start)
   return last, last and "string" or "unfinished long string or comment"
 end
 
+local function read_operator(source, start)
+  for last = start + 2, start + 1, -1 do
+    local text = sub(source, start, last)
+    if LONG_OPERATORS[text] then
+      return start + #text - 1, text
+    end
+  end
+  return start, sub(source, start, start)
+end
+
 local function read_dash(source, start)
   if not find(source, "^%-", start + 1) then
-    return start, "-"
+    return read_operator(source, start)
   elseif find(source, "^%[=*%[", start + 2) then
     local last, err = read_bracket(source, start + 2)
     return last, last and "comment" or err
@@ -73,19 +90,9 @@ local function read_dash(source, start)
   return (find(source, "\n", start, true) or #source + 1) - 1, "comment"
 end
 
-local function read_operator(source, start)
-  local pair = sub(source, start, start + 1)
-  if PAIRS[pair] then
-    return start + 1, pair
-  end
-  return start, sub(pair, 1, 1)
-end
-
 local function read_dot(source, start)
   if find(source, "^[0-9]", start + 1) then
     return read_number(source, start)
-  elseif find(source, "^%.%.%.", start) then
-    return start + 2, "..."
   end
   return read_operator(source, start)
 end
@@ -98,7 +105,7 @@ for pattern, reader in pairs {
   ["%["] = read_bracket,
   ["%-"] = read_dash,
   ["%."] = read_dot,
-  ["[]+*/%%^#&~|<>=(){};:,]"] = read_operator,
+  ["[]+*/%%^#&~|<>=(){};:,!?]"] = read_operator,
 } do
   for code = 1, 255 do
     READERS[code] = find(string.char(code), pattern) and reader or READERS[code]
@@ -147,7 +154,35 @@ function tokenizer.split(text)
     end
     start = find(source, NOT_SPACE, last + 1)
   end
-  return { source = source, kinds = kinds, texts = texts, starts = starts, lines = lines }
+  local tokens = { source = source, kinds = kinds, texts = texts, starts = starts, lines = lines }
+  tokens.last_line = select(2, source:gsub("\n", "")) + 1
+  return tokens
+end
+
+-- The line on which a token ends, or the text does if there is no such token.
+---@param tokens moonstow.Tokens
+---@param at integer
+---@return integer
+function tokenizer.end_line(tokens, at)
+  local text = tokens.texts[at]
+  return text and tokens.lines[at] + select(2, text:gsub("\n", "")) or tokens.last_line
+end
+
+-- Each token with a space after it, less what formatters change: the choice of quotes, and a
+-- table's last comma.
+---@param tokens moonstow.Tokens
+---@return string[]
+function tokenizer.spellings(tokens)
+  local kinds, spelt = tokens.kinds, {}
+  for at, text in ipairs(tokens.texts) do
+    if kinds[at] == "string" then
+      text = text:find("^[\"'][^\\]*$") and '"' .. text:sub(2, -2) .. '"' or text
+      spelt[at] = #text .. text .. " "
+    else
+      spelt[at] = text == "," and kinds[at + 1] == "}" and "" or text .. " "
+    end
+  end
+  return spelt
 end
 
 return tokenizer
