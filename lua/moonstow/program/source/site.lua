@@ -290,8 +290,6 @@ local function edition_of(text, path, chunk_name)
   end
   local sites = {}
   local edition = tree --[[@as moonstow.Edition]]
-    tree, --[[@as moonstow.Edition]]
-    {}
   edition.path, edition.chunk_name, edition.sites = path, chunk_name, sites
   edition.spelt = tokenizer.spellings(tokens)
   for index, definition in ipairs(edition.definitions) do
