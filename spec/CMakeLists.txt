@@ -40,4 +40,7 @@ foreach(spec IN LISTS specs)
             --output=plainTerminal ${options} spec/${spec}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS lua TIMEOUT 600)
+  if(name MATCHES "/(process|damage|exactness)_spec") # the longest start first, so no core idles
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
 endforeach()

@@ -53,6 +53,10 @@ foreach(source IN LISTS tests)
   set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED c_tests LABELS c TIMEOUT 600)
 endforeach()
 
+if(TARGET memory_faults_test) # the longest of all, which would otherwise start last and run alone
+  set_tests_properties(memory_faults_test PROPERTIES COST 1000)
+endif()
+
 if(TARGET compound_test) # it uses moonstow.hpp, while moonstow.h has to suit older compilers
   target_compile_features(compound_test PRIVATE cxx_std_17)
 endif()
