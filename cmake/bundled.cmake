@@ -66,6 +66,9 @@ moonstow_bundle(libsodium "${root}/include;${root}/include/sodium;${PROJECT_BINA
   crypto_stream/chacha20/*.c crypto_stream/chacha20/*/*.c
   crypto_onetimeauth/poly1305/*.c crypto_onetimeauth/poly1305/*/*.c
   crypto_generichash/*.c crypto_generichash/blake2b/*/*.c
+  # The hash for short keys.
+  crypto_pwhash/argon2/pwhash_argon2id.c crypto_pwhash/argon2/argon2.c
+  crypto_pwhash/argon2/argon2-encoding.c sodium/codecs.c
   # What sodium_init refers to.
   sodium/core.c sodium/runtime.c sodium/utils.c randombytes/*.c randombytes/sysrandom/*.c
   crypto_pwhash/argon2/argon2-core.c crypto_pwhash/argon2/argon2-fill-block-ref.c

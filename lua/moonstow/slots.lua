@@ -3,14 +3,15 @@ local Folder = require "moonstow.slots.folder"
 local decode = require "moonstow.slots.decode"
 local errors = require "moonstow.base.errors"
 local inside_love = require "moonstow.base.love"
-local losses = require "moonstow.slots.losses"
 local migrations = require "moonstow.slots.migrations"
 local native = require "moonstow.native"
 local options = require "moonstow.base.options"
+local read_meta = require "moonstow.slots.meta"
 local slot_names = require "moonstow.slots.names"
 local store = require "moonstow.slots.store"
 local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
+local trust = require "moonstow.slots.trust"
 local uses = require "moonstow.slots.uses"
 
 ---@class moonstow.SlotsOptions
@@ -35,7 +36,15 @@ local uses = require "moonstow.slots.uses"
 ---@field unknown? "fail"|"keep"
 ---@field recover? boolean
 ---@field verify? boolean
+---@field trust? boolean Loads a file that wires functions, though the folder does not vouch for it.
 ---@field merge? boolean|"deep" For `load_into` alone.
+
+---@class moonstow.SlotDetails
+---@field name string
+---@field time? integer Of the last save, as `os.time` counts.
+---@field size? integer Of the file, in bytes.
+---@field meta table Empty if it cannot be read.
+---@field error? { code: moonstow.Code, message: string } Why it cannot.
 
 ---@class moonstow.Slots
 ---@field stow moonstow.Engine
@@ -67,9 +76,11 @@ local LOAD_OPTIONS = {
   strict = "boolean",
   recover = "boolean",
   verify = "boolean",
+  trust = "boolean",
   unknown = "string",
 }
 local LOAD_INTO_OPTIONS = tables.assign({ merge = "boolean|string" }, LOAD_OPTIONS)
+local LIST_OPTIONS = { details = "boolean" }
 
 local MAX_VERSION = 999999999999999
 local MAX_BACKUPS = 1000
@@ -147,11 +158,11 @@ local function saved_type(stow, value, declared)
   return own
 end
 
-local function encode_meta(stow, meta)
+local function encode_meta(stow, session, meta)
   if not meta then
     return nil
   end
-  local text, message, details = transfer.write(stow, {}, meta, {})
+  local text, message, details = transfer.write(stow, session, meta, {})
   if not text then
     return nil, "meta: " .. message, details
   end
@@ -163,7 +174,12 @@ end
 ---@param given moonstow.SaveOptions
 ---@return moonstow.native.TaskRequest?, any, moonstow.Details?
 local function capture(self, file, value, given)
-  local meta, meta_format, details = encode_meta(self.stow, given.meta)
+  local salt, message, failure = self.folder:choose_salt()
+  if failure then
+    return nil, message, failure
+  end
+  local meta_session = {}
+  local meta, meta_format, details = encode_meta(self.stow, meta_session, given.meta)
   if details then
     return nil, meta_format, details
   end
@@ -182,14 +198,14 @@ local function capture(self, file, value, given)
     dir = self.folder.dir,
     name = file,
     backups = self.backups,
-    accept_plain = self.folder.accept_plain,
     version = self.version,
     type = saved_type(self.stow, value, given.type),
     meta = meta,
     uses = uses.write(self.stow, session),
     data = data,
     format = math.max(meta_format or 1, format),
-    key = self.folder.key,
+    signs = meta_session.signs or session.signs,
+    salt = salt,
     compress = self.compress,
     pretty = self.pretty,
     max_bytes = self.stow.limits.bytes,
@@ -200,6 +216,28 @@ local function capture(self, file, value, given)
     forget_loss()
     return transfer.announce(session)
   end
+end
+
+-- The failure of the background saves that nobody has asked about, which is given only once.
+---@param ledger moonstow.Ledger
+---@param fate string What has become of the save that reports it.
+---@return string? message, moonstow.Details? details
+local function untold_failure(ledger, fate)
+  local failures = ledger.untold[1] and ledger:failures()
+  if not (failures and failures[1]) then
+    return nil
+  end
+  local last = failures[#failures]
+  local slot, others = slot_names.slot_of(last.name), #failures - 1
+  local message = ("an earlier background save to '%s' failed%s: %s; this save %s"):format(
+    slot,
+    others > 0 and (", as did %d more"):format(others) or "",
+    last.outcome[2],
+    fate
+  )
+  local details = tables.copy(last.outcome[3], { earlier = slot })
+  ledger.untold = {}
+  return message, details
 end
 
 -- True once the file is durable.
@@ -216,12 +254,18 @@ function Slots:save(slot, value, given)
   if not request then
     return nil, on_durable, why
   end
-  local ok
-  ok, message, details = store.run(self.folder.files, request)
+  local ledger = self.folder:ledger()
+  local ok, notices, failure = store.run(self.folder.files, request)
   if not ok then
+    return nil, notices, failure
+  end
+  local report = on_durable()
+  store.poll()
+  message, details = untold_failure(ledger, "was written")
+  if message then
     return nil, message, details
   end
-  return store.success(on_durable())
+  return store.success(notices, report)
 end
 
 -- Captures the value at once, and writes it in the background.
@@ -239,7 +283,14 @@ function Slots:save_async(slot, value, given)
   if not request then
     return nil, on_durable, why
   end
-  return store.start(self.folder.files, request, on_durable)
+  local ledger = self.folder:ledger()
+  message, details = untold_failure(ledger, "is being written")
+  local job = store.start(self.folder.files, request, on_durable, ledger)
+  if details then
+    details.job = job
+    return nil, message, details
+  end
+  return job
 end
 
 -- Whether a save of what was loaded may hold less than the file did.
@@ -255,6 +306,17 @@ local function is_lossy(self, save, given, report)
     or report.migrated
 end
 
+---@param ledger moonstow.Ledger
+---@param save moonstow.OpenedSave
+local function warn_of_failures(ledger, file, save)
+  for _, entry in ipairs(ledger:failures()) do
+    if entry.name == file then
+      save.warnings = save.warnings or {}
+      table.insert(save.warnings, "a background save to this slot failed: " .. entry.outcome[2])
+    end
+  end
+end
+
 ---@param self moonstow.Slots
 local function load_slot(self, slot, target, given, types)
   local file, message, details = settled_file_of(slot, given, types)
@@ -267,8 +329,16 @@ local function load_slot(self, slot, target, given, types)
   if not save then
     return nil, message, details
   end
+  local ledger = self.folder:ledger()
+  warn_of_failures(ledger, file, save)
   -- Noted beforehand, since nothing may run out of memory once the target has changed.
-  local retract = losses.note(self.folder, file, save.backup or file)
+  local retract = ledger:note_loss(file, save.backup or file)
+  if not given.trust then
+    message, details = select(2, trust.check(self.folder, save, save.payload))
+  end
+  if details then
+    return nil, message, details
+  end
   local value, report, why = decode(self, save, target, given)
   if why then
     return nil, report, why
@@ -296,11 +366,48 @@ function Slots:load_into(slot, target, given)
   return load_slot(self, slot, target, given, LOAD_INTO_OPTIONS)
 end
 
--- The names of the slots, sorted.
----@return string[]? slots, string? message, moonstow.Details? details
-function Slots:list()
+---@param folder moonstow.SlotFolder
+---@param slots_by_name string[]
+---@return moonstow.SlotDetails[]
+local function newest_first(folder, slots_by_name)
+  local list, times, ranks = {}, {}, {}
+  for rank, name in ipairs(slots_by_name) do
+    local file = slot_names.file(name)
+    local facts = folder.files.facts(folder:path(file)) or tables.NONE
+    local meta, message, details = read_meta(folder, file)
+    list[rank] = {
+      name = name,
+      time = facts.time and math.floor(facts.time),
+      size = facts.size,
+      meta = meta or {},
+      error = details and { code = details.code, message = message },
+    }
+    times[name], ranks[name] = facts.time or -math.huge, rank
+  end
+  table.sort(list, function(a, b)
+    if times[a.name] ~= times[b.name] then
+      return times[a.name] > times[b.name]
+    end
+    return ranks[a.name] < ranks[b.name]
+  end)
+  return list
+end
+
+-- The names of the slots, sorted; or what a load menu shows of each, newest first.
+---@param given? { details?: boolean }
+---@return (string[]|moonstow.SlotDetails[])? slots, string? message, moonstow.Details? details
+function Slots:list(given)
+  local err = options.error_in(given, LIST_OPTIONS)
+  if err then
+    return errors.fail("InvalidArgument", "%s", err)
+  end
   store.settle()
-  return self.folder:slots()
+  local names, message, details = self.folder:slots()
+  if not names then
+    return nil, message, details
+  end
+  self.folder:ledger():note_listing(names)
+  return given and given.details and newest_first(self.folder, names) or names
 end
 
 ---@param slot string
@@ -313,6 +420,8 @@ function Slots:exists(slot)
   end
   if message then
     return nil, message, details
+  elseif file and not kind then
+    self.folder:ledger():note_read(file, "")
   end
   return kind == "file"
 end
@@ -341,22 +450,10 @@ end
 ---@return table? meta, string? message, moonstow.Details? details
 function Slots:meta(slot)
   local file, message, details = settled_file_of(slot)
-  local head, meta
-  if file then
-    head, message, details = self.folder:head(file)
-  end
-  if not file or not head then
+  if not file then
     return nil, message, details
-  elseif not head.meta_from then
-    return {}
   end
-  local place = { from = head.meta_from, source = self.folder:path(file) }
-  meta, message, details = transfer.decode(self.stow, head.text, place)
-  if not details then
-    return meta
-  end
-  details.code = details.code == "ParseError" and "Corrupt" or details.code
-  return nil, message, details
+  return read_meta(self.folder, file)
 end
 
 ---@param slot string
@@ -382,7 +479,7 @@ end
 
 -- Puts the newest intact backup in the slot's place.
 ---@param slot string
----@return true? ok, string? message, moonstow.Details? details
+---@return true? ok, (string|moonstow.Report)? message_or_report, moonstow.Details? details
 function Slots:restore(slot)
   local file, message, details = settled_file_of(slot)
   if not file then

@@ -22,7 +22,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 if(CMAKE_CROSSCOMPILING) # it would take an emulator many minutes
-  list(FILTER tests EXCLUDE REGEX "/memory_faults_test\\.c$")
+  list(FILTER tests EXCLUDE REGEX "/(memory|reentry)_faults_test\\.c$")
 endif()
 if(WIN32 OR EMSCRIPTEN) # there is no fork
   list(FILTER tests EXCLUDE REGEX "/exit_test\\.c$")
@@ -83,3 +83,4 @@ moonstow_wrap(os_faults_test openat64 read write fsync flock close stat64 fstat6
   fchown fchmod mkdir renameat unlinkat opendir readdir64 closedir getcwd getentropy pthread_create)
 moonstow_wrap(memory_faults_test malloc calloc realloc free libdeflate_alloc_compressor
   libdeflate_alloc_decompressor spng_ctx_new fsync)
+moonstow_wrap(reentry_faults_test fsync)

@@ -6,10 +6,12 @@ local new_mutator = require "spec.fuzz.support.mutator"
 
 local envelope = moonstow._require "moonstow.slots.envelope"
 
+local KEY = ("k"):rep(32) -- a short one would be stretched anew for each salt
+
 local files, disk = memory_files()
 local stow = moonstow.new { host = { files = files }, limits = { bytes = 2 ^ 20, pixels = 2 ^ 16 } }
-local saves = stow:slots { key = "key", accept_plain = true, migrations = { [0] = tostring } }
-local PATH, SOURCE = saves:path("slot"), { source = "input" }
+local saves = stow:slots { key = KEY, accept_plain = true, migrations = { [0] = tostring } }
+local PATH, SOURCE = saves:path("slot"), { source = "input", key = KEY }
 
 local function saved(options)
   local value = { gold = 100, text = ("é \\ "):rep(9), at = moonstow.Vector2(1, 2) }
@@ -25,19 +27,22 @@ local function check_calls(bytes)
   local described = envelope.describe(bytes, SOURCE)
   assert(saves:save("slot", 1))
   local state = described and described.state
-  assert(state ~= "intact" or disk[PATH .. ".bak1"] == bytes, "an intact save got no backup")
-  assert(state ~= "altered" or not disk[PATH .. ".bak1"], "a damaged save became a backup")
+  local backup = disk[PATH .. ".bak1"]
+  local is_kept = backup == bytes or backup and envelope.unwrap(backup, SOURCE) == bytes
+  assert(state ~= "intact" or is_kept, "an intact save got no backup")
+  assert(state ~= "altered" or not backup, "a damaged save became a backup")
 end
 
 local seeds = {
   saved {},
   saved { pretty = true },
   saved { compress = true },
-  saved { key = "key" },
-  saved { key = "key", compress = true, pretty = true },
+  saved { key = KEY },
+  saved { key = KEY, compress = true, pretty = true },
   "\255\254" .. saved({}):gsub("é", "e"):gsub(".", "%0\0"),
   '{"data":{"x":1},"type":"Vector2","version":1,"checksum":"","moonstow":1}',
   '{"gold":100}',
+  saved {} and saved { key = KEY } and disk[PATH .. ".bak1"],
 }
 
 return {

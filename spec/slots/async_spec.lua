@@ -133,3 +133,42 @@ describe("a background save", function()
     end)
   end)
 end)
+
+describe("a background save that fails", function()
+  local files, saves, is_full
+
+  before_each(function()
+    files, is_full = require "spec.support.memory_files"(), false
+    local write = files.write
+    function files.write(...)
+      return not is_full and write(...), "the card is full"
+    end
+    saves = require("moonstow").new({ host = { files = files } }):slots()
+    assert(saves:save("a", 1))
+  end)
+
+  local function fail_unseen()
+    is_full = true
+    local job = assert(saves:save_async("a", 2))
+    is_full = false
+    return job
+  end
+
+  for _, method in ipairs { "save", "save_async" } do
+    it("is returned once by the next " .. method .. ", which is still written", function()
+      assert(fail_unseen():done())
+      assert.matches("card is full", select(2, saves:load("a")).warnings[1])
+      local message, details = fails("IoError", saves[method](saves, "b", 3))
+      assert.matches("background save to 'a' failed.*card is full", message)
+      assert.are.equal("a", details.earlier)
+      assert.is_true(method == "save" or details.job:wait())
+      assert.are.same({ 3, { warnings = {} } }, { saves:load("b") })
+      assert.is_true(saves:save("a", 4))
+    end)
+  end
+
+  it("is not returned again if the game has waited for it", function()
+    fails("IoError", fail_unseen():wait())
+    assert.is_true(saves:save("a", 3))
+  end)
+end)

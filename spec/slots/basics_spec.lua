@@ -217,16 +217,16 @@ describe("slots", function()
       assert.are.same({}, saves:meta("a"))
     end)
 
-    it("needs no key, and does not read the data", function()
-      for _, size in ipairs { 1, 4040, 100000 } do
-        local meta = { thumbnail = ("x"):rep(size) }
-        assert(place.slots({ key = place.key }):save("a", ("y"):rep(2 ^ 21), { meta = meta }))
-        assert.are.same(
-          meta,
-          place.slots({}, moonstow.new { limits = { bytes = 2 ^ 20 } }):meta("a")
-        )
-        place.folder:write("a.save", place.folder:read("a.save"):sub(1, size + 200))
-        assert.are.same(meta, place.slots():meta("a"))
+    it("does not read the data", function()
+      for _, options in ipairs { {}, { key = place.key } } do
+        for _, size in ipairs { 1, 4040, 100000 } do
+          local meta = { thumbnail = ("x"):rep(size) }
+          assert(place.slots(options):save("a", ("y"):rep(2 ^ 21), { meta = meta }))
+          local frugal = moonstow.new { limits = { bytes = 2 ^ 20 } }
+          assert.are.same(meta, place.slots(options, frugal):meta("a"))
+          place.folder:write("a.save", place.folder:read("a.save"):sub(1, 2 * size + 300))
+          assert.are.same(meta, place.slots(options):meta("a"))
+        end
       end
     end)
 

@@ -231,12 +231,12 @@ describe("a slot", function()
         local foreign = place.folder:read("a.save")
         fails(code, saves:load("a", { recover = true }))
         assert(saves:save("a", 1))
-        assert.are.equal(foreign, place.folder:read("a.save.bak1"))
+        assert.are.equal(foreign, place.unwrapped("a.save.bak1", "mine"))
       end
       save_turns(saves, 1)
       assert(place.slots({ version = 2, key = place.key and "mine" }):save("a", 2))
       assert_whole("VersionTooNew")
-      place.folder:write("a.save", '{"moonstow":3,"body":[],"checksum":"xxh3:0123"}')
+      place.folder:write("a.save", '{"moonstow":99,"body":[],"checksum":"xxh3:0123"}')
       assert_whole("VersionTooNew")
       if place.key then
         assert(place.slots({ key = "theirs" }):save("a", 2))
@@ -272,8 +272,8 @@ describe("a slot", function()
       local saves = place.slots { key = place.key, version = 2, migrations = { tostring } }
       for old, new in pairs {
         ['"version":2'] = '"version":1',
-        ["the inn"] = "the  inn",
-        ['"meta"'] = '"type":"Vector2","meta"',
+        ['"labels":"'] = '"labels":"AAAA',
+        ['"labels"'] = '"type":"Vector2","labels"',
         [',"checksum"'] = ',"type":"Vector2","checksum"',
       } do
         assert(saves:save("a", VALUE, META))

@@ -83,7 +83,8 @@ describe("slots on host.files", function()
             end
             assert.are.equal(ok and 4 or 3, (saves:load("a", { recover = crash and not renames })))
             assert(saves:save("a", 5))
-            assert.are.equal(3, #files.list("saves"))
+            local was_cut_short = crash and not renames and files.kind("saves/a.save.damaged1")
+            assert.are.equal(was_cut_short and 4 or 3, #files.list("saves"))
           until not reached()
           assert.is_true(n > 5)
         end

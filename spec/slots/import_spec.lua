@@ -38,7 +38,7 @@ describe("import", function()
       assert.are.same({}, saves:meta("a"))
       assert(saves:save("a", 1) and saves:save("a", 2))
       assert.are.equal(2, (saves:load("a")))
-      assert.are.equal(bytes, place.folder:read("a.save.foreign1"))
+      assert.are.equal(bytes, place.unwrapped("a.save.foreign1"))
       assert(saves:delete("a"))
     end
   end)

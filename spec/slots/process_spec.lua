@@ -88,7 +88,7 @@ describe("a slot", function()
       .. "touch stop; wait $r && test $x$y = 00; }"
     run(command:format(reader, writer, writer))
     assert.matches("^[xy]100$", saves:load("a").last)
-    assert.are.equal("a.save\na.save.bak1\na.save.bak2\n", run("ls -A saves"))
+    assert.are.equal("a.save\na.save.bak1\na.save.bak2\n", run("ls -A saves | grep -v changed"))
   end)
 
   it("loses a temporary file only when no writer is alive, and never a stranger's file", function()
@@ -218,7 +218,7 @@ describe("a slot", function()
     it("that is " .. kind .. " loads under any limits.bytes that let it be saved", function()
       local value, saved = { ("abc"):rep(100), { 1, 2, 3 } }, 0
       assert(place.slots_of_kind(kind):save("large", value))
-      for bytes = 100, 600 do
+      for bytes = 100, 650 do
         local stow = require("moonstow").new { limits = { bytes = bytes } }
         local limited = place.slots_of_kind(kind, { backups = 0 }, stow)
         local ok, message, details = limited:save("a", value)
@@ -230,7 +230,7 @@ describe("a slot", function()
           fails("LimitExceeded", limited:load("large"))
         end
       end
-      assert.is_true(saved > 0 and saved < 300)
+      assert.is_true(saved > 0 and saved < 350)
     end)
   end
 

@@ -153,16 +153,92 @@ for _, system in ipairs { "the OS", "a host", "a host with no rename" } do
       assert.are.equal(newer, set_aside().newer1)
     end)
 
-    it("is not set aside if it was read in full, is damaged, or holds nothing", function()
+    it("is not set aside if it was read in full, or holds nothing", function()
       local saves = slots()
       save_thrice(saves)
       local good = read("a.save")
-      for _, bytes in ipairs { good, "", "\0\0\0", good:sub(1, -9), (good:gsub("moon", "noon")) } do
+      for _, bytes in ipairs { good, "", "\0\0\0" } do
         write("a.save", bytes)
         assert(saves:load("a", { strict = false, recover = true }))
         save_thrice(saves)
       end
       assert.are.same({}, set_aside())
+    end)
+
+    it("is set aside if it is damaged, by save and by restore, loaded or not", function()
+      local saves = slots { backups = 2 }
+      save_thrice(saves)
+      local cut, edited = read("a.save"):sub(1, -9), read("a.save"):gsub('"turn":3', '"turn":4')
+      write("a.save", cut)
+      assert(saves:restore("a"))
+      write("a.save", edited)
+      fails("Corrupt", saves:load("a"))
+      save_thrice(saves)
+      assert.are.same({ damaged1 = cut, damaged2 = edited }, set_aside())
+    end)
+
+    place.it_with_key("is set aside if it has another key, though no load has tried it", function()
+      local expected = {}
+      for number, key in ipairs { ("a"):rep(32), ("b"):rep(32), false } do
+        save_thrice(slots { key = key or nil })
+        assert.are.same(expected, set_aside())
+        assert(slots({ key = key or nil }):save("a", 1, { meta = number == 2 and {} or nil }))
+        expected["locked" .. number] = read("a.save")
+      end
+    end)
+
+    describe("that another program has put there", function()
+      local theirs
+      before_each(function()
+        assert(slots():save("theirs", "progress"))
+        theirs = read("theirs.save")
+        assert(slots():delete("theirs"))
+      end)
+
+      for after, look in pairs {
+        ["a save"] = save_thrice,
+        ["a background save"] = function(saves)
+          assert(saves:save_async("a", 1) and saves:save_async("a", 2) and saves:exists("a"))
+        end,
+        ["a load"] = function(saves)
+          write("a.save", (theirs:gsub(",", ", ")))
+          assert(saves:load("a"))
+        end,
+        ["a load that found none"] = function(saves)
+          fails("FileNotFound", saves:load("a"))
+        end,
+        ["a listing without it"] = function(saves)
+          assert.are.same({}, saves:list())
+        end,
+      } do
+        it("is set aside, with a warning, if it came after " .. after, function()
+          look(slots())
+          write("a.save", theirs)
+          local _, report = assert(assert(slots():save_async("a", 1)):wait())
+          assert.matches("had changed.*a.save.changed1", report.warnings[1])
+          save_thrice(slots())
+          assert.are.same({ changed1 = theirs }, set_aside())
+        end)
+      end
+
+      it("is set aside by restore", function()
+        save_thrice(slots())
+        write("a.save", theirs)
+        assert(slots():restore("a"))
+        assert.are.same({ changed1 = theirs }, set_aside())
+      end)
+
+      it("is replaced as usual if it has been loaded, or was there from the start", function()
+        write("a.save", theirs)
+        assert.are.same({ true }, { slots():save("a", 1) })
+        write("a.save", theirs)
+        assert(slots():load("a"))
+        for turn = 1, 4 do
+          assert(slots():save_async("a", turn))
+        end
+        assert.are.same({ true }, { slots():save("a", 1) })
+        assert.are.same({}, set_aside())
+      end)
     end)
 
     it("is kept if it is the first of its kind or among the latest three, and only once", function()
@@ -213,4 +289,15 @@ describe("a file that cannot be set aside", function()
       end
     )
   end
+end)
+
+describe("a folder that the first save makes", function()
+  local place = new_place()
+
+  it("is the same one before and after, however it is spelt", function()
+    local saves = place.slots { dir = place.folder:path("./new/saves/") }
+    assert(saves:save("a", 1))
+    place.edit("new/saves/a.save", ",", ", ")
+    assert.matches("had changed", select(2, saves:save("a", 2)).warnings[1])
+  end)
 end)

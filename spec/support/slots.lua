@@ -4,6 +4,7 @@ local lfs = require "lfs"
 local moonstow = require "moonstow"
 local new_folder = require "spec.support.folder"
 
+local envelope = moonstow._require "moonstow.slots.envelope"
 local has_crypto = moonstow._require("moonstow.native").has_crypto
 
 return function()
@@ -41,8 +42,12 @@ return function()
   end
 
   function place.reseal(name)
-    local envelope = moonstow._require "moonstow.slots.envelope"
     place.folder:write(name, assert(envelope.reseal(place.folder:read(name), { source = name })))
+  end
+
+  -- The bytes of a copy, which a save with a key may have wrapped.
+  function place.unwrapped(name, key)
+    return envelope.unwrap(place.folder:read(name), { source = name, key = key or place.key })
   end
 
   -- Declares a spec that needs encryption.

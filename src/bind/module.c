@@ -9,6 +9,7 @@
 #include "bind/lib/codecs.h"
 #include "bind/lib/envelope.h"
 #include "bind/lib/indent.h"
+#include "bind/lib/powers.h"
 #include "bind/lib/program.h"
 #include "bind/lib/system.h"
 #include "bind/lib/tasks.h"
@@ -83,6 +84,7 @@ static void push_native(lua_State *L) {
   msl_open_codecs(L);
   msl_open_system(L);
   msl_open_envelope(L);
+  msl_open_powers(L);
   msl_open_tasks(L);
   msl_open_indent(L);
   msl_open_program(L);

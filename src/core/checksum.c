@@ -6,8 +6,7 @@
 
 enum { BATCH_SIZE = 8192 };
 
-// Takes the next run of bytes to keep off the front of `rest`, and the space after it.
-static ms_span take_run(ms_span *rest) {
+ms_span ms_take_run(ms_span *rest) {
   const char *start = rest->at;
   const char *end = start + rest->size;
   const char *at = start;
@@ -24,7 +23,7 @@ static ms_span take_run(ms_span *rest) {
 
 bool ms_squeeze(ms_buffer *out, ms_span json) {
   while (json.size > 0) {
-    ms_span run = take_run(&json);
+    ms_span run = ms_take_run(&json);
     if (!ms_buffer_append(out, run.at, run.size)) return false;
   }
   return true;
@@ -39,7 +38,7 @@ static uint32_t add_spaced(uint32_t checksum, ms_span text) {
   char batch[BATCH_SIZE] = {0};
   size_t size = 0;
   while (text.size > 0) {
-    ms_span run = take_run(&text);
+    ms_span run = ms_take_run(&text);
     if (run.size > sizeof batch - size) {
       checksum = add_compact(add_compact(checksum, (ms_span){batch, size}), run);
       size = 0;

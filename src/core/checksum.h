@@ -13,6 +13,10 @@ enum { MS_CHECKSUM_SIZE = sizeof MS_CHECKSUM_PREFIX - 1 + 8 };
 // a number or a word, since `1 0` is not `10`. False if memory runs out.
 bool ms_squeeze(ms_buffer *out, ms_span json);
 
+// Takes the next run of bytes that ms_squeeze keeps off the front of `rest`, and the space after
+// it.
+ms_span ms_take_run(ms_span *rest);
+
 // Each covers all of `json` but `hole`, the part of it that holds the checksum. The first takes the
 // text as it is, and the second as ms_squeeze would leave it.
 uint32_t ms_checksum_compact(ms_span json, ms_span hole);

@@ -5,9 +5,10 @@
 #include <stdint.h>
 
 #include "core/checksum.h"
+#include "core/cipher.h"
 #include "core/json_reader.h"
 
-enum { MS_ENVELOPE_FORMAT = 2 }; // the latest
+enum { MS_ENVELOPE_FORMAT = 3 }; // the latest
 
 // How a compact envelope ends: the opening, the checksum and the closing.
 #define MS_TRAILER_OPENING ",\"checksum\":\""
@@ -16,9 +17,13 @@ enum { MS_ENVELOPE_FORMAT = 2 }; // the latest
 typedef enum {
   MS_MEMBER_FORMAT,
   MS_MEMBER_VERSION,
-  MS_MEMBER_TYPE,
+  MS_MEMBER_WRAPS,
+  MS_MEMBER_SALT,
+  MS_MEMBER_TYPE, // this and the next three are the labels
   MS_MEMBER_META,
   MS_MEMBER_USES,
+  MS_MEMBER_SIGNATURE,
+  MS_MEMBER_LABELS, // an encrypted object of those
   MS_MEMBER_ENCODING,
   MS_MEMBER_SIZE,
   MS_MEMBER_DATA,
@@ -42,6 +47,8 @@ typedef struct {
   ms_span members[MS_MEMBERS]; // the text of each value
   const char *repeated;        // the name of a member that appears twice
   ms_buffer head;              // '{' and each member but data and checksum, squeezed, with a comma
+  size_t before_labels;        // how much of `head` precedes the member "labels"
+  ms_buffer labels;            // their text, once it is decrypted
   ms_buffer transcoded;
 } ms_envelope;
 
@@ -68,9 +75,19 @@ typedef struct {
 bool ms_envelope_read_header(const ms_envelope *envelope, ms_envelope_header *header,
                              ms_error *error);
 
+// Decrypts "labels", if there is that member, and points `members` at what it holds.
+bool ms_envelope_unlock(ms_envelope *envelope, ms_key key, ms_error *error);
+
+// Fills an empty buffer with the data of an encrypted save, which may still be compressed.
+bool ms_envelope_decrypt(const ms_envelope *envelope, ms_key key, ms_buffer *out, ms_error *error);
+
 // Fills an empty buffer with the JSON text of data that is compressed or encrypted.
-bool ms_envelope_unpack(const ms_envelope *envelope, ms_span key, size_t max_bytes, ms_buffer *out,
+bool ms_envelope_unpack(const ms_envelope *envelope, ms_key key, size_t max_bytes, ms_buffer *out,
                         ms_error *error);
+
+// If `file` is an envelope that wraps another file and `key` opens it, puts that file in its place,
+// with a zero after it. Fails only if memory runs out.
+bool ms_envelope_unwrap(ms_buffer *file, ms_key key, ms_error *error);
 
 // The value of "encoding", with its quotes.
 const char *ms_envelope_encoding(bool compressed, bool encrypted);

@@ -71,7 +71,7 @@ bool ms_envelope_read_header(const ms_envelope *envelope, ms_envelope_header *he
     return ms_fail(error, MS_CORRUPT, 0, "the envelope has %s twice", envelope->repeated);
   }
   return expect(read_count(members[MS_MEMBER_FORMAT], &header->format) && header->format > 0,
-                "\"moonstow\":1 or 2", error) &&
+                "a format as \"moonstow\"", error) &&
          expect(read_count(members[MS_MEMBER_VERSION], &header->version),
                 "a whole number as \"version\"", error) &&
          expect(!members[MS_MEMBER_TYPE].at || is_string(members[MS_MEMBER_TYPE]),
@@ -95,12 +95,37 @@ static bool decode_base64(ms_span text, ms_buffer *out, ms_error *error) {
   return ok;
 }
 
-static bool read_data(ms_span value, ms_buffer *out, ms_error *error) {
+static bool read_base64(ms_span value, const char *what, ms_buffer *out, ms_error *error) {
   if (is_string(value)) {
     if (decode_base64((ms_span){value.at + 1, value.size - 2}, out, error)) return true;
     if (error->code == MS_LIMIT_EXCEEDED) return false;
   }
-  return expect(false, "base64 as \"data\"", error);
+  return expect(false, what, error);
+}
+
+static bool decrypt(const ms_envelope *envelope, ms_key key, size_t context_size, ms_buffer *bytes,
+                    ms_error *error) {
+  if (!key.text.at) {
+    return ms_fail(error, MS_DECRYPT_FAILED, 0, "the save is encrypted, and no key was given");
+  }
+  ms_span context = {envelope->head.data, context_size};
+  if (!ms_decrypt(bytes, key, envelope->members[MS_MEMBER_SALT], context, error)) return false;
+  bytes->data[bytes->size] = '\0'; // where the tag was
+  return true;
+}
+
+bool ms_envelope_unlock(ms_envelope *envelope, ms_key key, ms_error *error) {
+  ms_span encrypted = envelope->members[MS_MEMBER_LABELS];
+  if (!encrypted.at || envelope->state == MS_ENVELOPE_ABSENT) return true;
+  ms_envelope labels = {0};
+  bool ok = read_base64(encrypted, "base64 as \"labels\"", &envelope->labels, error) &&
+            decrypt(envelope, key, envelope->before_labels, &envelope->labels, error) &&
+            ms_envelope_scan(&labels, ms_span_of(&envelope->labels), false, error) &&
+            expect(!labels.transcoded.data, "UTF-8 in \"labels\"", error);
+  for (int member = MS_MEMBER_TYPE; member <= MS_MEMBER_SIGNATURE; member++)
+    envelope->members[member] = ok ? labels.members[member] : (ms_span){0};
+  ms_envelope_free(&labels);
+  return ok;
 }
 
 static bool inflate_in_place(ms_buffer *bytes, size_t size, ms_error *error) {
@@ -111,7 +136,15 @@ static bool inflate_in_place(ms_buffer *bytes, size_t size, ms_error *error) {
   return ok;
 }
 
-bool ms_envelope_unpack(const ms_envelope *envelope, ms_span key, size_t max_bytes, ms_buffer *out,
+static bool read_data(const ms_envelope *envelope, ms_buffer *out, ms_error *error) {
+  return read_base64(envelope->members[MS_MEMBER_DATA], "base64 as \"data\"", out, error);
+}
+
+bool ms_envelope_decrypt(const ms_envelope *envelope, ms_key key, ms_buffer *out, ms_error *error) {
+  return read_data(envelope, out, error) && decrypt(envelope, key, envelope->head.size, out, error);
+}
+
+bool ms_envelope_unpack(const ms_envelope *envelope, ms_key key, size_t max_bytes, ms_buffer *out,
                         ms_error *error) {
   ms_envelope_header header;
   if (!ms_envelope_read_header(envelope, &header, error)) return false;
@@ -120,10 +153,26 @@ bool ms_envelope_unpack(const ms_envelope *envelope, ms_span key, size_t max_byt
                    "the data inflates to %" PRIu64 " bytes, and limits.bytes is %zu", header.size,
                    max_bytes);
   }
-  if (header.encrypted && !key.at) {
-    return ms_fail(error, MS_DECRYPT_FAILED, 0, "the save is encrypted, and no key was given");
-  }
-  return read_data(envelope->members[MS_MEMBER_DATA], out, error) &&
-         (!header.encrypted || ms_decrypt(out, key, ms_span_of(&envelope->head), error)) &&
+  return (header.encrypted ? ms_envelope_decrypt(envelope, key, out, error)
+                           : read_data(envelope, out, error)) &&
+         expect(!envelope->members[MS_MEMBER_WRAPS].at, "data, and not a wrapped file", error) &&
          (!header.compressed || inflate_in_place(out, (size_t)header.size, error));
+}
+
+bool ms_envelope_unwrap(ms_buffer *file, ms_key key, ms_error *error) {
+  if (!key.text.at) return true;
+  ms_envelope envelope = {0};
+  ms_buffer inner = {0};
+  bool ok = ms_envelope_scan(&envelope, ms_span_of(file), true, error);
+  bool wraps = ok && envelope.members[MS_MEMBER_WRAPS].at;
+  if (wraps && ms_envelope_decrypt(&envelope, key, &inner, error)) {
+    ms_buffer outer = *file;
+    *file = inner;
+    inner = outer;
+  } else if (wraps) {
+    ok = !ms_is_lack_of_memory(error);
+  }
+  ms_buffer_free(&inner);
+  ms_envelope_free(&envelope);
+  return ok;
 }

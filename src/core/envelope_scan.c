@@ -9,7 +9,9 @@ static const char *const member_names[MS_MEMBERS] = {
     [MS_MEMBER_TYPE] = "\"type\"",         [MS_MEMBER_META] = "\"meta\"",
     [MS_MEMBER_USES] = "\"uses\"",         [MS_MEMBER_ENCODING] = "\"encoding\"",
     [MS_MEMBER_SIZE] = "\"size\"",         [MS_MEMBER_DATA] = "\"data\"",
-    [MS_MEMBER_CHECKSUM] = "\"checksum\"",
+    [MS_MEMBER_CHECKSUM] = "\"checksum\"", [MS_MEMBER_WRAPS] = "\"wraps\"",
+    [MS_MEMBER_SALT] = "\"salt\"",         [MS_MEMBER_SIGNATURE] = "\"signature\"",
+    [MS_MEMBER_LABELS] = "\"labels\"",
 };
 
 enum {
@@ -108,12 +110,13 @@ static bool has_seen_any_meta(const ms_envelope *envelope) {
 // True if the scan can end here, at the start of the data.
 static bool stop_at_data(scanner *s) {
   ms_envelope *envelope = s->envelope;
+  bool head_only = s->head_only && !envelope->members[MS_MEMBER_WRAPS].at; // which has no head
   if (!envelope->members[MS_MEMBER_FORMAT].at || !envelope->members[MS_MEMBER_VERSION].at ||
       envelope->members[MS_MEMBER_DATA].at ||
-      !(s->head_only ? has_seen_any_meta(envelope) : take_untouched_data(s))) {
+      !(head_only ? has_seen_any_meta(envelope) : take_untouched_data(s))) {
     return false;
   }
-  envelope->state = s->head_only ? MS_ENVELOPE_UNREAD : MS_ENVELOPE_INTACT;
+  envelope->state = head_only ? MS_ENVELOPE_UNREAD : MS_ENVELOPE_INTACT;
   return true;
 }
 
@@ -123,6 +126,7 @@ static bool keep_member(scanner *s, ms_envelope_member member, ms_span name, ms_
     if (envelope->members[member].at) envelope->repeated = member_names[member];
     envelope->members[member] = value;
   }
+  if (member == MS_MEMBER_LABELS) envelope->before_labels = envelope->head.size;
   if (member == MS_MEMBER_DATA || member == MS_MEMBER_CHECKSUM) return true;
   s->out_of_memory =
       !ms_squeeze(&envelope->head, ms_span_between(name.at, value.at + value.size)) ||
@@ -193,5 +197,6 @@ bool ms_envelope_scan(ms_envelope *envelope, ms_span bytes, bool head_only, ms_e
 
 void ms_envelope_free(ms_envelope *envelope) {
   ms_buffer_free(&envelope->head);
+  ms_buffer_free(&envelope->labels);
   ms_buffer_free(&envelope->transcoded);
 }

@@ -2,6 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+#define NO_MEMORY "not enough memory"
 
 const char *ms_code_name(ms_code code) {
   static const char *const names[] = {
@@ -39,5 +42,9 @@ bool ms_fail_file(ms_error *error, ms_code code, const char *verb, const char *f
 }
 
 bool ms_fail_memory(ms_error *error) {
-  return ms_fail(error, MS_LIMIT_EXCEEDED, 0, "not enough memory");
+  return ms_fail(error, MS_LIMIT_EXCEEDED, 0, NO_MEMORY);
+}
+
+bool ms_is_lack_of_memory(const ms_error *error) {
+  return error->code == MS_LIMIT_EXCEEDED && strcmp(error->message, NO_MEMORY) == 0;
 }

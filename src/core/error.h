@@ -57,4 +57,7 @@ bool ms_fail_file(ms_error *error, ms_code code, const char *verb, const char *f
                   const char *name, const char *reason);
 bool ms_fail_memory(ms_error *error);
 
+// Whether that filled it, as against a limit of the caller's.
+bool ms_is_lack_of_memory(const ms_error *error);
+
 #endif

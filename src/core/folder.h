@@ -2,6 +2,8 @@
 #ifndef MS_FOLDER_H
 #define MS_FOLDER_H
 
+#include <string.h>
+
 #include "core/buffer.h"
 #include "core/error.h"
 
@@ -23,5 +25,10 @@ struct ms_folder {
   // Whether nobody else has the folder open for writing. NULL if nobody else ever does.
   bool (*is_alone)(ms_folder *);
 };
+
+// Goes through what `list` gave.
+#define MS_FOR_EACH_NAME(name, names)                                                              \
+  for (const char *(name) = (names).data; (name) && (name) < (names).data + (names).size;          \
+       (name) += strlen(name) + 1)
 
 #endif

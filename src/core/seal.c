@@ -5,8 +5,10 @@
 #include "core/deflate.h"
 #include "core/json_writer.h"
 #include "core/number.h"
+#include "core/signature.h"
 
 enum { FRAME_ROOM = 64 }; // for what surrounds the data, so that the trailer forces no copy
+enum { FIRST_FORMAT_WITH_LABELS = 3 }; // and with "salt" and "wraps"
 
 static bool put(ms_buffer *out, const char *text) {
   return ms_buffer_append(out, text, strlen(text));
@@ -21,26 +23,71 @@ static bool put_count(ms_buffer *out, const char *opening, uint64_t count) {
   return put_member(out, opening, ms_span_between(digits, ms_format_uint64(digits, count)));
 }
 
-static bool put_type(ms_buffer *out, ms_span name, ms_error *error) {
-  if (!put(out, "\"type\":")) return ms_fail_memory(error);
-  ms_code code = ms_json_write_string(out, name.at, name.size);
+static bool put_base64(ms_buffer *out, ms_span bytes) {
+  return put(out, "\"") && ms_base64_encode(out, bytes.at, bytes.size) && put(out, "\"");
+}
+
+static bool quote_type(ms_buffer *out, ms_span name, ms_error *error) {
+  ms_code code = name.at ? ms_json_write_string(out, name.at, name.size) : MS_OK;
   if (code == MS_SERIALIZATION_FAILED) return ms_fail(error, code, 0, "the type is not UTF-8");
-  return (code == MS_OK && put(out, ",")) || ms_fail_memory(error);
+  return code == MS_OK || ms_fail_memory(error);
+}
+
+static bool put_signature(ms_buffer *out, const ms_seal_contents *contents, ms_span type) {
+  ms_signed_parts parts = {contents->version, type, contents->meta, contents->uses, contents->data};
+  ms_digest signature = ms_signature_of(&parts, contents->folder_key);
+  return put(out, "\"signature\":\"") && put(out, signature.text) && put(out, "\",");
+}
+
+// A brace, and each label with a comma.
+static bool write_labels(ms_buffer *out, const ms_seal_contents *contents, ms_error *error) {
+  ms_buffer type = {0};
+  bool ok = quote_type(&type, contents->type, error) &&
+            ((put(out, "{") && (!type.size || put_member(out, "\"type\":", ms_span_of(&type))) &&
+              (!contents->meta.at || put_member(out, "\"meta\":", contents->meta)) &&
+              (!contents->uses.at || put_member(out, "\"uses\":", contents->uses)) &&
+              (!contents->folder_key || put_signature(out, contents, ms_span_of(&type)))) ||
+             ms_fail_memory(error));
+  ms_buffer_free(&type);
+  return ok;
+}
+
+static bool put_labels(ms_buffer *out, const ms_seal_contents *contents, ms_buffer *labels,
+                       ms_error *error) {
+  if (!contents->key.text.at || labels->size == 1) {
+    return ms_buffer_append(out, labels->data + 1, labels->size - 1) || ms_fail_memory(error);
+  }
+  labels->data[labels->size - 1] = '}';
+  return ms_encrypt(labels, contents->key, contents->salt, ms_span_of(out), error) &&
+         ((put(out, "\"labels\":") && put_base64(out, ms_span_of(labels)) && put(out, ",")) ||
+          ms_fail_memory(error));
+}
+
+static bool put_opening(ms_buffer *out, const ms_seal_contents *contents, bool has_labels) {
+  int format = contents->format;
+  if (contents->key.text.at && (has_labels || contents->salt.at || contents->wraps) &&
+      format < FIRST_FORMAT_WITH_LABELS)
+    format = FIRST_FORMAT_WITH_LABELS;
+  return put_count(out, "{\"moonstow\":", (uint64_t)format) &&
+         put_count(out, "\"version\":", contents->version) &&
+         (!contents->wraps || put(out, "\"wraps\":true,")) &&
+         (!contents->salt.at || put_member(out, "\"salt\":", contents->salt));
+}
+
+static bool put_encoding(ms_buffer *out, const ms_seal_contents *contents) {
+  const char *encoding = ms_envelope_encoding(contents->compress, contents->key.text.at != NULL);
+  return (!encoding || put_member(out, "\"encoding\":", (ms_span){encoding, strlen(encoding)})) &&
+         (!contents->compress || put_count(out, "\"size\":", contents->data.size));
 }
 
 static bool put_head(ms_buffer *out, const ms_seal_contents *contents, ms_error *error) {
-  if (!put_count(out, "{\"moonstow\":", (uint64_t)contents->format) ||
-      !put_count(out, "\"version\":", contents->version)) {
-    return ms_fail_memory(error);
-  }
-  if (contents->type.at && !put_type(out, contents->type, error)) return false;
-  const char *encoding = ms_envelope_encoding(contents->compress, contents->key.at != NULL);
-  bool ok =
-      (!contents->meta.at || put_member(out, "\"meta\":", contents->meta)) &&
-      (!contents->uses.at || put_member(out, "\"uses\":", contents->uses)) &&
-      (!encoding || put_member(out, "\"encoding\":", (ms_span){encoding, strlen(encoding)})) &&
-      (!contents->compress || put_count(out, "\"size\":", contents->data.size));
-  return ok || ms_fail_memory(error);
+  ms_buffer labels = {0};
+  bool ok = write_labels(&labels, contents, error) &&
+            (put_opening(out, contents, labels.size > 1) || ms_fail_memory(error)) &&
+            put_labels(out, contents, &labels, error) &&
+            (put_encoding(out, contents) || ms_fail_memory(error));
+  ms_buffer_free(&labels);
+  return ok;
 }
 
 static bool fail_too_large(ms_error *error, size_t max_bytes) {
@@ -68,16 +115,14 @@ static bool pack(ms_buffer *out, const ms_seal_contents *contents, ms_span head,
              !ms_buffer_append(out, data.at, data.size)) {
     return ms_fail_memory(error);
   }
-  return !contents->key.at || ms_encrypt(out, contents->key, head, error);
+  return !contents->key.text.at || ms_encrypt(out, contents->key, contents->salt, head, error);
 }
 
 static bool put_packed_data(ms_buffer *out, const ms_seal_contents *contents, ms_error *error) {
   ms_buffer packed = {0};
-  bool ok =
-      pack(&packed, contents, ms_span_of(out), error) &&
-      start_data(out, (packed.size + 2) / 3 * 4, contents->max_bytes, error) &&
-      ((put(out, "\"") && ms_base64_encode(out, packed.data, packed.size) && put(out, "\"")) ||
-       ms_fail_memory(error));
+  bool ok = pack(&packed, contents, ms_span_of(out), error) &&
+            start_data(out, (packed.size + 2) / 3 * 4, contents->max_bytes, error) &&
+            (put_base64(out, ms_span_of(&packed)) || ms_fail_memory(error));
   ms_buffer_free(&packed);
   return ok;
 }
@@ -108,7 +153,7 @@ static bool finish(ms_buffer *out, bool pretty, size_t max_bytes, ms_error *erro
 }
 
 bool ms_seal(ms_buffer *out, const ms_seal_contents *contents, ms_error *error) {
-  bool packed = contents->compress || contents->key.at;
+  bool packed = contents->compress || contents->key.text.at;
   return put_head(out, contents, error) &&
          (packed ? put_packed_data : put_bare_data)(out, contents, error) &&
          finish(out, contents->pretty, contents->max_bytes, error);

@@ -2,6 +2,7 @@
 #ifndef MS_SEAL_H
 #define MS_SEAL_H
 
+#include "core/digest.h"
 #include "core/envelope.h"
 
 typedef struct {
@@ -11,7 +12,10 @@ typedef struct {
   ms_span meta; // compact JSON, as are the next two
   ms_span uses;
   ms_span data;
-  ms_span key;
+  ms_key key;
+  ms_span salt;                // a JSON string, if the key is to be stretched
+  const ms_digest *folder_key; // to sign with, or NULL
+  bool wraps;                  // `data` is the bytes of another file
   bool compress;
   bool pretty;
   size_t max_bytes; // of the file

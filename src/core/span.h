@@ -19,6 +19,11 @@ static inline ms_span ms_span_of(const ms_buffer *buffer) {
   return (ms_span){buffer->data, buffer->size};
 }
 
+// A buffer for a function that may replace it, and does not write into it.
+static inline ms_buffer ms_borrow(ms_span span) {
+  return (ms_buffer){(char *)span.at, span.size, span.size, true};
+}
+
 static inline bool ms_span_is(ms_span span, const char *text) {
   return span.at && span.size == strlen(text) && memcmp(span.at, text, span.size) == 0;
 }

@@ -1,21 +1,26 @@
 #include "core/store.h"
 
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <stdio.h>
 
 #include "core/os/os.h"
-#include "core/verdict.h"
+#include "core/seal.h"
 
 #define TEMPORARY_PREFIX ".moonstow-"
 #define TEMPORARY_SUFFIX ".tmp"
 
-enum { MAX_NAME = 255, TEMPORARY_DIGITS = 16, MAX_SET_ASIDE = 4 };
+enum { MAX_NAME = 255, TEMPORARY_DIGITS = 16, MAX_SET_ASIDE = 4, WRAPPING_ROOM = 1024 };
 
 // What follows a slot's name in those of its other files. slots/names.lua knows them too.
 #define BACKUP "bak"
 #define LOSSY "lossy"
-static const char *const reasons[] = {
-    [MS_ORIGIN_FOREIGN] = "foreign", [MS_ORIGIN_NEWER] = "newer", [MS_ORIGIN_OLDER] = "older"};
+#define CHANGED "changed"
+static const char *const reasons[] = {[MS_ORIGIN_FOREIGN] = "foreign",
+                                      [MS_ORIGIN_NEWER] = "newer",
+                                      [MS_ORIGIN_OLDER] = "older",
+                                      [MS_ORIGIN_DAMAGED] = "damaged",
+                                      [MS_ORIGIN_LOCKED] = "locked"};
 
 typedef struct {
   char text[MAX_NAME + sizeof ".foreign18446744073709551615"];
@@ -26,6 +31,7 @@ typedef struct {
   ms_buffer bytes;
   bool whole;
   bool gets_backup;
+  bool changed;       // since the sighting
   const char *reason; // to set it aside, or NULL
 } old_file;
 
@@ -55,28 +61,48 @@ static void sweep(ms_folder *folder) {
   ms_error ignored;
   bool alone = !folder->is_alone;
   bool listed = folder->list(folder, &names, &ignored);
-  for (size_t at = 0; listed && at < names.size; at += strlen(names.data + at) + 1) {
-    if (!is_temporary(names.data + at)) continue;
+  MS_FOR_EACH_NAME(name, names) {
+    if (!listed || !is_temporary(name)) continue;
     alone = alone || folder->is_alone(folder);
     if (!alone) break;
-    discard(folder, names.data + at);
+    discard(folder, name);
   }
   ms_buffer_free(&names);
 }
 
+ms_sighting ms_sighting_of(ms_span bytes) {
+  return (ms_sighting){
+      .known = true, .size = bytes.size, .checksum = libdeflate_crc32(0, bytes.at, bytes.size)};
+}
+
+static bool has_changed(const ms_sighting *sighting, ms_span bytes) {
+  return sighting && sighting->known &&
+         (sighting->size != bytes.size || sighting->checksum != ms_sighting_of(bytes).checksum);
+}
+
+// Judges a wrapped file by the one within it.
+static bool judge(ms_verdict *verdict, const ms_store_slot *slot, ms_span bytes, ms_error *error) {
+  ms_buffer file = ms_borrow(bytes);
+  bool ok = ms_envelope_unwrap(&file, slot->reader.key, error) &&
+            ms_judge(verdict, ms_span_of(&file), &slot->reader, error);
+  if (ok && !file.borrowed) verdict->exposed = false;
+  ms_buffer_free(&file);
+  return ok;
+}
+
 static bool read_old(ms_folder *folder, const ms_store_slot *slot, old_file *old, ms_error *error) {
-  if (slot->backups == 0 && !slot->sets_aside) return true;
   if (!folder->read(folder, slot->name, slot->max_bytes, &old->bytes, error)) {
     return error->code == MS_FILE_NOT_FOUND;
   }
   ms_verdict verdict;
-  if (!ms_judge(&verdict, ms_span_of(&old->bytes), slot->version, slot->accept_plain, error)) {
-    return false;
-  }
+  if (!judge(&verdict, slot, ms_span_of(&old->bytes), error)) return false;
+  if (verdict.blank) return true;
   old->whole = verdict.whole;
   old->gets_backup = verdict.whole && slot->backups > 0;
-  if (slot->sets_aside) old->reason = reasons[verdict.origin];
-  if (slot->lossy && !old->reason && old->bytes.size > 0) old->reason = LOSSY;
+  old->changed = has_changed(slot->sighting, ms_span_of(&old->bytes));
+  old->reason = reasons[verdict.origin];
+  if (slot->lossy && (!old->reason || verdict.origin == MS_ORIGIN_LOCKED)) old->reason = LOSSY;
+  if (old->changed && !old->reason) old->reason = CHANGED;
   return true;
 }
 
@@ -124,20 +150,31 @@ static bool sync_names(ms_folder *folder, ms_error *error) {
   return !folder->sync || folder->sync(folder, error);
 }
 
+// Either may be wrapped. With too little memory to tell, they differ.
+static bool is_same_file(ms_span one, ms_span other, ms_key key) {
+  ms_buffer a = ms_borrow(one);
+  ms_buffer b = ms_borrow(other);
+  ms_error ignored;
+  bool same = ms_envelope_unwrap(&a, key, &ignored) && ms_envelope_unwrap(&b, key, &ignored) &&
+              a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+  ms_buffer_free(&a);
+  ms_buffer_free(&b);
+  return same;
+}
+
 typedef struct {
-  bool has_copy;
+  size_t copy; // the number of the file that has these bytes already, or 0
   size_t last; // the highest number in use, or 0
 } series_survey;
 
 // Reads by name and not from a listing, which may spell the slot's name in another case.
 static bool survey_series(ms_folder *folder, const ms_store_slot *slot, const char *reason,
                           ms_span bytes, series_survey *survey, ms_error *error) {
-  for (size_t number = 1; number <= MAX_SET_ASIDE && !survey->has_copy; number++) {
+  for (size_t number = 1; number <= MAX_SET_ASIDE && !survey->copy; number++) {
     file_name name = numbered(slot, reason, number);
     ms_buffer kept = {0};
-    bool read = folder->read(folder, name.text, bytes.size, &kept, error);
-    survey->has_copy =
-        read && kept.size == bytes.size && memcmp(kept.data, bytes.at, bytes.size) == 0;
+    bool read = folder->read(folder, name.text, 2 * bytes.size + WRAPPING_ROOM, &kept, error);
+    if (read && is_same_file(ms_span_of(&kept), bytes, slot->reader.key)) survey->copy = number;
     ms_buffer_free(&kept);
     if (read || error->code == MS_LIMIT_EXCEEDED) {
       survey->last = number;
@@ -160,12 +197,14 @@ static bool make_room(ms_folder *folder, const ms_store_slot *slot, const char *
 
 // The copy is durable, name and all, when this returns.
 static bool set_aside(ms_folder *folder, const ms_store_slot *slot, const char *reason,
-                      ms_span bytes, ms_error *error) {
+                      ms_span bytes, file_name *copied, ms_error *error) {
   series_survey survey = {0};
   if (!survey_series(folder, slot, reason, bytes, &survey, error)) return false;
-  if (survey.has_copy) return sync_names(folder, error);
   bool full = survey.last == MAX_SET_ASIDE;
-  file_name name = numbered(slot, reason, full ? MAX_SET_ASIDE : survey.last + 1);
+  size_t next = full ? MAX_SET_ASIDE : survey.last + 1;
+  file_name name = numbered(slot, reason, survey.copy ? survey.copy : next);
+  if (copied) *copied = name;
+  if (survey.copy) return sync_names(folder, error);
   if (!folder->rename) {
     if (full && !make_room(folder, slot, reason, error)) return false;
     if (folder->write(folder, name.text, bytes.at, bytes.size, error)) return true;
@@ -183,7 +222,7 @@ static bool set_aside(ms_folder *folder, const ms_store_slot *slot, const char *
 static bool set_aside_backup(ms_folder *folder, const ms_store_slot *slot, ms_error *error) {
   ms_buffer bytes = {0};
   bool ok = folder->read(folder, slot->lossy_backup, slot->max_bytes, &bytes, error)
-                ? set_aside(folder, slot, LOSSY, ms_span_of(&bytes), error)
+                ? set_aside(folder, slot, LOSSY, ms_span_of(&bytes), NULL, error)
                 : error->code == MS_FILE_NOT_FOUND;
   ms_buffer_free(&bytes);
   return ok;
@@ -195,9 +234,11 @@ static bool judge_backup(ms_folder *folder, const ms_store_slot *slot, ms_error 
   ms_store_slot backup = *slot;
   backup.name = newest.text;
   backup.lossy = false;
+  backup.sighting = NULL;
   old_file old = {0};
-  bool ok = read_old(folder, &backup, &old, error) &&
-            (!old.reason || set_aside(folder, slot, old.reason, ms_span_of(&old.bytes), error));
+  bool ok =
+      read_old(folder, &backup, &old, error) &&
+      (!old.reason || set_aside(folder, slot, old.reason, ms_span_of(&old.bytes), NULL, error));
   ms_buffer_free(&old.bytes);
   return ok;
 }
@@ -233,25 +274,106 @@ static bool overwrite(ms_folder *folder, const ms_store_slot *slot, ms_span byte
   ms_error ignored;
   if (old->gets_backup || old->reason) {
     (void)folder->write(folder, slot->name, before.at, before.size, &ignored);
-  } else if (slot->backups > 0) { // it was absent or damaged before
+  } else if (slot->backups > 0) { // it was absent or blank before
     discard(folder, slot->name);
   }
   return false;
 }
 
-bool ms_store(ms_folder *folder, const ms_store_slot *slot, ms_span bytes, ms_error *error) {
+// With no rename, a write that fails is followed by one of the bytes `before`.
+static bool rewrite(ms_folder *folder, const char *name, ms_span bytes, ms_span before,
+                    ms_error *error) {
+  const ms_store_slot file = {.name = name};
+  old_file old = {.bytes = ms_borrow(before), .reason = before.at ? CHANGED : NULL};
+  return (folder->rename ? replace : overwrite)(folder, &file, bytes, &old, error);
+}
+
+// Whether the name is the slot's, a dot, a word and perhaps a number. `moonstow seal` leaves a
+// ".bak" too.
+static bool is_copy(const char *name, const ms_store_slot *slot) {
+  size_t size = strlen(slot->name);
+  if (strncmp(name, slot->name, size) != 0 || name[size] != '.') return false;
+  ms_span word = {name + size + 1, strcspn(name + size + 1, "0123456789")};
+  bool known = ms_span_is(word, BACKUP) || ms_span_is(word, LOSSY) || ms_span_is(word, CHANGED);
+  for (size_t i = 0; i < sizeof reasons / sizeof *reasons; i++)
+    known |= reasons[i] && ms_span_is(word, reasons[i]);
+  return known && !word.at[word.size + strspn(word.at + word.size, "0123456789")];
+}
+
+static bool conceal(ms_folder *folder, const ms_store_slot *slot, const char *name,
+                    ms_error *error) {
+  ms_buffer bytes = {0};
+  ms_buffer wrapped = {0};
+  ms_verdict verdict = {0};
+  bool ok = folder->read(folder, name, slot->max_bytes, &bytes, error) &&
+            judge(&verdict, slot, ms_span_of(&bytes), error);
+  ms_seal_contents contents = {.version = slot->reader.version,
+                               .data = ms_span_of(&bytes),
+                               .key = slot->reader.key,
+                               .salt = slot->salt,
+                               .wraps = true,
+                               .max_bytes = SIZE_MAX};
+  if (ok && verdict.exposed) {
+    ok = ms_seal(&wrapped, &contents, error) &&
+         rewrite(folder, name, ms_span_of(&wrapped), contents.data, error) &&
+         sync_names(folder, error);
+  }
+  ms_buffer_free(&wrapped);
+  ms_buffer_free(&bytes);
+  return ok;
+}
+
+// It goes on past a copy that fails, and `error` is then the last failure.
+static bool conceal_copies(ms_folder *folder, const ms_store_slot *slot, ms_error *error) {
+  ms_buffer names = {0};
+  ms_error failure;
+  bool ok = folder->list(folder, &names, &failure);
+  if (!ok) *error = failure;
+  MS_FOR_EACH_NAME(name, names) {
+    if (!is_copy(name, slot) || conceal(folder, slot, name, &failure)) continue;
+    *error = failure;
+    ok = false;
+  }
+  ms_buffer_free(&names);
+  return ok;
+}
+
+static bool keep_what_would_be_lost(ms_folder *folder, const ms_store_slot *slot,
+                                    const old_file *old, ms_error *notice, ms_error *error) {
+  bool rests_on_backup = !old->whole && slot->backups > 0 && !slot->lossy_backup;
+  file_name copied;
+  bool ok = (!rests_on_backup || judge_backup(folder, slot, error)) &&
+            (!slot->lossy_backup || set_aside_backup(folder, slot, error)) &&
+            (!old->reason ||
+             set_aside(folder, slot, old->reason, ms_span_of(&old->bytes), &copied, error));
+  if (ok && old->changed) {
+    ms_fail(notice, MS_IO_ERROR, 0,
+            "the slot's file had changed since the game last read or wrote it, and is kept as %s",
+            copied.text);
+  }
+  return ok;
+}
+
+bool ms_store(ms_folder *folder, const ms_store_slot *slot, ms_span bytes,
+              ms_store_notices *notices, ms_error *error) {
   sweep(folder);
   old_file old = {0};
-  bool rests_on_backup = slot->sets_aside && slot->backups > 0 && !slot->lossy_backup;
   bool ok = read_old(folder, slot, &old, error) &&
-            (old.whole || !rests_on_backup || judge_backup(folder, slot, error)) &&
-            (!slot->lossy_backup || set_aside_backup(folder, slot, error)) &&
-            (!old.reason || set_aside(folder, slot, old.reason, ms_span_of(&old.bytes), error)) &&
-            (folder->rename ? replace : overwrite)(folder, slot, bytes, &old, error) &&
-            sync_names(folder, error);
+            keep_what_would_be_lost(folder, slot, &old, &notices->changed, error) &&
+            (folder->rename ? replace : overwrite)(folder, slot, bytes, &old, error);
+  bool was_concealed = slot->sighting->concealed && !old.reason;
+  if (ok) *slot->sighting = ms_sighting_of(bytes);
   ms_buffer_free(&old.bytes);
+  ok = ok && sync_names(folder, error);
   if (!ok && error->code == MS_FILE_NOT_FOUND) error->code = MS_IO_ERROR;
+  if (ok && slot->conceals)
+    slot->sighting->concealed = was_concealed || conceal_copies(folder, slot, &notices->exposed);
   return ok;
+}
+
+bool ms_store_file(ms_folder *folder, const char *name, ms_span bytes, ms_error *error) {
+  sweep(folder);
+  return rewrite(folder, name, bytes, (ms_span){0}, error) && sync_names(folder, error);
 }
 
 bool ms_store_remove(ms_folder *folder, const char *name, ms_error *error) {

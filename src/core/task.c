@@ -2,22 +2,42 @@
 
 #include "core/format/format.h"
 #include "core/os/os.h"
+#include "core/signature.h"
 
-static bool change(ms_task *task, ms_folder *folder, ms_span bytes) {
-  if (task->kind == MS_TASK_REMOVE) return ms_store_remove(folder, task->slot.name, &task->error);
-  return ms_store(folder, &task->slot, bytes, &task->error);
+// What a task has made so far.
+typedef struct {
+  ms_task *task;
+  ms_span file;
+  ms_digest folder_key;
+} work;
+
+static bool change(work *w, ms_folder *folder) {
+  ms_task *task = w->task;
+  switch (task->kind) {
+  case MS_TASK_REMOVE: return ms_store_remove(folder, task->slot.name, &task->error);
+  case MS_TASK_REPLACE: return ms_store_file(folder, task->slot.name, w->file, &task->error);
+  default: return ms_store(folder, &task->slot, w->file, &task->notices, &task->error);
+  }
 }
 
-static bool change_in(ms_task *task, ms_folder *folder, ms_span bytes) {
-  if (folder) return change(task, folder, bytes);
+static bool find_key(work *w, ms_folder *folder) {
+  const ms_store_slot *slot = &w->task->slot;
+  return ms_need_folder_key(folder, slot->reader.key, slot->max_bytes, &w->folder_key,
+                            &w->task->error);
+}
+
+// The OS's folder is opened anew for each step, since it serves one file at a time.
+static bool in_folder(work *w, ms_folder *folder, bool (*step)(work *, ms_folder *)) {
+  if (folder) return step(w, folder);
   ms_os_folder opened;
-  if (!ms_os_folder_open(&opened, task->dir, &task->error)) return false;
-  bool ok = change(task, &opened.folder, bytes);
+  if (!ms_os_folder_open(&opened, w->task->dir, &w->task->error)) return false;
+  bool ok = step(w, &opened.folder);
   ms_os_folder_close(&opened);
   return ok;
 }
 
-static bool seal(ms_task *task, ms_buffer *file) {
+static bool seal(work *w, ms_folder *folder, ms_buffer *file) {
+  ms_task *task = w->task;
   ms_seal_contents contents = task->contents;
   ms_formatting formatting = {.max_bytes = contents.max_bytes, .max_depth = task->max_depth};
   bool ok = true;
@@ -27,20 +47,20 @@ static bool seal(ms_task *task, ms_buffer *file) {
     contents.data = ms_span_of(&formatting.text);
     if (formatting.number > contents.format) contents.format = formatting.number;
   }
+  if (ok && (task->signs || formatting.signs)) {
+    ok = in_folder(w, folder, find_key);
+    contents.folder_key = &w->folder_key;
+  }
   ok = ok && ms_seal(file, &contents, &task->error);
   ms_formatting_free(&formatting);
-  return ok;
-}
-
-static bool save(ms_task *task, ms_folder *folder) {
-  ms_buffer file = {0};
-  bool ok = seal(task, &file) && change_in(task, folder, ms_span_of(&file));
-  ms_buffer_free(&file);
+  w->file = ms_span_of(file);
   return ok;
 }
 
 void ms_task_run(ms_task *task, ms_folder *folder) {
-  bool ok = task->kind == MS_TASK_SAVE ? save(task, folder)
-                                       : change_in(task, folder, task->contents.data);
-  if (ok) task->error.code = MS_OK;
+  work w = {.task = task, .file = task->contents.data};
+  ms_buffer sealed = {0};
+  if ((task->kind != MS_TASK_SAVE || seal(&w, folder, &sealed)) && in_folder(&w, folder, change))
+    task->error.code = MS_OK;
+  ms_buffer_free(&sealed);
 }

@@ -8,7 +8,8 @@
 
 typedef enum {
   MS_TASK_SAVE,    // seals `contents`, and stores that
-  MS_TASK_REPLACE, // stores `contents.data` as it is
+  MS_TASK_RESTORE, // stores `contents.data` as it is
+  MS_TASK_REPLACE, // the same in a file that is no slot
   MS_TASK_REMOVE,
 } ms_task_kind;
 
@@ -20,6 +21,8 @@ typedef struct ms_task {
   ms_seal_contents contents;
   ms_snapshot snapshot; // if it has cells, `contents.data` is formatted from it
   size_t max_depth;
+  bool signs; // the markers of a text in `contents` call for that
+  ms_store_notices notices;
   ms_error error; // the outcome: MS_OK or a failure
   bool done;      // this and `next` belong to the queue
   struct ms_task *next;

@@ -7,6 +7,10 @@ local native = {}
 ---@class moonstow.native.EnvelopeRequest
 ---@field head_only? boolean Stop at the data, leaving the checksum untested.
 ---@field key? string
+---@field verifies? boolean A file with a wrong checksum will be refused.
+---@field key_cache userdata
+---@field dir? string For `standing_of`.
+---@field unpacked? string The same: the data, if it is compressed or encrypted.
 ---@field max_bytes? number
 ---@field max_depth? number
 
@@ -27,6 +31,37 @@ function native.unpack_envelope(bytes, request) end
 function native.reseal_envelope(bytes, request) end
 
 ---@param bytes string
+---@param request moonstow.native.EnvelopeRequest
+---@return string? bytes, string? message, moonstow.Details? details
+function native.unwrap_envelope(bytes, request) end
+
+---@param bytes string
+---@param request moonstow.native.EnvelopeRequest
+---@param hosted_files? moonstow.Files|false
+---@return moonstow.Standing? standing, string? message, moonstow.Details? details
+function native.standing_of(bytes, request, hosted_files) end
+
+-- Holds the keys that one thread has stretched.
+---@return userdata
+function native.key_cache() end
+
+---@class moonstow.native.Powers
+---@field marker? string One that always calls for a signature.
+---@field names table<string, true> They call for one if they name functions.
+---@field format integer The latest among all the text's markers.
+
+-- Nothing if the text plainly has no such markers.
+---@param text string
+---@param from? integer
+---@return moonstow.native.Powers? powers, string? message, moonstow.Details? details
+function native.powers_of(text, from) end
+
+-- What a slot was seen to hold. With no bytes, that is not known.
+---@param bytes? string
+---@return userdata
+function native.sighting(bytes) end
+
+---@param bytes string
 ---@return boolean
 function native.is_utf8(bytes) end
 
@@ -35,28 +70,33 @@ function native.is_utf8(bytes) end
 ---@return boolean? foreign, string? message, moonstow.Details? details
 function native.is_foreign(bytes) end
 
--- "save" puts `data` in an envelope, and "replace" writes it as it is.
+-- "save" puts `data` in an envelope, "restore" puts it in a slot as it is, and "replace" in
+-- any file.
 ---@class moonstow.native.TaskRequest
----@field kind "save"|"replace"|"remove"
+---@field kind "save"|"restore"|"replace"|"remove"
 ---@field dir string
 ---@field name string
 ---@field data? string
 ---@field backups? integer
 ---@field accept_plain? boolean
----@field sets_aside? boolean Keeps an old file that is not a save of `version`, or is lossy.
+---@field sighting? userdata Of the slot, which the task brings up to date.
 ---@field lossy? boolean
 ---@field lossy_backup? string
 ---@field version? integer
 ---@field type? string
 ---@field meta? string Compact JSON.
 ---@field key? string
+---@field key_cache? userdata
+---@field salt? string
+---@field is_nested? boolean It was started from within a host's function.
+---@field signs? boolean
 ---@field compress? boolean
 ---@field pretty? boolean
 ---@field max_bytes? number
 
 ---@param request moonstow.native.TaskRequest
 ---@param hosted_files? moonstow.Files
----@return true? ok, string? message, moonstow.Details? details
+---@return true? ok, any notices_or_message, moonstow.Details? details
 function native.run_task(request, hosted_files) end
 
 -- The request must not change until the task is finished.
@@ -67,5 +107,5 @@ function native.start_task(request) end
 ---@param handle userdata
 ---@param wait boolean
 ---@return boolean? ok False while the task is under way.
----@return string? message, moonstow.Details? details
+---@return any notices_or_message, moonstow.Details? details
 function native.finish_task(handle, wait) end

@@ -40,3 +40,7 @@ function native.is_terminal(stream) end
 ---@param count integer
 ---@return string? bytes, string? message, moonstow.Details? details
 function native.random_bytes(count) end
+
+---@param path string
+---@return moonstow.FileFacts? facts, string? message, moonstow.Details? details
+function native.file_facts(path) end

@@ -17,6 +17,7 @@ local errors = {}
 ---| "MigrationFailed"
 ---| "ScriptError"
 ---| "ResourceUnavailable"
+---| "Untrusted"
 
 ---@class moonstow.Details
 ---@field code moonstow.Code
@@ -24,6 +25,8 @@ local errors = {}
 ---@field line? integer
 ---@field column? integer
 ---@field backup_available? boolean
+---@field earlier? string The slot whose background save has failed, if that is all that did.
+---@field job? moonstow.Job With `earlier`, the job that `save_async` has started.
 ---@field module? string The module whose script or function is at fault.
 
 -- The results of a call that has failed.

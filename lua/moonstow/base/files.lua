@@ -13,13 +13,19 @@ local tables = require "moonstow.base.tables"
 ---@field remove? fun(path: string): any, string?
 ---@field rename? fun(from: string, to: string): any, string?
 ---@field make_dir? fun(dir: string): any, string?
+---@field time? fun(path: string): number?, string? Of its last change, as `os.time` counts.
+
+---@class moonstow.FileFacts
+---@field size integer
+---@field time? number
 
 ---@class moonstow.Files
 ---@field read fun(path: string, max_bytes?: number): string?, string?, moonstow.Details?
 ---@field read_start? fun(path: string, count: integer): string?, string?, moonstow.Details?
 ---@field list fun(dir: string): string[]?, string?, moonstow.Details? Sorted by byte.
 ---@field kind fun(path: string): "file"|"directory"|nil, string?, moonstow.Details?
----@field hosted? boolean The rest are a host's alone: the core writes to the OS by itself.
+---@field facts fun(path: string): moonstow.FileFacts?, string?, moonstow.Details?
+---@field hosted? moonstow.HostFiles The rest are a host's alone: the core writes to the OS.
 ---@field write? fun(path: string, bytes: string): any, string?, moonstow.Details?
 ---@field remove? fun(path: string): any, string?, moonstow.Details?
 ---@field rename? fun(from: string, to: string): any, string?, moonstow.Details?
@@ -35,6 +41,7 @@ local HOST_FUNCTIONS = {
   remove = "function",
   rename = "function",
   make_dir = "function",
+  time = "function",
 }
 
 -- C would take a zero byte for the end of the path, and so reach another file.
@@ -62,6 +69,7 @@ local function system_files()
     read_start = refusing_zeros(native.read_file_start),
     list = refusing_zeros(list_folder),
     kind = refusing_zeros(native.file_kind),
+    facts = refusing_zeros(native.file_facts),
   }
 end
 
@@ -150,12 +158,18 @@ local function hosted_files(host)
     error("host.files: " .. err, 0)
   end
   ---@type table<string, any>
-  local hosted = { hosted = true }
+  local hosted = { hosted = host }
   for name in pairs(HOST_FUNCTIONS) do
     if REQUIRED_CALLS[name] and not host[name] then
       error(("host.files: the function '%s' is missing"):format(name), 0)
     end
     hosted[name] = host[name] and host_function(host, name)
+  end
+  function hosted.facts(path)
+    local bytes, message, details = hosted.read(path)
+    return bytes and { size = #bytes, time = hosted.time and tonumber((hosted.time(path))) },
+      message,
+      details
   end
   return hosted
 end

@@ -11,6 +11,7 @@ local errors = require "moonstow.base.errors"
 ---@field uses? table<string, table<string, true>> The types of each mod that it has met.
 ---@field blamed? string The module whose function is running, or has just failed.
 -- Of a save:
+---@field signs? boolean Its text has a marker that calls for a signature.
 ---@field drop? table<string, true> The modules whose kept data it leaves out.
 ---@field kept_copies? table<table, table> What it writes for each table of kept data.
 ---@field closure_memo? table

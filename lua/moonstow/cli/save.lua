@@ -82,7 +82,7 @@ function Save.key(key_file)
 end
 
 local function from_bytes(bytes, options)
-  local described = check(envelope.describe(bytes, options))
+  local described = check(envelope.describe(check(envelope.unwrap(bytes, options)), options))
   local damage = errors.of(envelope.verify(described, options))
   return setmetatable(
     { bytes = bytes, envelope = described, options = options, damage = damage },
@@ -136,7 +136,7 @@ end
 
 ---@return any meta
 function Save:meta()
-  return self.envelope.meta_from and decode(self.envelope.text, self.options.source).meta
+  return self.envelope.meta_from and decode(self.envelope.labels, self.options.source).meta
 end
 
 -- Raises unless the data decrypts, inflates and parses, and its markers make sense.

@@ -19,7 +19,11 @@ local native = require "moonstow.native"
 ---@field type? string
 ---@field compressed boolean
 ---@field encrypted boolean
----@field meta_from? integer Where in `text` the value of "meta" starts.
+---@field salt? string With its quotes.
+---@field locked? boolean There is no key that opens its labels, or the file that it wraps.
+---@field signed? boolean
+---@field labels? string The object with "meta" and "uses": `text`, unless they are encrypted.
+---@field meta_from? integer Where in `labels` the value of "meta" starts.
 ---@field uses_from? integer
 ---@field data_from? integer
 ---@field data_size? integer
@@ -33,6 +37,9 @@ local native = require "moonstow.native"
 ---@field any_file? boolean It comes from no slot, so with no envelope it need not be a save.
 
 local envelope = {}
+
+-- For the calls on this thread. The worker has its own.
+envelope.key_cache = native.key_cache()
 
 local RESEAL = "; after an edit by hand, `moonstow seal` makes the file valid again"
 
@@ -65,10 +72,24 @@ end
 ---@return moonstow.native.EnvelopeRequest
 local function request_of(options)
   local limits = options.limits or {}
-  return { key = options.key, max_bytes = limits.bytes, max_depth = limits.depth }
+  return {
+    key = options.key,
+    key_cache = envelope.key_cache,
+    verifies = options.verify ~= false and not options.any_file,
+    max_bytes = limits.bytes,
+    max_depth = limits.depth,
+  }
 end
 
--- Needs no key. A wrong checksum is a `state`, not a failure.
+-- The file that these bytes wrap, if they do and the key opens them; or else the same bytes.
+---@param bytes string
+---@param options moonstow.EnvelopeOptions
+---@return string? bytes, string? message, moonstow.Details? details
+function envelope.unwrap(bytes, options)
+  return placed(options, native.unwrap_envelope(bytes, request_of(options)))
+end
+
+-- Needs a key only for the labels. A wrong checksum is a `state`, not a failure.
 ---@param bytes string
 ---@param options moonstow.EnvelopeOptions
 ---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
@@ -125,6 +146,39 @@ function envelope.payload(described, options)
   end
   local json, message, details = unpack_data(described, options)
   return json and { text = json }, message, details
+end
+
+-- Fails if the labels are out of reach.
+---@param described moonstow.Envelope
+---@param options moonstow.EnvelopeOptions
+---@return moonstow.Envelope? described, string? message, moonstow.Details? details
+function envelope.need_labels(described, options)
+  if not described.locked then
+    return described
+  end
+  local err = options.key and "the key is wrong, or the save is damaged or was edited"
+  return refuse("DecryptFailed", options, err or "the save is encrypted, and no key was given")
+end
+
+---@param described moonstow.Envelope One that has meta.
+---@return moonstow.Payload
+function envelope.meta(described)
+  return { text = described.labels, from = described.meta_from }
+end
+
+-- What the keys of a folder say of a save. src/core/signature.h has the meanings.
+---@alias moonstow.Standing "signed"|"earlier"|"unsigned"|"mismatch"|"damaged key"
+
+---@param save moonstow.OpenedSave
+---@param dir string
+---@param files moonstow.Files
+---@param key? string
+---@return moonstow.Standing? standing, string? message, moonstow.Details? details
+function envelope.standing(save, dir, files, key)
+  local options = { source = save.source, key = key }
+  local request = request_of(options)
+  request.dir, request.unpacked = dir, not save.payload.from and save.payload.text or nil
+  return placed(options, native.standing_of(save.envelope.text, request, files.hosted and files))
 end
 
 -- The file with the right checksum, in UTF-8, and indented if it was. Needs no key, but cannot make

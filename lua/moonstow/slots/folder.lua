@@ -1,8 +1,9 @@
 -- The files of a folder of slots: finding them, reading them, and turning to their backups.
+local Ledger = require "moonstow.slots.ledger"
+local base64 = require "moonstow.base64"
 local envelope = require "moonstow.slots.envelope"
 local errors = require "moonstow.base.errors"
 local import = require "moonstow.slots.import"
-local losses = require "moonstow.slots.losses"
 local native = require "moonstow.native"
 local slot_names = require "moonstow.slots.names"
 local store = require "moonstow.slots.store"
@@ -15,12 +16,19 @@ local tables = require "moonstow.base.tables"
 ---@field files moonstow.Files
 ---@field limits moonstow.Limits
 ---@field key? string
+---@field salt? string Once it has been chosen.
 ---@field accept_plain? boolean
 ---@field import? moonstow.Import
 local Folder = {}
 Folder.__index = Folder
 
 local HEAD_BYTES = 4096
+local SHORTEST_UNSTRETCHED_KEY = 32
+local SALT_BYTES = 18
+
+-- For the folders that have none yet, so that a process stretches a key once.
+---@type string?
+local spare_salt
 
 -- Failures that lie with this one file. The rest, such as a wrong key or a newer game, are no
 -- reason to take a player back to an older save.
@@ -40,6 +48,11 @@ function Folder.new(dir, stow, given)
     accept_plain = given.accept_plain,
     import = given.import,
   }, Folder)
+end
+
+---@return moonstow.Ledger
+function Folder:ledger()
+  return Ledger.of(self.files, self.dir)
 end
 
 ---@param file string
@@ -86,13 +99,22 @@ function Folder:slots()
   return tables.sorted(slots)
 end
 
--- Reads a file, describes it with one of `envelope`'s two functions, and verifies it. A file that
--- is for `import` to read is only called "imported" here, with its bytes as `text`.
+---@param file string
+---@return string? bytes, string? message, moonstow.Details? details
+function Folder:read(file)
+  return self.files.read(self:path(file), self.limits.bytes)
+end
+
+-- Describes a file with one of `envelope`'s two functions, and verifies it. A file that is for
+-- `import` to read is only called "imported" here, with its bytes as `text`.
 ---@param describe function
 ---@param options moonstow.EnvelopeOptions
+---@param bytes string? With the message and details, the results of `Folder:read`.
 ---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
-function Folder:describe(describe, options)
-  local bytes, message, details = self.files.read(options.source, self.limits.bytes)
+function Folder:describe(describe, options, bytes, message, details)
+  if bytes then
+    bytes, message, details = envelope.unwrap(bytes, options)
+  end
   if not bytes then
     return nil, message, details
   end
@@ -109,9 +131,10 @@ end
 
 -- Reads little more than what precedes the data, if the file system can.
 ---@param file string
+---@param options moonstow.EnvelopeOptions
 ---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
-function Folder:head(file)
-  local options, count = self:options(file, false), HEAD_BYTES
+function Folder:read_head(file, options)
+  local count = HEAD_BYTES
   while self.files.read_start and count < self.limits.bytes do
     local bytes = self.files.read_start(options.source, count)
     local described = bytes and envelope.describe_head(bytes, options)
@@ -122,7 +145,40 @@ function Folder:head(file)
     end
     count = count * 4
   end
-  return self:describe(envelope.describe_head, options)
+  return self:describe(envelope.describe_head, options, self:read(file))
+end
+
+-- The same, with its labels open.
+---@param file string
+---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
+function Folder:head(file)
+  local options = self:options(file, false)
+  local head, message, details = self:read_head(file, options)
+  if not head then
+    return nil, message, details
+  end
+  return envelope.need_labels(head, options)
+end
+
+-- A short key is stretched, which is slow. So a folder's saves share a salt, and a load menu
+-- stretches the key once.
+---@return string? salt, string? message, moonstow.Details? details
+function Folder:choose_salt()
+  if self.salt or not self.key or #self.key >= SHORTEST_UNSTRETCHED_KEY then
+    return self.salt
+  end
+  for _, slot in ipairs(self:slots() or tables.NONE) do
+    local file = slot_names.file(slot)
+    local head = self:read_head(file, { source = self:path(file), verify = false })
+    self.salt = head and head.salt and head.salt:match('^"[%w+/]+"$')
+    if self.salt then
+      return self.salt
+    end
+  end
+  local random, message, details = native.random_bytes(SALT_BYTES)
+  spare_salt = spare_salt or random and ('"%s"'):format(base64.encode(random))
+  self.salt = spare_salt
+  return self.salt, message, not self.salt and details or nil
 end
 
 ---@class moonstow.OpenedSave
@@ -134,10 +190,15 @@ end
 
 ---@param file string
 ---@param verify? boolean
+---@param ledger? moonstow.Ledger To note what was read in.
 ---@return moonstow.OpenedSave? save, string? message, moonstow.Details? details
-function Folder:open(file, verify)
+function Folder:open(file, verify, ledger)
   local options = self:options(file, verify)
-  local described, message, details = self:describe(envelope.describe, options)
+  local bytes, err, why = self:read(file)
+  if ledger and (bytes or why and why.code == "FileNotFound") then
+    ledger:note_read(file, bytes or "")
+  end
+  local described, message, details = self:describe(envelope.describe, options, bytes, err, why)
   if not described then
     return nil, message, details
   elseif described.state == "imported" then
@@ -154,13 +215,15 @@ end
 -- The newest backup that is intact, which takes no key to tell. The message and details are those
 -- of a newer one that could not be read, and so may be intact too.
 ---@param file string
----@return moonstow.Envelope? backup, string? message, moonstow.Details? details
+---@return string? bytes, string? message, moonstow.Details? details
 function Folder:intact_backup(file)
   local names, message, details = self:names()
   for _, backup in ipairs(slot_names.backups(file, names or {})) do
-    local described, err, why = self:describe(envelope.describe, self:options(backup))
+    local bytes, err, why = self:read(backup)
+    local described
+    described, err, why = self:describe(envelope.describe, self:options(backup), bytes, err, why)
     if described and (described.state ~= "imported" or self:open(backup)) then
-      return described, message, details
+      return bytes, message, details
     elseif why and why.code ~= "Corrupt" then
       message, details = err, why
     end
@@ -187,11 +250,12 @@ end
 ---@param options { recover: boolean?, verify: boolean? }
 ---@return moonstow.OpenedSave? save, string? message, moonstow.Details? details
 function Folder:open_or_recover(file, options)
-  local save, message, details = self:open(file, options.verify)
+  local ledger = self:ledger()
+  local save, message, details = self:open(file, options.verify, ledger)
   if not details then
     return save
   elseif details.code ~= "Corrupt" and details.code ~= "FileNotFound" then
-    losses.note(self, file, file)
+    ledger:note_loss(file, file)
   end
   if options.recover and DAMAGE[details.code] then
     save = self:open_backup(file, tostring(message))
@@ -207,18 +271,20 @@ end
 ---@param request moonstow.native.TaskRequest
 ---@return fun() on_durable
 function Folder:protect(request)
-  if losses.find(self, request.name) then
+  local ledger = self:ledger()
+  if ledger:loss(request.name) then
     store.settle(request.name) -- a save that is under way may be setting it aside
   end
-  local loss, forget = losses.find(self, request.name)
-  request.sets_aside = true
-  tables.assign(request, loss or {})
+  local loss, forget = ledger:loss(request.name)
+  request.sighting, request.key, request.accept_plain =
+    ledger:sighting(request.name), self.key, self.accept_plain
+  tables.assign(request, loss)
   return forget
 end
 
 ---@param file string
 ---@param version integer The game's.
----@return true? ok, string? message, moonstow.Details? details
+---@return true? ok, (string|moonstow.Report)? message_or_report, moonstow.Details? details
 function Folder:restore(file, version)
   local backup, message, details = self:intact_backup(file)
   if message then
@@ -227,14 +293,14 @@ function Folder:restore(file, version)
     return errors.fail("FileNotFound", "%s has no intact backup", self:path(file))
   end
   local request =
-    { kind = "replace", dir = self.dir, name = file, data = backup.text, version = version }
+    { kind = "restore", dir = self.dir, name = file, data = backup, version = version }
   local on_durable = self:protect(request)
-  message, details = select(2, store.run(self.files, request))
-  if message then
-    return nil, message, details
+  local ok, notices, why = store.run(self.files, request)
+  if not ok then
+    return nil, notices, why
   end
   on_durable()
-  return true
+  return store.success(notices)
 end
 
 -- The slot goes last, so that an interrupted delete never leaves only an older save.
@@ -249,7 +315,7 @@ function Folder:delete(file)
   for _, name in ipairs(slot_names.set_aside(file, names)) do
     doomed[#doomed + 1] = name
   end
-  local _, forget_loss = losses.find(self, file)
+  local _, forget_loss = self:ledger():loss(file)
   local kind, err, why = self.files.kind(self:path(file))
   if err then
     return nil, err, why
@@ -265,6 +331,7 @@ function Folder:delete(file)
     end
   end
   forget_loss()
+  self:ledger():note_read(file, "")
   return true
 end
 

@@ -1,5 +1,6 @@
 -- Which names a slot may have, and what its files are called.
 local native = require "moonstow.native"
+local tables = require "moonstow.base.tables"
 
 local slot_names = {}
 
@@ -9,6 +10,16 @@ local DEVICES = { con = true, prn = true, aux = true, nul = true }
 DEVICES["conin$"], DEVICES["conout$"] = true, true
 for digit in ("0123456789¹²³"):gmatch("\194?.") do
   DEVICES["com" .. digit], DEVICES["lpt" .. digit] = true, true
+end
+
+-- How the files of a folder's keys start, as src/core/signature.c spells it.
+local KEY_FILE = "^moonstow%-key%-"
+
+-- Whether Windows takes a file of this name for a device.
+---@param name string
+---@return boolean
+function slot_names.is_device(name)
+  return DEVICES[name:match("^[^.]*"):gsub(" +$", ""):lower()] == true
 end
 
 -- Why `slot` is not a bare file name on every OS, or nil if it is one.
@@ -21,7 +32,7 @@ function slot_names.error_in(slot)
     return ("a slot's name takes 1 to %d bytes, and this one has %d"):format(MAX_BYTES, #slot)
   elseif not native.is_utf8(slot) then
     return "a slot's name must be UTF-8"
-  elseif slot:find("[\1-\31\127]") or slot:find("\0", 1, true) then
+  elseif slot:find("[\1-\31\127]") or slot:find("\0", 1, true) or slot:find("\194[\128-\159]") then
     return "a slot's name cannot hold a control character"
   end
   local forbidden = slot:match('[<>:"/\\|?*]')
@@ -29,8 +40,12 @@ function slot_names.error_in(slot)
     return ("the slot name '%s' cannot hold '%s'"):format(slot, forbidden)
   elseif slot:find("[. ]$") then
     return ("the slot name '%s' cannot end with a dot or a space"):format(slot)
-  elseif DEVICES[slot:match("^[^.]*"):gsub(" +$", ""):lower()] then
+  elseif slot_names.is_device(slot) then
     return ("the slot name '%s' is that of a device on Windows"):format(slot)
+  elseif slot:find("^%._") then
+    return ("the slot name '%s' cannot start with '._', as macOS's own files do"):format(slot)
+  elseif slot:lower():find(KEY_FILE) then
+    return ("the slot name '%s' is kept for the folder's keys"):format(slot)
   end
   return nil
 end
@@ -68,7 +83,7 @@ function slot_names.backups(file, names)
 end
 
 -- Why a file was set aside, as src/core/store.c spells it.
-local REASONS = { foreign = true, newer = true, older = true, lossy = true }
+local REASONS = tables.set { "foreign", "newer", "older", "damaged", "locked", "lossy", "changed" }
 
 -- Those of `names` that were set aside from `file`.
 ---@param file string

@@ -1,5 +1,6 @@
 -- Durable changes to files, at once or in the background. Those to one file keep their order
 -- throughout the Lua state.
+local envelope = require "moonstow.slots.envelope"
 local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
 local split_path = require("moonstow.base.files").split
@@ -13,14 +14,26 @@ local store = {}
 
 ---@class moonstow.Pending
 ---@field handle userdata|false
----@field file string
+---@field name string The file's.
+---@field file string Its identity.
+---@field ledger moonstow.Ledger
+---@field told boolean The game has asked for its outcome.
 ---@field on_durable fun(): moonstow.Report?
 ---@field outcome any[]|false
----@field next moonstow.Pending|false
+---@field report moonstow.Report|false
+---@field ticket true[] Whoever takes its one item concludes the job.
 
--- The ends of the list of background jobs that have not been reported yet.
----@type moonstow.Pending|false, moonstow.Pending|false
-local oldest, newest = false, false
+-- The background jobs that have not been concluded, oldest first. A finalizer or a hook may call in
+-- between any two steps, so this is changed only by single calls of C functions.
+---@type moonstow.Pending[]
+local pending = {}
+
+-- How many changes to hosts' files are under way, one within another.
+local hosted_depth = 0
+
+local NEVER_STARTED = {}
+
+local worker_key_cache = native.key_cache()
 
 -- One file can go by many paths, and its name may be matched in any case or Unicode form. Names
 -- that might be one file share an identity; taking two files for one costs only a wait.
@@ -32,14 +45,14 @@ end
 ---@param name? string
 ---@return moonstow.Pending?
 local function last_job_for(name)
-  local file, entry, found = name and identity(name), oldest, nil
-  while entry do
-    if not file or entry.file == file then
-      found = entry
+  local file = name and identity(name)
+  for index = #pending, 1, -1 do
+    local entry = pending[index]
+    if entry and entry.handle and (not file or entry.file == file) then
+      return entry
     end
-    entry = entry.next
   end
-  return found
+  return nil
 end
 
 -- Jobs finish in order, so this waits for the earlier ones too.
@@ -50,22 +63,49 @@ local function wait_for(entry)
   end
 end
 
--- Reports the jobs that have finished, oldest first. Never waits.
+-- The results of a save, which has a report only if the store or a listener has something to say.
+---@param notices string[]?
+---@param report moonstow.Report?
+---@return true, moonstow.Report?
+function store.success(notices, report)
+  if not (notices or report) then
+    return true
+  end
+  report = report or { warnings = {} }
+  for _, notice in ipairs(notices or {}) do
+    table.insert(report.warnings, notice)
+  end
+  return true, report
+end
+
+---@param entry moonstow.Pending
+---@return boolean
+local function has_outcome(entry)
+  if entry.handle and not entry.outcome then
+    local outcome = { native.finish_task(entry.handle, false) }
+    entry.outcome = outcome[1] ~= false and outcome or entry.outcome
+  end
+  return entry.outcome ~= false
+end
+
+-- For an entry that has its outcome.
+---@param entry moonstow.Pending
+local function conclude(entry)
+  if entry.outcome[1] then
+    entry.report = select(2, store.success(entry.outcome[2], entry.on_durable())) or false
+  else
+    table.insert(entry.ledger.untold, entry)
+  end
+end
+
+-- Concludes the jobs that have finished, oldest first. Never waits.
 function store.poll()
-  local final = newest -- a listener may start more
-  while oldest and final and not final.outcome do
-    local entry = oldest
-    local outcome = {
-      native.finish_task(entry.handle --[[@as userdata]], false),
-    }
-    if outcome[1] == false then
+  for _ = 1, #pending do -- a listener may start more
+    local entry = pending[1]
+    if not (entry and has_outcome(entry) and table.remove(entry.ticket)) then
       return
     end
-    oldest, newest = entry.next, entry.next and newest
-    entry.outcome, entry.next = outcome, false
-    if outcome[1] then
-      outcome[2] = entry.on_durable()
-    end
+    conclude(table.remove(pending, 1))
   end
 end
 
@@ -91,9 +131,10 @@ end
 
 ---@param files moonstow.Files
 ---@param request moonstow.native.TaskRequest
----@return true? ok, string? message, moonstow.Details? details
+---@return true? ok, any notices_or_message, moonstow.Details? details
 function store.run(files, request)
   wait_for(last_job_for(request.name))
+  request.key_cache = envelope.key_cache
   if not files.hosted then
     return native.run_task(request)
   end
@@ -101,17 +142,13 @@ function store.run(files, request)
   if not ok then
     return nil, message, details
   end
-  return native.run_task(request, files)
-end
-
--- The results of a save, which has a report only if a listener raised.
----@param report moonstow.Report?
----@return true, moonstow.Report?
-function store.success(report)
-  if report then
-    return true, report
+  request.is_nested, hosted_depth = hosted_depth > 0, hosted_depth + 1
+  local returned, result, notices, why = pcall(native.run_task, request, files)
+  hosted_depth = hosted_depth - 1
+  if not returned then
+    error(result, 0)
   end
-  return true
+  return result, notices, why
 end
 
 ---@param entry moonstow.Pending
@@ -119,15 +156,18 @@ end
 local function job_of(entry)
   return {
     done = function()
+      local is_done = has_outcome(entry)
       store.poll()
-      return entry.outcome ~= false
+      return is_done
     end,
     wait = function()
+      entry.told = true
       wait_for(entry)
+      has_outcome(entry)
       store.poll()
       local outcome = entry.outcome --[=[@as any[]]=]
       if outcome[1] then
-        return store.success(outcome[2])
+        return store.success(nil, entry.report or nil)
       end
       return nil, outcome[2], outcome[3]
     end,
@@ -137,31 +177,41 @@ end
 -- Allocates nothing once the job has started, so a lack of memory cannot lose track of it.
 local function enqueue(entry, request)
   request.dir = native.absolute_path(request.dir) or request.dir
-  entry.handle = native.start_task(request)
-  if newest then
-    newest.next = entry
+  request.key_cache = worker_key_cache
+  table.insert(pending, entry)
+  local started, handle = pcall(native.start_task, request)
+  if not started then
+    entry.outcome, entry.told = NEVER_STARTED, true
+    error(handle, 0)
   end
-  oldest, newest = oldest or entry, entry
+  entry.handle = handle
 end
 
 -- Takes over `request`. `on_durable` runs on this thread, when the job is next polled.
 ---@param files moonstow.Files
 ---@param request moonstow.native.TaskRequest
 ---@param on_durable fun(): moonstow.Report?
+---@param ledger moonstow.Ledger It is told of a failure.
 ---@return moonstow.Job
-function store.start(files, request, on_durable)
-  local file = identity(request.name)
-  local entry =
-    { handle = false, file = file, on_durable = on_durable, outcome = false, next = false }
+function store.start(files, request, on_durable, ledger)
+  local entry = {
+    handle = false,
+    name = request.name,
+    file = identity(request.name),
+    ledger = ledger,
+    on_durable = on_durable,
+    outcome = false,
+    told = false,
+    report = false,
+    ticket = { true },
+  }
   local job = job_of(entry)
   if not files.hosted then
     enqueue(entry, request)
     return job
   end
   entry.outcome = { store.run(files, request) } -- only this thread may call the host's functions
-  if entry.outcome[1] then
-    entry.outcome[2] = on_durable()
-  end
+  conclude(entry)
   return job
 end
 

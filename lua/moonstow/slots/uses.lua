@@ -29,7 +29,7 @@ end
 ---@return moonstow.Uses
 function uses.read(stow, described)
   local stored = described.uses_from
-    and transfer.to_data(stow, described.text, { from = described.uses_from })
+    and transfer.to_data(stow, described.labels, { from = described.uses_from })
   stored = type(stored) == "table" and stored or tables.NONE
   local found = { modules = {}, module_of = {}, revision = stored.revision or 0 }
   for module, types in pairs(type(stored.modules) == "table" and stored.modules or tables.NONE) do

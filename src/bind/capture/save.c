@@ -119,6 +119,10 @@ static void run(void *argument) {
   if (!end_snapshot(&capture->snapshot)) msl_raise_memory(&capture->job);
   bool for_later = task->purpose == SNAPSHOT || task->purpose == UNDO;
   if (!for_later || may_not_print(task)) format(task);
+  if (task->formatting.signs && lua_istable(capture->job.L, MSL_SESSION)) {
+    lua_pushboolean(capture->job.L, true);
+    lua_setfield(capture->job.L, MSL_SESSION, "signs");
+  }
   if (task->purpose == CHECK) {
     push_errors(task, &task->scanner);
   } else if (task->purpose == UNDO || !task->formatted) {

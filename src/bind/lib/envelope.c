@@ -1,12 +1,14 @@
 #include "bind/lib/envelope.h"
 
-#include "bind/vm/request.h"
+#include "bind/lib/host_folder.h"
 #include "bind/vm/result.h"
 #include "core/json_place.h"
+#include "core/os/os.h"
 #include "core/seal.h"
+#include "core/signature.h"
 #include "core/utf8.h"
 
-enum { BYTES = 1, REQUEST = 2 }; // the arguments of each function that takes a file
+enum { BYTES = 1, REQUEST, HOST_FILES }; // the arguments of each function that takes a file
 
 // All that a call allocates. It is a userdata, so raising cannot leak any of it.
 typedef struct {
@@ -67,6 +69,7 @@ static int with_envelope(lua_State *L, bool (*step)(lua_State *, workspace *)) {
   ms_span bytes;
   bytes.at = luaL_checklstring(L, BYTES, &bytes.size);
   luaL_checktype(L, REQUEST, LUA_TTABLE);
+  lua_settop(L, HOST_FILES);
   workspace *work = push_workspace(L);
   bool head_only = msl_request_flag(L, REQUEST, "head_only");
   bool ok = ms_envelope_scan(&work->envelope, bytes, head_only, &work->error) && step(L, work);
@@ -85,18 +88,20 @@ static bool check_syntax(lua_State *L, workspace *work) {
   return ms_envelope_check_syntax(&work->envelope, depth, &work->tape, &work->error);
 }
 
+static bool is_vouched(const ms_envelope *envelope) {
+  return envelope->state == MS_ENVELOPE_INTACT || envelope->state == MS_ENVELOPE_UNREAD;
+}
+
 // What the checksum vouches for needs no parsing here. Anything else may hold a syntax error, which
 // says more about the damage than a wrong checksum does.
 static bool read_header(lua_State *L, workspace *work) {
   const ms_envelope *envelope = &work->envelope;
-  bool vouched = envelope->state == MS_ENVELOPE_INTACT || envelope->state == MS_ENVELOPE_UNREAD;
-  if (!vouched && !check_syntax(L, work)) return false;
+  if (!is_vouched(envelope) && !check_syntax(L, work)) return false;
   return envelope->state == MS_ENVELOPE_ABSENT ||
          ms_envelope_read_header(envelope, &work->header, &work->error);
 }
 
-static bool set_type(lua_State *L, workspace *work) {
-  ms_span text = work->envelope.text;
+static bool set_type(lua_State *L, workspace *work, ms_span text) {
   ms_span type = work->envelope.members[MS_MEMBER_TYPE];
   ms_json_options options = {.max_bytes = SIZE_MAX, .max_depth = 1};
   if (!type.at) return true;
@@ -119,10 +124,36 @@ static void set_text(lua_State *L, const ms_envelope *envelope) {
   lua_setfield(L, -2, "text");
 }
 
-static void set_offset(lua_State *L, const char *name, const ms_envelope *envelope,
-                       ms_envelope_member member) {
-  const char *at = envelope->members[member].at;
-  if (at) set_count(L, name, (uint64_t)(at - envelope->text.at));
+static void set_offset(lua_State *L, const char *name, ms_span text, ms_span member) {
+  if (member.at) set_count(L, name, (uint64_t)(member.at - text.at));
+}
+
+static void set_string(lua_State *L, const char *name, ms_span text) {
+  if (!text.at) return;
+  lua_pushlstring(L, text.at, text.size);
+  lua_setfield(L, -2, name);
+}
+
+// Labels that the key does not open are no failure, since the rest can be told without it.
+static bool set_labels(lua_State *L, workspace *work) {
+  ms_envelope *envelope = &work->envelope;
+  const ms_span *members = envelope->members;
+  ms_key key = msl_request_key(L, REQUEST);
+  // A damaged salt would have the key stretched for nothing.
+  if (!is_vouched(envelope) && msl_request_flag(L, REQUEST, "verifies")) key = (ms_key){0};
+  if (!ms_envelope_unlock(envelope, key, &work->error)) {
+    set_flag(L, "locked", true);
+    return !ms_is_lack_of_memory(&work->error);
+  }
+  ms_span text = envelope->labels.data ? ms_span_of(&envelope->labels) : envelope->text;
+  envelope->labels.data ? (void)lua_pushlstring(L, text.at, text.size)
+                        : (void)lua_getfield(L, -1, "text");
+  lua_setfield(L, -2, "labels");
+  set_offset(L, "meta_from", text, members[MS_MEMBER_META]);
+  set_offset(L, "uses_from", text, members[MS_MEMBER_USES]);
+  set_flag(L, "locked", members[MS_MEMBER_WRAPS].at != NULL);
+  set_flag(L, "signed", members[MS_MEMBER_SIGNATURE].at != NULL);
+  return set_type(L, work, text);
 }
 
 static bool describe(lua_State *L, workspace *work) {
@@ -142,15 +173,14 @@ static bool describe(lua_State *L, workspace *work) {
   set_flag(L, "encrypted", work->header.encrypted);
   if (envelope->state == MS_ENVELOPE_ABSENT) return true;
   set_count(L, "format", work->header.format);
-  set_offset(L, "meta_from", envelope, MS_MEMBER_META);
-  set_offset(L, "uses_from", envelope, MS_MEMBER_USES);
-  set_offset(L, "data_from", envelope, MS_MEMBER_DATA);
+  set_string(L, "salt", envelope->members[MS_MEMBER_SALT]);
+  set_offset(L, "data_from", envelope->text, envelope->members[MS_MEMBER_DATA]);
   set_count(L, "data_size", envelope->members[MS_MEMBER_DATA].size);
-  return set_type(L, work);
+  return set_labels(L, work);
 }
 
 static bool unpack(lua_State *L, workspace *work) {
-  ms_span key = msl_request_span(L, REQUEST, "key");
+  ms_key key = msl_request_key(L, REQUEST);
   if (!ms_envelope_unpack(&work->envelope, key, max_bytes(L), &work->out, &work->error)) {
     return false;
   }
@@ -168,6 +198,57 @@ static bool reseal(lua_State *L, workspace *work) {
   }
   msl_push_and_free(L, &work->out);
   return true;
+}
+
+static bool find_standing(lua_State *L, workspace *work, ms_standing *standing) {
+  ms_envelope *envelope = &work->envelope;
+  const char *dir = msl_request_span(L, REQUEST, "dir").at;
+  ms_span data = msl_request_span(L, REQUEST, "unpacked");
+  if (!data.at) data = envelope->members[MS_MEMBER_DATA];
+  if (lua_istable(L, HOST_FILES)) {
+    ms_folder *folder = msl_push_host_folder(L, HOST_FILES, dir);
+    return ms_find_standing(folder, envelope, data, standing, &work->error);
+  }
+  ms_os_folder opened;
+  if (!ms_os_folder_open(&opened, dir, &work->error)) return false;
+  bool ok = ms_find_standing(&opened.folder, envelope, data, standing, &work->error);
+  ms_os_folder_close(&opened);
+  return ok;
+}
+
+static bool push_standing(lua_State *L, workspace *work) {
+  static const char *const names[] = {
+      [MS_STANDING_SIGNED] = "signed",           [MS_STANDING_EARLIER] = "earlier",
+      [MS_STANDING_UNSIGNED] = "unsigned",       [MS_STANDING_MISMATCH] = "mismatch",
+      [MS_STANDING_DAMAGED_KEY] = "damaged key",
+  };
+  ms_standing standing = MS_STANDING_UNSIGNED;
+  if (!ms_envelope_unlock(&work->envelope, msl_request_key(L, REQUEST), &work->error) ||
+      !find_standing(L, work, &standing))
+    return false;
+  lua_pushstring(L, names[standing]);
+  return true;
+}
+
+static int standing_of(lua_State *L) {
+  return with_envelope(L, push_standing);
+}
+
+static int unwrap_envelope(lua_State *L) {
+  ms_span bytes;
+  bytes.at = luaL_checklstring(L, BYTES, &bytes.size);
+  ms_key key = msl_request_key(L, REQUEST);
+  ms_buffer *file = msl_push_buffer(L);
+  ms_error error;
+  *file = ms_borrow(bytes);
+  if (!ms_envelope_unwrap(file, key, &error)) return msl_failure_from(L, &error);
+  file->borrowed ? lua_pushvalue(L, BYTES) : msl_push_and_free(L, file);
+  return 1;
+}
+
+static int new_key_cache(lua_State *L) {
+  *(ms_key_cache *)lua_newuserdata(L, sizeof(ms_key_cache)) = (ms_key_cache){0};
+  return 1;
 }
 
 static int describe_envelope(lua_State *L) {
@@ -194,6 +275,9 @@ void msl_open_envelope(lua_State *L) {
       {"describe_envelope", describe_envelope},
       {"unpack_envelope", unpack_envelope},
       {"reseal_envelope", reseal_envelope},
+      {"unwrap_envelope", unwrap_envelope},
+      {"standing_of", standing_of},
+      {"key_cache", new_key_cache},
       {"is_utf8", is_utf8},
       {NULL, NULL},
   };

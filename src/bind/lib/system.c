@@ -31,8 +31,8 @@ static int list_folder(lua_State *L) {
   if (!ms_os_list(path, names, &error)) return msl_failure_from(L, &error);
   lua_newtable(L);
   int count = 0;
-  for (size_t at = 0; at < names->size; at += strlen(names->data + at) + 1) {
-    lua_pushstring(L, names->data + at);
+  MS_FOR_EACH_NAME(name, *names) {
+    lua_pushstring(L, name);
     msl_rawseti(L, -2, ++count);
   }
   ms_buffer_free(names);
@@ -45,6 +45,18 @@ static int file_kind(lua_State *L) {
   if (!ms_os_kind_of(luaL_checkstring(L, 1), &kind, &error)) return msl_failure_from(L, &error);
   static const char *const names[] = {[MS_OS_FILE] = "file", [MS_OS_DIRECTORY] = "directory"};
   lua_pushstring(L, names[kind]);
+  return 1;
+}
+
+static int file_facts(lua_State *L) {
+  ms_os_facts facts;
+  ms_error error;
+  if (!ms_os_facts_of(luaL_checkstring(L, 1), &facts, &error)) return msl_failure_from(L, &error);
+  lua_createtable(L, 0, 2);
+  msl_pushint64(L, facts.size);
+  lua_setfield(L, -2, "size");
+  lua_pushnumber(L, facts.time);
+  lua_setfield(L, -2, "time");
   return 1;
 }
 
@@ -86,11 +98,17 @@ static int random_bytes(lua_State *L) {
 
 void msl_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"read_file", read_file},         {"read_file_start", read_file_start},
-      {"list_folder", list_folder},     {"file_kind", file_kind},
-      {"absolute_path", absolute_path}, {"clock", clock_seconds},
-      {"random_bytes", random_bytes},   {"sleep", sleep_for},
-      {"is_terminal", is_terminal},     {NULL, NULL},
+      {"read_file", read_file},
+      {"read_file_start", read_file_start},
+      {"list_folder", list_folder},
+      {"file_kind", file_kind},
+      {"absolute_path", absolute_path},
+      {"clock", clock_seconds},
+      {"random_bytes", random_bytes},
+      {"sleep", sleep_for},
+      {"is_terminal", is_terminal},
+      {"file_facts", file_facts},
+      {NULL, NULL},
   };
   msl_setfuncs(L, functions);
   lua_pushliteral(L, MS_OS_SEPARATORS);

@@ -1,19 +1,22 @@
 #include "bind/lib/tasks.h"
 
+#include "bind/lib/envelope.h"
 #include "bind/lib/host_folder.h"
 #include "bind/objects/snapshot.h"
 #include "bind/vm/request.h"
 #include "bind/vm/result.h"
 #include "core/queue.h"
-#include "core/verdict.h"
 
 // Its address is the queue's key in the registry. The queue's user value maps each task that is
 // under way to its request, which keeps alive the strings that the thread reads.
 static const char queue_key = 0;
 
 static ms_task_kind read_kind(lua_State *L, int request) {
-  static const char *const kinds[] = {
-      [MS_TASK_SAVE] = "save", [MS_TASK_REPLACE] = "replace", [MS_TASK_REMOVE] = "remove", NULL};
+  static const char *const kinds[] = {[MS_TASK_SAVE] = "save",
+                                      [MS_TASK_RESTORE] = "restore",
+                                      [MS_TASK_REPLACE] = "replace",
+                                      [MS_TASK_REMOVE] = "remove",
+                                      NULL};
   lua_getfield(L, request, "kind");
   int kind = luaL_checkoption(L, -1, NULL, kinds);
   lua_pop(L, 1);
@@ -23,14 +26,18 @@ static ms_task_kind read_kind(lua_State *L, int request) {
 static ms_task read_task(lua_State *L, int request) {
   size_t max_bytes = msl_request_count(L, request, "max_bytes", MS_DEFAULT_MAX_BYTES);
   size_t version = msl_request_count(L, request, "version", 0);
+  ms_task_kind kind = read_kind(L, request);
+  ms_key key = msl_request_key(L, request);
+  ms_span salt = msl_request_span(L, request, "salt");
   return (ms_task){
-      .kind = read_kind(L, request),
+      .kind = kind,
       .dir = msl_request_span(L, request, "dir").at,
       .slot = {.name = msl_request_span(L, request, "name").at,
                .backups = msl_request_count(L, request, "backups", 0),
-               .accept_plain = msl_request_flag(L, request, "accept_plain"),
-               .sets_aside = msl_request_flag(L, request, "sets_aside"),
-               .version = version,
+               .reader = {version, msl_request_flag(L, request, "accept_plain"), key},
+               .sighting = msl_request_userdata(L, request, "sighting"),
+               .conceals = kind == MS_TASK_SAVE && key.text.at,
+               .salt = salt,
                .lossy = msl_request_flag(L, request, "lossy"),
                .lossy_backup = msl_request_span(L, request, "lossy_backup").at,
                // A save made under a higher limit still gets its backup.
@@ -40,11 +47,13 @@ static ms_task read_task(lua_State *L, int request) {
                    .meta = msl_request_span(L, request, "meta"),
                    .uses = msl_request_span(L, request, "uses"),
                    .data = msl_request_span(L, request, "data"),
-                   .key = msl_request_span(L, request, "key"),
+                   .key = key,
+                   .salt = salt,
                    .compress = msl_request_flag(L, request, "compress"),
                    .pretty = msl_request_flag(L, request, "pretty"),
                    .format = (int)msl_request_count(L, request, "format", 1),
                    .max_bytes = max_bytes},
+      .signs = msl_request_flag(L, request, "signs"),
       .max_depth = msl_request_count(L, request, "max_depth", MS_DEFAULT_MAX_DEPTH),
   };
 }
@@ -65,13 +74,31 @@ static ms_snapshot *snapshot_of(lua_State *L, int request) {
 
 static int push_outcome(lua_State *L, const ms_task *task) {
   if (task->error.code != MS_OK) return msl_failure_from(L, &task->error);
+  const ms_store_notices *notices = &task->notices;
   lua_pushboolean(L, true);
-  return 1;
+  if (!notices->changed.code && !notices->exposed.code) return 1;
+  lua_newtable(L);
+  if (notices->changed.code) {
+    lua_pushstring(L, notices->changed.message);
+    lua_rawseti(L, -2, 1);
+  }
+  if (notices->exposed.code) {
+    lua_pushfstring(L, "a copy of the slot could not be encrypted: %s", notices->exposed.message);
+    lua_rawseti(L, -2, notices->changed.code ? 2 : 1);
+  }
+  return 2;
+}
+
+// The task that this one has interrupted may have temporary files.
+static bool is_never_alone(ms_folder *folder) {
+  (void)folder;
+  return false;
 }
 
 static int run_task(lua_State *L) {
   ms_task task = read_task(L, 1);
   ms_folder *folder = lua_istable(L, 2) ? msl_push_host_folder(L, 2, task.dir) : NULL;
+  if (folder && msl_request_flag(L, 1, "is_nested")) folder->is_alone = is_never_alone;
   take_snapshot(&task, snapshot_of(L, 1));
   ms_task_run(&task, folder);
   return push_outcome(L, &task);
@@ -123,8 +150,16 @@ static int is_foreign(lua_State *L) {
   bytes.at = luaL_checklstring(L, 1, &bytes.size);
   ms_verdict verdict;
   ms_error error;
-  if (!ms_judge(&verdict, bytes, 0, false, &error)) return msl_failure_from(L, &error);
+  if (!ms_judge(&verdict, bytes, &(ms_reader){0}, &error)) return msl_failure_from(L, &error);
   lua_pushboolean(L, verdict.origin == MS_ORIGIN_FOREIGN);
+  return 1;
+}
+
+static int new_sighting(lua_State *L) {
+  ms_span bytes = {0};
+  bytes.at = lua_tolstring(L, 1, &bytes.size);
+  ms_sighting *sighting = lua_newuserdata(L, sizeof *sighting);
+  *sighting = bytes.at ? ms_sighting_of(bytes) : (ms_sighting){0};
   return 1;
 }
 
@@ -149,11 +184,8 @@ static void make_queue(lua_State *L) {
 
 void msl_open_tasks(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"run_task", run_task},
-      {"start_task", start_task},
-      {"finish_task", finish_task},
-      {"is_foreign", is_foreign},
-      {NULL, NULL},
+      {"run_task", run_task},     {"start_task", start_task}, {"finish_task", finish_task},
+      {"is_foreign", is_foreign}, {"sighting", new_sighting}, {NULL, NULL},
   };
   if (!get_queue(L)) make_queue(L);
   msl_setfuncs(L, functions);

@@ -20,6 +20,13 @@ static inline bool msl_request_flag(lua_State *L, int table, const char *name) {
   return flag;
 }
 
+static inline void *msl_request_userdata(lua_State *L, int table, const char *name) {
+  lua_getfield(L, table, name);
+  void *userdata = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return userdata;
+}
+
 static inline size_t msl_request_count(lua_State *L, int table, const char *name, size_t fallback) {
   size_t count = msl_getfield(L, table, name) == LUA_TNIL ? fallback : msl_to_byte_count(L, -1);
   lua_pop(L, 1);

@@ -116,6 +116,7 @@ bool ms_format(ms_formatting *formatting, const ms_snapshot *snapshot, ms_error 
   bool ok = try_to_print(&f);
   formatting->text = f.printer.out;
   formatting->number = f.printer.number;
+  formatting->signs = f.printer.signs;
   if (!ok && !formatting->met_error) {
     size_t offset = error->offset < f.printer.out.size ? error->offset : f.printer.out.size;
     formatting->stop.offset = offset;

@@ -27,6 +27,7 @@ typedef struct {
 
   ms_buffer text;      // after a failure, as far as it got
   int number;          // of the first format that has all its markers
+  bool signs;          // one of those calls for a signature
   ms_format_stop stop; // where it failed
   bool met_error;      // it failed on an error that the snapshot holds, and set no `ms_error`
   ms_buffer passed;    // of ms_format_stop

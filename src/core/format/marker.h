@@ -35,6 +35,13 @@ typedef enum {
   MS_MARKERS,
 } ms_marker;
 
+// What a marker lets a file do to the game, which decides whether its slot is signed.
+typedef enum {
+  MS_POWER_NONE,
+  MS_POWER_BY_NAME, // it wires or calls a function if it names one
+  MS_POWER_ALWAYS,  // it makes or wires code, or sets members of the program's own values
+} ms_power;
+
 typedef struct {
   const char *name;
   int format;     // the first that has it
@@ -42,6 +49,7 @@ typedef struct {
   bool alone;     // it is its object's only member
   bool in_data;   // plain data keeps it as an ordinary member
   bool in_tables; // it may stand in what loads as a plain table
+  ms_power power;
 } ms_marker_rule;
 
 enum { MS_ANY_VALUE = -1 };

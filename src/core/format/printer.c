@@ -143,7 +143,7 @@ static bool needs_escape(ms_printer *printer, ms_span name, bool data) {
   ms_marker marker = ms_marker_named(name.at, name.size);
   if (marker == MS_MARKERS) return name.size < 2 || name.at[1] != '$';
   const ms_marker_rule *rule = &ms_marker_rules[marker];
-  if (rule->format > printer->number) printer->number = rule->format;
+  ms_note_marker(printer, rule);
   return !rule->in_data;
 }
 

@@ -8,12 +8,14 @@
 #include <setjmp.h>
 
 #include "core/format/format.h"
+#include "core/format/marker.h"
 
 typedef struct {
   ms_buffer out;
   size_t nesting; // of brackets
   size_t max_bytes;
   int number; // of the format
+  bool signs;
   bool json;
   ms_error *error;
   jmp_buf failed;
@@ -77,6 +79,11 @@ MS_INLINE void ms_close_bracket(ms_printer *printer, char bracket) {
   out[0] = bracket;
   out[1] = ',';
   ms_advance_to(printer, out + 2);
+}
+
+static inline void ms_note_marker(ms_printer *printer, const ms_marker_rule *rule) {
+  if (rule->format > printer->number) printer->number = rule->format;
+  printer->signs |= rule->power != MS_POWER_NONE;
 }
 
 void ms_print_integer(ms_printer *printer, int64_t value);

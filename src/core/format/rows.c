@@ -117,7 +117,7 @@ static bool run_markers(ms_formatter *f, ms_frame *run) {
       return false;
     }
     const ms_marker_rule *rule = &ms_marker_rules[run->at[1]];
-    if (rule->format > f->printer.number) f->printer.number = rule->format;
+    ms_note_marker(&f->printer, rule);
     ms_print_char(&f->printer, '"');
     ms_print(&f->printer, rule->name, strlen(rule->name));
     ms_print_literal(&f->printer, "\":");

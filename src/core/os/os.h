@@ -18,6 +18,13 @@ typedef enum { MS_OS_NOTHING, MS_OS_FILE, MS_OS_DIRECTORY } ms_os_kind;
 
 bool ms_os_kind_of(const char *path, ms_os_kind *kind, ms_error *error);
 
+typedef struct {
+  uint64_t size;
+  double time; // of its last change, in seconds since 1970
+} ms_os_facts;
+
+bool ms_os_facts_of(const char *path, ms_os_facts *facts, ms_error *error);
+
 // Both fill an empty buffer, and leave a zero after its last byte. The first refuses a file of
 // more than `max_bytes` without reading it; the second stops after `count` bytes.
 bool ms_os_read(const char *path, size_t max_bytes, ms_buffer *out, ms_error *error);
@@ -28,7 +35,7 @@ bool ms_os_list(const char *path, ms_buffer *names, ms_error *error);
 
 // Fills an empty buffer with a terminated path that a change of working folder does not affect.
 bool ms_os_absolute(const char *path, ms_buffer *out, ms_error *error);
-// The same, with no "." or "..", and on POSIX no links, if the path exists.
+// The same, with no "." or "..", and on POSIX no links, as far as the path exists.
 bool ms_os_resolve(const char *path, ms_buffer *out, ms_error *error);
 
 enum { MS_OS_NAME_SIZE = 1024 };

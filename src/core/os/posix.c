@@ -18,6 +18,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "core/os/web.h"
@@ -91,6 +92,19 @@ bool ms_os_kind_of(const char *path, ms_os_kind *kind, ms_error *error) {
   if (stat(path, &status) != 0) return is_absent() || fail(error, "examine", by_path(path));
   if (S_ISREG(status.st_mode)) *kind = MS_OS_FILE;
   if (S_ISDIR(status.st_mode)) *kind = MS_OS_DIRECTORY;
+  return true;
+}
+
+bool ms_os_facts_of(const char *path, ms_os_facts *facts, ms_error *error) {
+  struct stat status;
+  if (stat(path, &status) != 0) return fail(error, "examine", by_path(path));
+#ifdef __APPLE__
+  struct timespec time = status.st_mtimespec;
+#else
+  struct timespec time = status.st_mtim;
+#endif
+  *facts =
+      (ms_os_facts){(uint64_t)status.st_size, (double)time.tv_sec + (double)time.tv_nsec / 1e9};
   return true;
 }
 
@@ -173,9 +187,25 @@ bool ms_os_absolute(const char *path, ms_buffer *out, ms_error *error) {
   return ms_buffer_append(out, path, strlen(path) + 1) || ms_fail_memory(error);
 }
 
+// As much of the path as exists is resolved, and the names that follow are added to that.
 bool ms_os_resolve(const char *path, ms_buffer *out, ms_error *error) {
-  char real[PATH_MAX];
-  return ms_os_absolute(realpath(path, real) ? real : path, out, error);
+  char start[PATH_MAX];
+  char real[PATH_MAX] = "";
+  size_t size = strlen(path);
+  if (size >= sizeof start) return ms_os_absolute(path, out, error);
+  for (memcpy(start, path, size + 1); !realpath(size ? start : ".", real); start[size] = '\0') {
+    if (!size) return ms_os_absolute(path, out, error);
+    while (--size && start[size - 1] != '/') continue;
+  }
+  bool ok = ms_buffer_append(out, real, strlen(real));
+  for (const char *name = path + size; ok && *name; name += strspn(name, "/")) {
+    size = strcspn(name, "/");
+    if (size != 1 || *name != '.') {
+      ok = (out->size == 1 || ms_buffer_append(out, "/", 1)) && ms_buffer_append(out, name, size);
+    }
+    name += size;
+  }
+  return (ok && ms_buffer_append(out, "", 1)) || ms_fail_memory(error);
 }
 
 static bool sync_descriptor(int descriptor) {
@@ -217,6 +247,15 @@ static void grant_access(int descriptor, const ms_os_access *access) {
   (void)fchmod(descriptor, (mode_t)access->mode);
 }
 
+// The system's own stamps move in steps of milliseconds, and would leave quick saves in no order.
+static bool stamp(int descriptor) {
+  struct timespec times[2];
+  if (clock_gettime(CLOCK_REALTIME, &times[0]) != 0) return true;
+  times[1] = times[0];
+  (void)futimens(descriptor, times);
+  return true;
+}
+
 static bool folder_write(ms_folder *folder, const char *name, const char *bytes, size_t size,
                          ms_error *error) {
   location file = within(folder, name);
@@ -225,8 +264,9 @@ static bool folder_write(ms_folder *folder, const char *name, const char *bytes,
       open_file(file, O_WRONLY | O_CREAT | O_EXCL, access->known ? access->mode : NEW_FILE);
   if (descriptor < 0) return fail_as(error, MS_IO_ERROR, "create", file);
   if (access->known) grant_access(descriptor, access);
-  bool ok = (write_bytes(descriptor, bytes, size) && sync_descriptor(descriptor)) ||
-            fail_as(error, MS_IO_ERROR, "write", file);
+  bool ok =
+      (write_bytes(descriptor, bytes, size) && stamp(descriptor) && sync_descriptor(descriptor)) ||
+      fail_as(error, MS_IO_ERROR, "write", file);
   if (close(descriptor) != 0 && ok && errno != EINTR) {
     return fail_as(error, MS_IO_ERROR, "write", file);
   }

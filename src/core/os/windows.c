@@ -193,6 +193,21 @@ bool ms_os_kind_of(const char *path, ms_os_kind *kind, ms_error *error) {
   return true;
 }
 
+bool ms_os_facts_of(const char *path, ms_os_facts *facts, ms_error *error) {
+  const double ticks_per_second = 1e7;
+  const double seconds_to_1970 = 11644473600.0; // from 1601
+  WIN32_FILE_ATTRIBUTE_DATA found;
+  wchar_t *wide = system_path(by_path(path));
+  bool ok = wide && GetFileAttributesExW(wide, GetFileExInfoStandard, &found);
+  release(wide);
+  if (!ok) return fail(error, "examine", by_path(path));
+  FILETIME time = found.ftLastWriteTime;
+  uint64_t ticks = (uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime;
+  facts->size = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow;
+  facts->time = (double)ticks / ticks_per_second - seconds_to_1970;
+  return true;
+}
+
 static DWORD next_transfer(size_t left) {
   return left < MAX_TRANSFER ? (DWORD)left : MAX_TRANSFER;
 }

@@ -38,6 +38,7 @@ function inspect.run(arguments)
     version = described.version,
     type = described.type,
     meta = save:meta(),
+    locked = described.locked or nil,
     encoding = encoding(described),
     checksum = CHECKSUMS[described.state],
     sizes = sizes,
@@ -68,8 +69,9 @@ function inspect.show(result, arguments)
   show_fact("file", ("%s (%d bytes)"):format(result.file, result.bytes))
   show_fact("format", result.format or "JSON with no envelope")
   show_fact("version", ("%.0f"):format(result.version))
-  show_fact("type", result.type or "none")
-  show_fact("meta", result.meta == nil and "none" or json.encode(result.meta))
+  local absent = result.locked and "encrypted" or "none"
+  show_fact("type", result.type or absent)
+  show_fact("meta", result.meta == nil and absent or json.encode(result.meta))
   show_fact("encoding", result.encoding)
   show_fact("checksum", result.checksum, result.format and result.checksum ~= "ok" and "red" or nil)
   local sizes, limit = result.sizes, arguments.all and math.huge or LARGEST

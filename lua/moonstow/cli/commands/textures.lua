@@ -3,6 +3,7 @@ local Save = require "moonstow.cli.save"
 local errors = require "moonstow.cli.errors"
 local files = require("moonstow.base.files").new()
 local moonstow = require "moonstow.init"
+local slot_names = require "moonstow.slots.names"
 local store = require "moonstow.slots.store"
 local terminal = require "moonstow.cli.terminal"
 local tree = require "moonstow.cli.tree"
@@ -27,7 +28,8 @@ local function stem(route, root)
       words[#words + 1] = tostring(key):gsub("[^%w_]+", "_")
     end
   end
-  return words[1] and table.concat(words, "-"):sub(1, LONGEST_NAME) or "image"
+  local name = words[1] and table.concat(words, "-"):sub(1, LONGEST_NAME) or "image"
+  return slot_names.is_device(name) and name .. "_" or name
 end
 
 -- Some file systems ignore case.

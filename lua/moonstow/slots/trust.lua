@@ -1,0 +1,89 @@
+-- Refuses a file that could wire the game's functions, unless its folder vouches for it.
+-- What a file could do is judged from its markers, and never from what its envelope claims.
+local envelope = require "moonstow.slots.envelope"
+local errors = require "moonstow.base.errors"
+local native = require "moonstow.native"
+local tables = require "moonstow.base.tables"
+local transfer = require "moonstow.transfer"
+local wording = require "moonstow.base.wording"
+
+local trust = {}
+
+local LAST_UNSIGNED_FORMAT = 2
+local LONGEST_NAME = 100
+
+local UNSIGNED = "it is not signed"
+
+---@type table<moonstow.Standing, string>
+local DOUBTS = {
+  earlier = UNSIGNED,
+  unsigned = UNSIGNED,
+  mismatch = "it was edited, or signed with a key that its folder does not have",
+  ["damaged key"] = "no key of its folder vouches for it, though one of those is damaged",
+}
+
+-- A name that the game does not have may be a loader's call, or one that a migration changes.
+local function may_be_code(stow, name)
+  local program = stow.settings.program
+  local value = program.resources:find(name)
+    or program.classes:find(name, transfer.compiler_of(stow).registry)
+  return type(value) == "nil" or type(value) == "function" or type(value) == "thread"
+end
+
+-- Why the text needs a signature, and the format of its markers.
+---@param stow moonstow.Engine
+---@param payload moonstow.Payload
+---@return string? reason, any format_or_message, moonstow.Details? details
+function trust.reason_to_sign(stow, payload)
+  local powers, message, details = native.powers_of(payload.text, payload.from)
+  if not powers then
+    return nil, message, details
+  elseif powers.marker then
+    return ("holds the game's code or its values (%s)"):format(powers.marker), powers.format
+  end
+  for _, name in ipairs(tables.sorted_keys(powers.names)) do
+    if may_be_code(stow, name) then
+      local shown = wording.shortened(name, LONGEST_NAME):gsub("%c", "?")
+      return ("names '%s', which may be a function"):format(shown), powers.format
+    end
+  end
+  return nil
+end
+
+---@param folder moonstow.SlotFolder
+---@param save moonstow.OpenedSave
+---@return moonstow.Standing?, string?, moonstow.Details?
+local function standing_of(folder, save)
+  return envelope.standing(save, folder.dir, folder.files, folder.key)
+end
+
+-- Fails with Untrusted if `part` of the save needs a signature that the save lacks.
+---@param folder moonstow.SlotFolder
+---@param save moonstow.OpenedSave
+---@param part moonstow.Payload Its data or its meta.
+---@return true? ok, string? message, moonstow.Details? details
+function trust.check(folder, save, part)
+  local standing = save.envelope.signed and standing_of(folder, save)
+  if standing == "signed" or save.envelope.state == "imported" then
+    return true
+  end
+  local reason, format, details = trust.reason_to_sign(folder.stow, part)
+  if details then
+    return nil, format, details
+  elseif not reason then
+    return true
+  elseif not standing then
+    local message
+    standing, message, details = standing_of(folder, save)
+    if not standing then
+      return nil, message, details
+    end
+  end
+  if standing == "signed" or (standing == "earlier" and format <= LAST_UNSIGNED_FORMAT) then
+    return true
+  end
+  local refusal = "the save %s, and %s; if the player trusts it, load with trust = true (%s)"
+  return errors.fail("Untrusted", refusal, reason, DOUBTS[standing], save.source)
+end
+
+return trust

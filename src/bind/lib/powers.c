@@ -1,0 +1,85 @@
+#include "bind/lib/powers.h"
+
+#include <string.h>
+
+#include "bind/vm/argument.h"
+#include "bind/vm/result.h"
+#include "core/format/marker.h"
+#include "core/span.h"
+
+enum { TEXT = 1, FROM, TAPE, POWERS, NAMES };
+
+static bool spells_power(const char *at, const char *end) {
+  const char *quote = memchr(at, '"', (size_t)(end - at) < 32 ? (size_t)(end - at) : 32);
+  ms_marker marker = quote ? ms_marker_named(at, (size_t)(quote - at)) : MS_MARKERS;
+  return marker != MS_MARKERS && ms_marker_rules[marker].power != MS_POWER_NONE;
+}
+
+// Spares most saves a parse. A marker is spelt either as it is or with a `\u` escape.
+static bool may_have_powers(ms_span text) {
+  const char *end = text.at + text.size;
+  for (const char *at = text.at; (at = memchr(at, '$', (size_t)(end - at))) != NULL; at++) {
+    if (spells_power(at, end)) return true;
+  }
+  for (const char *at = text.at; (at = memchr(at, '\\', (size_t)(end - at))) != NULL; at++) {
+    if (at[1] == 'u') return true;
+  }
+  return false;
+}
+
+// Returns the latest format among the object's markers.
+static int note_markers(lua_State *L, const ms_json_tape *tape, ms_json_node *object) {
+  int format = 1;
+  for (ms_json_node *key = object + 1; key < ms_json_skip(object); key = ms_json_skip(key + 1)) {
+    ms_marker marker = ms_marker_named(ms_json_string(tape, key), key->size);
+    if (marker == MS_MARKERS) continue;
+    const ms_marker_rule *rule = &ms_marker_rules[marker];
+    if (rule->format > format) format = rule->format;
+    if (rule->power == MS_POWER_BY_NAME && key[1].kind == MS_JSON_STRING) {
+      lua_pushlstring(L, ms_json_string(tape, key + 1), key[1].size);
+      lua_pushboolean(L, true);
+      lua_rawset(L, NAMES);
+    } else if (rule->power != MS_POWER_NONE) {
+      lua_pushstring(L, rule->name);
+      lua_setfield(L, POWERS, "marker");
+    }
+  }
+  return format;
+}
+
+static int free_tape(lua_State *L) {
+  ms_json_tape_free(lua_touserdata(L, 1));
+  return 0;
+}
+
+// A text that is not JSON has none, since it cannot load.
+static int powers_of(lua_State *L) {
+  ms_span text;
+  text.at = luaL_checklstring(L, TEXT, &text.size);
+  size_t from = lua_isnoneornil(L, FROM) ? 0 : msl_to_byte_count(L, FROM);
+  if (!may_have_powers(text)) return 0;
+  lua_settop(L, FROM);
+  ms_json_tape *tape = msl_push_owner(L, sizeof *tape, "moonstow.powers", free_tape);
+  ms_json_options options = {.max_bytes = SIZE_MAX, .max_depth = SIZE_MAX};
+  ms_error error;
+  if (!ms_json_parse(tape, text.at, text.size, from, &options, &error))
+    return error.code == MS_PARSE_ERROR ? 0 : msl_failure_from(L, &error);
+  lua_newtable(L);
+  lua_newtable(L);
+  int format = 1;
+  for (ms_json_node *node = ms_json_root(tape), *end = ms_json_skip(node); node < end; node++) {
+    if (node->kind != MS_JSON_OBJECT || !(node->flags & MS_JSON_MARKED)) continue;
+    int own = note_markers(L, tape, node);
+    if (own > format) format = own;
+  }
+  ms_json_tape_free(tape);
+  lua_setfield(L, POWERS, "names");
+  lua_pushinteger(L, format);
+  lua_setfield(L, POWERS, "format");
+  return 1;
+}
+
+void msl_open_powers(lua_State *L) {
+  lua_pushcfunction(L, powers_of);
+  lua_setfield(L, -2, "powers_of");
+}
