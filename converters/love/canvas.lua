@@ -6,9 +6,15 @@ end
 local graphics = love.graphics
 
 -- Runs `action` with no canvas active and nothing else set, and leaves the game's state as it was.
+-- An engine may have wrapped `reset` to empty a stack of its own, so this sets each piece.
 local function with_clean_state(action, ...)
   graphics.push("all")
-  graphics.reset()
+  for _, name in ipairs { "Canvas", "Shader", "Scissor", "StencilTest", "ColorMask", "DepthMode" } do
+    graphics["set" .. name]()
+  end
+  graphics.setWireframe(false)
+  graphics.setColor(1, 1, 1, 1)
+  graphics.origin()
   local succeeded, result = pcall(action, ...)
   graphics.pop()
   return succeeded and result or error(result, 0)

@@ -1,7 +1,9 @@
 -- `stow:check`: a save that keeps no text, and goes on past what it cannot store.
+local changes = require "moonstow.program.changes"
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
 local obstacles = require "moonstow.program.obstacles"
+local program_save = require "moonstow.program.save"
 local transfer = require "moonstow.transfer"
 
 ---@class moonstow.Finding
@@ -133,7 +135,9 @@ return function(stow, value)
   if details then
     findings[1] = { kind = "error", count = 1, path = details.path or "$", message = message }
   end
-  for _, change in ipairs(stow.settings.program:changes()) do
+  for _, change in
+    ipairs(not session.game and changes(program_save.survey(compiler, session)) or {})
+  do
     findings[#findings + 1] = change
   end
   return findings

@@ -96,6 +96,24 @@ local function options_error(given)
   return err or options.error_in(given.host, HOST_HOOKS, "host hook")
 end
 
+-- What lets a scan ask the converters whether an object has changed.
+---@return moonstow.Codec
+local function codec_of(self)
+  local codec = {}
+  function codec.definition(object)
+    local compiler = transfer.compiler_of(self)
+    local name = compiler:type_of(object)
+    return name and compiler:definition(name) or nil
+  end
+  function codec.encode(object)
+    return (transfer.write(self, { is_bare = true }, object, NONE))
+  end
+  function codec.decode_into(object, text)
+    assert(transfer.decode(self, text, { target = object }))
+  end
+  return codec
+end
+
 local function always()
   return true
 end
@@ -121,9 +139,8 @@ local function new(given, library)
   local program, why = Program.new {
     files = self.files,
     closures = given.closures,
-    on_named = function(value)
-      names:add(value)
-    end,
+    names = names,
+    codec = codec_of(self),
     state = function()
       return scene_index:all_known()
     end,
@@ -131,9 +148,6 @@ local function new(given, library)
   }
   if not program then
     return nil, why
-  end
-  for built_in in pairs(program.libraries) do
-    names:add(built_in) -- so that a load asks before it fills one
   end
   self.settings = {
     host = host,
@@ -209,9 +223,8 @@ end
 ---@param given? { sandbox?: boolean|moonstow.SandboxOptions }
 ---@return string[]? changed, string? message, moonstow.Details? details
 function Engine:add_converters(path, given)
-  local closures = self.settings.program.closures
-  if closures and type(path) == "string" and type(given) == "table" and given.sandbox then
-    closures.sources:exclude(path) -- also if the mod is rejected
+  if type(path) == "string" and type(given) == "table" and given.sandbox then
+    self.settings.program:distrust(path) -- also if the mod is rejected
   end
   return self.catalog:add(path, given)
 end
@@ -244,7 +257,7 @@ end
 -- Names all that can be reached from `root` now.
 ---@param prefix string
 ---@param root any
----@param given? { except?: any[] }
+---@param given? { except?: any[], ignore?: any[] }
 ---@return integer count
 function Engine:resources(prefix, root, given)
   local count, err = self.settings.program.resources:scan(prefix, root, given)

@@ -31,6 +31,15 @@ function moonstow.new(given)
   return made or error("moonstow.new: " .. err, 2)
 end
 
+-- Scans the globals and the loaded modules, so that a save can hold all that play changes in them.
+-- Raises if an option is wrong.
+---@param given? moonstow.GameOptions
+---@return moonstow.Game
+function moonstow.game(given)
+  local made, err = require("moonstow.game").new(given, moonstow)
+  return made or error("moonstow.game: " .. err, 2)
+end
+
 -- For the command and the specs. What it returns may change in any release.
 moonstow._require = require
 

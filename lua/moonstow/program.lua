@@ -5,33 +5,33 @@ local Closures = require "moonstow.program.closures"
 local Guard = require "moonstow.program.guard"
 local Loaders = require "moonstow.program.loaders"
 local Resources = require "moonstow.program.resources"
-local changes = require "moonstow.program.changes"
+local Sources = require "moonstow.program.source.sources"
 local describe = require "moonstow.program.describe"
+local environment = require "moonstow.program.environment"
+local native = require "moonstow.native"
+local tables = require "moonstow.base.tables"
 
 ---@class moonstow.ProgramOptions
 ---@field files moonstow.Files
+---@field names moonstow.Names
+---@field codec moonstow.Codec
+---@field state fun(): table<any, any> Gives the set of what scans must leave alone.
+---@field scenes table<any, any> The objects of moonstow's own that are state.
 ---@field closures? string|string[] The folders of the game's source.
----@field on_named? fun(value: any) Told of each value that may be stored by name.
----@field state? fun(): table<any, any> Gives the set of what scans must leave alone.
----@field scenes? table<any, any> The objects of moonstow's own that are state.
 
----@class moonstow.Program
+---@class moonstow.Program: moonstow.ProgramOptions
 ---@field resources moonstow.Resources
 ---@field anchors moonstow.Anchors
 ---@field classes moonstow.Classes
 ---@field loaders moonstow.Loaders
 ---@field libraries table<table, true> No file may reach into one, wherever state holds it.
+---@field environment table Stands for the globals.
 ---@field closures? moonstow.Closures
+---@field sources? moonstow.Sources
+---@field sandboxed string[]
+---@field game? moonstow.WholeGame
 local Program = {}
 Program.__index = Program
-
-local type = type -- a scan calls `on_named` for every value
-
--- The entries of kind `changed` for `stow:check`.
----@return moonstow.Change[]
-function Program:changes()
-  return changes(self.resources.scans, self.anchors)
-end
 
 ---@param value any
 ---@return string
@@ -39,35 +39,61 @@ function Program:describe_value(value)
   return describe.value(value, self.resources)
 end
 
+-- Says where the game's source is. Closures are stored from now on, if this VM can.
+---@param folders any
+---@return string? err
+function Program:set_source(folders)
+  local closures, err = Closures.new(folders, self.files, self.resources)
+  self.closures, self.sources = closures, closures and closures.sources
+  if not native.bind_upvalues and type(folders) == "table" then
+    self.sources = Sources.new(folders, self.files)
+  end
+  for _, path in ipairs(self.sources and self.sandboxed or tables.NONE) do
+    self.sources:exclude(path)
+  end
+  return err
+end
+
+-- Keeps a sandboxed mod's folder out of the game's source.
+---@param path string
+function Program:distrust(path)
+  table.insert(self.sandboxed, path)
+  if self.sources then
+    self.sources:exclude(path)
+  end
+end
+
 ---@param given moonstow.ProgramOptions
 ---@return moonstow.Program? program, string? err
 local function new(given)
-  local self, report = {}, given.on_named
+  local self, names = setmetatable(tables.copy(given), Program), given.names
+  self.closures, self.libraries, self.sandboxed = nil, Guard.libraries(), {}
   local function on_named(value)
     if self.closures and type(value) == "function" then
       self.closures:add_owner(value)
     end
-    if report then
-      report(value)
-    end
   end
-  self.anchors = Anchors.new(on_named, function(value, holder)
-    return self.resources:scanned_in(value, holder)
-  end, function(value)
-    return self.resources:forbids(value) and not (given.scenes and given.scenes[value])
+  self.anchors = Anchors.new(names, on_named, function(value)
+    return self.resources:forbids(value) and not given.scenes[value]
   end)
-  self.libraries = Guard.libraries()
-  self.classes = Classes.new(on_named)
-  self.resources = Resources.new(self.anchors, on_named, given.state)
-  self.loaders = Loaders.new(self.resources, on_named)
-  if given.closures then
-    local err
-    self.closures, err = Closures.new(given.closures, given.files, self.resources)
-    if err then
-      return nil, err
-    end
+  self.classes = Classes.new(names)
+  self.resources = Resources.new {
+    names = names,
+    anchors = self.anchors,
+    codec = given.codec,
+    state = given.state,
+    on_named = on_named,
+  }
+  self.loaders = Loaders.new(self.resources)
+  self.environment = environment.view(self)
+  names:add(self.environment, { kind = "given", name = environment.NAME })
+  for built_in in pairs(self.libraries) do
+    names:add(built_in) -- so that a load asks before it fills one
   end
-  setmetatable(self, Program)
+  local err = given.closures and self:set_source(given.closures)
+  if err then
+    return nil, err
+  end
   return self
 end
 

@@ -70,6 +70,8 @@ local SLOTS_OPTIONS = {
   accept_plain = "boolean",
   import = "function",
 }
+slots.OPTIONS = SLOTS_OPTIONS
+
 local SAVE_OPTIONS = { meta = "table", type = "string", drop = "table" }
 local LOAD_OPTIONS = {
   type = "string",

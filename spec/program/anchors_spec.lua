@@ -69,13 +69,9 @@ describe("an anchor", function()
     assert.is_nil(anchors:named("new"))
   end)
 
-  it("is refused once a scan has named what it would store", function()
-    local game = { world = { enemies = {} }, options = { volume = 1 } }
+  it("takes over from a scan that has named it", function()
+    local game = { options = { volume = 1 } }
     assert(program.resources:scan("G", game))
-    assert.matches(
-      "its .enemies a resource; call stow:anchor before",
-      select(2, anchors:add("w", game.world))
-    )
     assert(anchors:add("options", game.options))
     assert.is_nil(program.resources:name_of(game.options))
   end)

@@ -41,11 +41,15 @@ describe("stow:check", function()
     assert.are.equal("$[1]: " .. stow:check({ state.script })[1].message, message)
   end)
 
-  it("finds nothing in a game that is set up, until something unanchored changes", function()
+  it("finds nothing in a game that is set up, until what it does not reach changes", function()
     local stow, game = whole_game.played(whole_game.new())
     assert.are.same({}, stow:check(stow:anchors()))
     game.kinds.bat.speed = 4
-    assert.are.equal("game.kinds.bat.speed", by_kind(stow:check(stow:anchors())).changed.path)
+    assert.are.same({}, stow:check(stow:anchors()))
+    local options = { volume = 1 }
+    stow:resources("options", options)
+    options.volume = 0
+    assert.are.equal("options.volume", by_kind(stow:check(stow:anchors())).changed.path)
   end)
 
   it("tells once of siblings that have changed alike", function()

@@ -17,7 +17,7 @@ local function start()
 end
 
 describe("what a loader made", function()
-  it("is made again by the same call, once for each value, with one warning", function()
+  it("is made again by the same call, once for each value", function()
     local stow, art = start()
     local settings = { smooth = true, [2] = 0.1, ["a b"] = "" }
     local first, second = art.load('a,")#1\0\255', nil, -1.5, false, settings, nil)
@@ -27,12 +27,10 @@ describe("what a loader made", function()
 
     local other, _, calls = start()
     local loaded, report = assert(other:decode(text))
-    settings.smooth = true
+    assert.are.same({}, report.warnings)
     assert.are.same({ n = 6, 'a,")#1\0\255', nil, -1.5, false, settings }, loaded[1].arguments)
     assert.are.same({ n = 0 }, loaded[3].arguments)
     assert.is_true(loaded[1] == loaded[2] and loaded[3] ~= loaded[4] and #calls == 3)
-    assert.are.equal(1, #report.warnings)
-    assert.matches("art.load has made its results again", report.warnings[1])
     assert.are.same(loaded[1].arguments, assert(stow:decode((other:encode(loaded))))[1].arguments)
   end)
 

@@ -2,15 +2,10 @@ local libraries = require "spec.support.class_libraries"
 local moonstow = require "moonstow"
 local support = require "spec.support.program"
 
-local program, resources, named
+local program, resources
 
 before_each(function()
-  named = {}
-  program = support.new {
-    on_named = function(value)
-      named[#named + 1] = value
-    end,
-  }
+  program = support.new()
   resources = program.resources
 end)
 
@@ -26,7 +21,6 @@ describe("a resource", function()
     assert(resources:add("Bat", old) and resources:add("Bat", new) and resources:add("Alias", new))
     assert.same({ "Bat", "Bat" }, { resources:name_of(old), resources:name_of(new) })
     assert.is_true(resources:find("Bat") == new and resources:find("Alias") == new)
-    assert.equal(2, #named)
   end)
 
   it("needs a name and an identity", function()
@@ -36,12 +30,11 @@ describe("a resource", function()
 end)
 
 describe("a scan", function()
-  it("names by the first shortest path, and finds by any", function()
+  it("names by the first shortest path of keys, and finds by any", function()
     local image, class, hidden = {}, {}, {}
     local root = { z = image, b = image, a = { image }, get = holding(hidden) }
     root.a.root, root.object = root, setmetatable({}, class)
     assert.equal(7, resources:scan("G", root))
-    assert.equal(7, #named)
     assert.equal("G.b", resources:name_of(image))
     assert.equal("G.get^value", resources:name_of(hidden))
     assert.equal("G.object<metatable>", resources:name_of(class))
@@ -94,10 +87,9 @@ describe("a scan", function()
     assert(program.anchors:add("hero", hero))
     assert(program.anchors:add("score", get, { only = { "value" } }))
     assert(resources:scan("G", { hero = hero, get = get, twin = twin, Hero = class }))
-    for _, state in ipairs { hero, hero.bag, hero.bag[1], get, score } do
+    for _, state in ipairs { hero, hero.bag[1], get, score } do
       assert.is_nil(resources:name_of(state))
     end
-    assert.is_nil(resources:find("G.hero"))
     assert.equal("G.Hero", resources:name_of(class))
   end)
 
@@ -198,11 +190,11 @@ end)
 
 describe("what has changed since a scan", function()
   it("leaves out a table that has lost its place, and lists no object as a member", function()
-    local game = { pressed = {}, playing = {} }
-    assert(resources:scan("G", game))
+    local stow, game = moonstow.new(), { pressed = {}, playing = {} }
+    stow:resources("G", game)
     game.pressed.space, game.playing[{}] = true, true
     game.pressed = {}
-    local changes = program:changes()
+    local changes = stow:check {}
     assert.same({ 2, "G.pressed" }, { #changes, changes[1].path })
     assert.matches("stow:anchor(name, G.playing) before", changes[2].message, 1, true)
   end)
@@ -216,14 +208,15 @@ describe("what has changed since a scan", function()
     function game.show()
       return score, lives
     end
-    assert(program.anchors:add("lives", game.show, { only = { "lives" } }))
-    assert(program.anchors:add("hero", game.hero))
-    assert(resources:scan("G", game))
-    assert.same({}, program:changes())
+    local stow = moonstow.new()
+    stow:anchor("lives", game.show, { only = { "lives" } })
+    stow:anchor("hero", game.hero)
+    stow:resources("G", game)
+    assert.same({}, stow:check {})
 
     game.add()
     game.hero.hp, game.options.volume, game.options.muted = 0, nil, true
-    local changes = program:changes()
+    local changes = stow:check {}
     assert.equal(2, #changes)
     assert.same(
       { "changed", "G.add^score", 1 },

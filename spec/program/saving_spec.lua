@@ -332,7 +332,7 @@ describe("a whole game", function()
     assert(stow:slots():save("quick", stow:anchors()))
     local later, game = source:start()
     local function migrate(data)
-      assert.are.same({ ["$resource"] = "game.kinds.bat" }, data.state.bat.kind)
+      assert.matches("^game.kinds.bat", data.state.bat.kind["$resource"])
       data.state.bat.hp = 5
       return data
     end

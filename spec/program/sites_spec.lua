@@ -109,17 +109,15 @@ describe("real source", function()
 
   it("has a site for each function of Penlight that is loaded", function()
     local named = {}
-    local program = support.new {
-      closures = native.bind_upvalues and PENLIGHT,
-      on_named = function(value)
-        named[#named + 1] = type(value) == "function" and value or nil
-      end,
-    }
+    local program = support.new { closures = native.bind_upvalues and PENLIGHT }
     local modules = {}
     for name in ("List Map Date xml lexer pretty seq stringx tablex template data"):gmatch("%S+") do
       modules[name] = require("pl." .. name)
     end
     assert(program.resources:scan("pl", modules))
+    for value in pairs(program.names.known) do
+      named[#named + 1] = type(value) == "function" and value or nil
+    end
     assert.is_true(#named > 400)
     for _, fn in ipairs(program.closures and named or {}) do
       if (native.function_source(fn) or ""):find(PENLIGHT, 1, true) then

@@ -11,9 +11,16 @@ local Game = {}
 Game.__index = Game
 
 function support.new(given)
-  given = given or {}
-  given.files = given.files or part("moonstow.base.files").new()
-  return part("moonstow.program").new(given)
+  local all = {
+    files = part("moonstow.base.files").new(),
+    names = part("moonstow.base.names").new(),
+    codec = moonstow.new().settings.program.codec,
+    scenes = {},
+    state = function()
+      return {}
+    end,
+  }
+  return part("moonstow.program").new(part("moonstow.base.tables").assign(all, given))
 end
 
 -- `texts` maps paths to source.

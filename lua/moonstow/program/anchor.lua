@@ -10,12 +10,15 @@ local tables = require "moonstow.base.tables"
 ---@field skip? any[]
 ---@field variables? boolean|any[]
 
----@class moonstow.Anchor
+---@class moonstow.Anchor: moonstow.NameEntry
 ---@field name string
 ---@field object any
 ---@field only? table<any, true>
 ---@field skip table<any, true>
 ---@field is_closed? fun(value: any): boolean With `variables`: what no member stores.
+---@field starts? table With `variables`: the state when it was anchored.
+---@field metatable? table The object's when it was anchored.
+---@field seen? table<any, boolean> Whether a save has found each member that `only` lists.
 ---@field view? table What a load gives in place of an object that no file may be given.
 local Anchor = {}
 Anchor.__index = Anchor
@@ -105,12 +108,44 @@ function Anchor:assign(members, merge, removed)
   end
 end
 
+local function letters_of(name)
+  local letters = {}
+  for letter in name:lower():gmatch("[^_]") do
+    letters[#letters + 1] = letter:byte()
+  end
+  table.sort(letters)
+  return table.concat(letters, " ")
+end
+
+-- What is wrong if `only` lists a member that the object has never had, while the object has one
+-- that is not stored and differs from it only in case, underscores or the order of letters.
+---@param members table What it stores now.
+---@return string?
+function Anchor:misspelling(members)
+  self.seen = self.seen or {}
+  for key in next, type(self.object) == "table" and self.only or NONE do
+    self.seen[key] = self.seen[key] or type(members[key]) ~= "nil"
+    local letters = type(key) == "string" and not self.seen[key] and letters_of(key)
+    for other in next, letters and self.object or NONE do
+      local is_near = type(other) == "string" and math.abs(#other - #key) <= 3
+      if is_near and not self.only[other] and letters_of(other) == letters then
+        local format = "the anchor '%s' lists '%s', which it does not have; did you mean '%s'?"
+        return format:format(self.name, key, other)
+      end
+    end
+  end
+  return nil
+end
+
 -- Gives a function that makes the stored members what they are now.
 ---@return fun()
 function Anchor:preserve()
-  local members = self:members()
+  local members, metatable = self:members(), native.metatable(self.object)
   return function()
     self:assign(members)
+    if type(self.object) == "table" then
+      native.set_metatable(self.object, metatable)
+    end
   end
 end
 
@@ -221,7 +256,8 @@ function Anchor.new(name, object, given, is_closed, state)
     return nil, ("'%s': %s"):format(name, err)
   end
   given = given or NONE
-  local self = { name = name, object = object, skip = tables.set(given.skip or NONE) }
+  local self =
+    { kind = "anchor", name = name, object = object, skip = tables.set(given.skip or NONE) }
   self.only = given.only and tables.set(given.only)
   if given.variables then
     self.is_closed = is_closed
@@ -229,6 +265,8 @@ function Anchor.new(name, object, given, is_closed, state)
     skip_program(self, tables.copy(state, tables.set(listed)))
   end
   setmetatable(self, Anchor)
+  self.starts = given.variables and self:members() or nil
+  self.metatable = type(object) == "table" and native.metatable(object) or nil
   return self
 end
 

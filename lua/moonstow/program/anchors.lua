@@ -2,7 +2,6 @@
 local Anchor = require "moonstow.program.anchor"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
-local paths = require "moonstow.program.paths"
 
 ---@class moonstow.Anchors
 ---@field by_name table<string, moonstow.Anchor>
@@ -10,7 +9,8 @@ local paths = require "moonstow.program.paths"
 ---@field by_view table<table, moonstow.Anchor>
 ---@field forbids fun(value: any): boolean
 ---@field on_named fun(value: any)
----@field scanned_in fun(value: any, holder: any): string?
+---@field names moonstow.Names
+---@field variables table<any, true> The upvalues that they store, as `Anchors.variable` gives them.
 local Anchors = {}
 Anchors.__index = Anchors
 
@@ -21,22 +21,6 @@ local function is_state_table(value)
     and not rawget(value, "__instanceDict")
 end
 
--- A table that a scan has named would be saved as that name, and its contents lost.
-local function order_error(self, anchor)
-  local first
-  for key, value in next, anchor:members() do
-    if is_state_table(value) and self.scanned_in(value, anchor.object) then
-      local step = paths.step(anchor.object, key)
-      first = first and first < step and first or step
-    end
-  end
-  return first
-    and ("'%s': a scan has made its %s a resource; call stow:anchor before stow:resources"):format(
-      anchor.name,
-      first
-    )
-end
-
 -- When `variables` is given again in mid-play, the objects that the game has made since stay state.
 local function state_so_far(earlier)
   local state = {}
@@ -44,6 +28,16 @@ local function state_so_far(earlier)
     state[key] = is_state_table(value) or objects.is_object(value) and type(value) ~= "table" or nil
   end
   return state
+end
+
+local function stored_variables(self)
+  local variables = {}
+  for object, anchor in pairs(self.by_object) do
+    for name in pairs(type(object) == "function" and anchor.only or {}) do
+      variables[Anchors.variable(object, name)] = true
+    end
+  end
+  return variables
 end
 
 -- Anchoring a name again, as after a code reload, replaces its anchor.
@@ -62,15 +56,15 @@ function Anchors:add(name, object, given)
   if same_object and same_object ~= same_name then
     return nil, ("'%s': the object is already the anchor '%s'"):format(name, same_object.name)
   end
-  err = order_error(self, anchor)
-  if err then
-    return nil, err
-  elseif same_name then
+  if same_name then
     self.by_object[same_name.object] = nil
+    self.names:remove(same_name.object, same_name)
   end
   self.by_name[name], self.by_object[object] = anchor, anchor
-  if not same_object then
-    self.on_named(object)
+  self.names:add(object, anchor)
+  self.on_named(object)
+  if type(object) == "function" or same_name and type(same_name.object) == "function" then
+    self.variables = stored_variables(self)
   end
   return anchor
 end
@@ -88,7 +82,7 @@ function Anchors:view_of(anchor)
   if not anchor.view then
     anchor.view = anchor:new_view()
     self.by_view[anchor.view] = anchor
-    self.on_named(anchor.view)
+    self.names:add(anchor.view, anchor)
   end
   return anchor.view
 end
@@ -109,7 +103,7 @@ function Anchors:all()
   return all
 end
 
--- The tables that anchors hold as state, which no scan may name by another path.
+-- The tables that anchors hold as state.
 ---@return table<table, true>
 function Anchors:stored_tables()
   local stored = {}
@@ -133,25 +127,13 @@ function Anchors.variable(fn, name)
   return identity or name .. native.function_source(fn)
 end
 
--- The upvalues that anchors store, as `Anchors.variable` gives them.
----@return table<any, true>
-function Anchors:variables()
-  local variables = {}
-  for object, anchor in pairs(self.by_object) do
-    for name in pairs(type(object) == "function" and anchor.only or {}) do
-      variables[Anchors.variable(object, name)] = true
-    end
-  end
-  return variables
-end
-
+---@param names moonstow.Names
 ---@param on_named fun(value: any)
----@param scanned_in fun(value: any, holder: any): string?
 ---@param forbids fun(value: any): boolean
 ---@return moonstow.Anchors
-local function new(on_named, scanned_in, forbids)
-  local self = { by_name = {}, by_object = {}, by_view = {} }
-  self.on_named, self.scanned_in, self.forbids = on_named, scanned_in, forbids
+local function new(names, on_named, forbids)
+  local self = { by_name = {}, by_object = {}, by_view = {}, variables = {} }
+  self.names, self.on_named, self.forbids = names, on_named, forbids
   return setmetatable(self, Anchors)
 end
 

@@ -9,6 +9,7 @@ local tables = require "moonstow.base.tables"
 ---@field closed table<any, true> Neither named nor entered.
 ---@field passages table<table, true> Entered to find the game's code, and never named.
 ---@field harmless table<function, true> The built-in functions that may be named.
+---@field standard table<string, true> The names of the harmless globals.
 ---@field closed_metatables table<table, boolean> Whether their objects are closed.
 ---@field package_library? table
 local Guard = {}
@@ -38,9 +39,25 @@ local CLOSED_LIBRARIES = tables.set {
   "debug", "enet", "ffi", "https", "io", "jit", "lfs", "ltn12", "luv", "mime", "os", "package",
   "posix", "socket", "ssl",
 }
+-- The first words of LÖVE's harmless functions. Those that read or write a file or ask the OS for
+-- one begin with others, such as "save", "load", "capture" and "show", and so may those to come.
+local HARMLESS_LOVE_VERBS = tables.set {
+  "apply", "arc", "circle", "clear", "close", "color", "compress", "decode", "decompress",
+  "discard", "draw", "ellipse", "encode", "flush", "from", "gamma", "get", "has", "hash",
+  "intersect", "inverse", "is", "line", "linear", "maximize", "minimize", "new", "noise", "origin",
+  "pack", "pause", "perlin", "play", "points", "polygon", "pop", "present", "print", "printf",
+  "push", "random", "rectangle", "replace", "request", "reset", "restore", "rotate", "scale", "set",
+  "shear", "simplex", "sleep", "stencil", "step", "stop", "to", "transform", "translate",
+  "triangulate", "unpack", "update", "validate",
+}
 -- stylua: ignore end
 local CLOSED_LOVE_MODULES = tables.set { "arg", "event", "filesystem", "path", "system", "thread" }
-local CLOSED_MEMBERS = { string = "dump", ["love.graphics"] = "captureScreenshot" }
+local CLOSED_MEMBERS = tables.set {
+  "string.dump",
+  "love.audio.getRecordingDevices",
+  "love.audio.setPlaybackDevice",
+  "love.window.getPointer",
+}
 local CLOSED_LOVE_TYPES = { "File", "Thread", "Channel" }
 local LONGEST_CHAIN = 100
 
@@ -130,6 +147,15 @@ local function is_own_metatable(metatable)
   return false
 end
 
+-- Whether a value is moonstow's own: the library, or one of its functions or objects.
+---@param value any
+---@return boolean
+function Guard.is_own(value)
+  return is_own_function(value)
+    or rawequal(value, (require "moonstow.init"))
+    or metatable_of(value) ~= nil and is_own_metatable(metatable_of(value))
+end
+
 local function is_closed_love_object(object, metatable)
   local type_of = member(native.globals(), "love") and rawget(metatable, "typeOf")
   for _, name in ipairs(type_of and CLOSED_LOVE_TYPES or tables.NONE) do
@@ -168,9 +194,24 @@ end
 ---@return boolean
 function Guard:admits(value)
   if type(value) == "function" and not self.harmless[value] and Guard.is_built_in(value) then
-    return false
+    return native.wrapped_coroutine(value) ~= nil
   end
   return not self:forbids(value)
+end
+
+-- Whether `value` is the engine's or reaches the OS, so that no file may replace it or be given it.
+---@param value any
+---@return boolean
+function Guard:shuts(value)
+  return objects.has_identity(value) and not self:admits(value)
+end
+
+-- Whether a member of `love` is one that the game gives, and may swap as it plays.
+---@param key any
+---@return boolean
+function Guard.is_love_callback(key)
+  local handlers = member(member(native.globals(), "love"), "handlers")
+  return key == "update" or key == "draw" or member(handlers, key) ~= nil
 end
 
 -- Whether `__index` leads from a metatable to the globals or to a closed library.
@@ -214,11 +255,16 @@ function Guard:exposes(holder, members)
     or self:inherits_closed(metatable_of(holder))
 end
 
+local function is_harmless(library, name)
+  return not library:find("^love%.") or HARMLESS_LOVE_VERBS[name:match("^_?(%l*)")]
+end
+
 -- A guard for the libraries that are loaded now.
 ---@return moonstow.NameGuard
 function Guard.new()
   local globals, loaded = native.globals(), native.loaded_modules()
   local self = { closed = {}, harmless = {}, closed_metatables = tables.weak_keyed() }
+  self.standard = tables.set(HARMLESS_GLOBALS)
   self.passages = { [globals] = true, [loaded] = true }
   self.package_library = member(loaded, "package") or member(globals, "package")
   local love = member(globals, "love") or member(loaded, "love")
@@ -239,9 +285,12 @@ function Guard.new()
     if is_closed_library(name) then
       close(self, library)
     elseif HARMLESS_LIBRARIES[name] and type(library) == "table" then
-      close(self, rawget(library, CLOSED_MEMBERS[name] or false))
-      for _, fn in next, library do
-        self.harmless[type(fn) == "function" and fn] = true
+      for key, fn in next, library do
+        if CLOSED_MEMBERS[name .. "." .. tostring(key)] then
+          close(self, fn)
+        elseif type(fn) == "function" and is_harmless(name, tostring(key)) then
+          self.harmless[fn] = true
+        end
       end
     end
   end)

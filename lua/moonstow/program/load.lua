@@ -1,9 +1,16 @@
 -- What the names in a file stand for: resources, anchors and closures.
 local Anchor = require "moonstow.program.anchor"
+local Classes = require "moonstow.program.classes"
+local Journal = require "moonstow.program.journal"
+local ScannedLoad = require "moonstow.program.scanned_load"
+local delta = require "moonstow.program.delta"
+local environment = require "moonstow.program.environment"
 local errors = require "moonstow.base.errors"
+local love_objects = require "moonstow.program.love_objects"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local open = require "moonstow.objects.open"
+local paths = require "moonstow.program.paths"
 local program_save = require "moonstow.program.save"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
@@ -25,7 +32,8 @@ local function call_loader(compiler, session, name, depth)
     return look_up_once(compiler, session, argument, depth + 1)
   end, depth)
   local called = session.loaders or {}
-  if value and not called[loader] then
+  local is_opaque = value and type(value) ~= "table" and not love_objects.settings(value)
+  if is_opaque and not called[loader] and not program_save.plan_for(compiler, value) then
     local format = "%s has made its results again, without what was set on them after the call"
     session.loaders, called[loader] = called, true
     sessions.append(session, "warnings", format:format(loader))
@@ -36,7 +44,9 @@ end
 -- The value, or else a message. That of an argument is only the cause, which must not be cut off.
 local function look_up(compiler, session, name, depth)
   local program, ask = compiler.settings.program, compiler.settings.host.find_resource
-  local value = program.resources:find(name)
+  local value = name == environment.NAME and program.closures and program.environment
+    or session.game and session.game:find_other(name)
+    or program.resources:find(name)
   if value then
     return value
   end
@@ -62,16 +72,121 @@ function look_up_once(compiler, session, name, depth)
   return found[name]
 end
 
-local function find_resource(compiler, session, name)
-  return look_up_once(compiler, session, name, 1)
+local function missing(name, was)
+  local format = "the game has no resource '%s'%s"
+  return nil, format:format(shown(name), was and ", which was " .. was or "")
+end
+
+local function scanned_load(compiler, session)
+  session.scanned = session.scanned or ScannedLoad.new(compiler.settings.program)
+  return session.scanned
+end
+
+local function journal_of(session)
+  session.journal = session.journal or Journal.new()
+  return session.journal
+end
+
+local function split(stored)
+  local name, proof = (stored or ""):match("^([^\n]*)\n(.*)$")
+  return name or stored, proof
+end
+
+local function find_scanned(compiler, session, name, proof)
+  if session.game and session.game:knows(name) then
+    local value, was = session.game:find(name)
+    if value then
+      return value
+    end
+    return missing(name:gsub("#[%d.]+$", ""), was)
+  elseif not proof or proof == "" then
+    return look_up_once(compiler, session, name, 1)
+  end
+  local value, was, found = scanned_load(compiler, session):find(name, proof)
+  if value then
+    return value, nil, found
+  end
+  return missing(name, was)
+end
+
+local function find_resource(compiler, session, stored)
+  local value, err = find_scanned(compiler, session, split(stored))
+  return value, err
+end
+
+-- Lists stored data that the game cannot take, so that a slot's file is set aside.
+local function lose(session, path)
+  session.lost = session.lost or {}
+  if session.report and not session.lost[path] then
+    session.lost[path] = true
+    sessions.append(session.report, "ignored", path)
+  end
+end
+
+local function note_refilled(session, value)
+  sessions.append(session, "refilled", value)
+end
+
+-- An anchor with `variables` keeps the start-up value of one that the file does not know.
+local function own_members(anchor, stored)
+  local members, removed =
+    {}, rawget(stored, delta.REMOVED) and tables.set(delta.list(stored, delta.REMOVED))
+  for key, start in next, removed and anchor.starts or NONE do
+    if not removed[key] then
+      members[key] = start
+    end
+  end
+  for key, member in next, stored do
+    if type(delta.own_key(key)) ~= "nil" then
+      members[delta.own_key(key)] = member
+    end
+  end
+  return members
 end
 
 -- The results of `find` for an object that is filled member by member.
-local function by_members(anchor, object)
-  local function assign(members, merge, removed)
+local function by_members(session, anchor, object, is_extended)
+  local function assign(stored, merge, removed)
+    local members = is_extended and own_members(anchor, stored) or stored
     anchor:assign(members, merge, open.removed_keys(removed))
+    for key in next, session.live_ids and NONE or members do
+      if not anchor:stores(key) then
+        lose(session, shown("$" .. paths.step(anchor.name) .. paths.step(key)))
+      end
+    end
+    if type(anchor.object) == "table" and not session.live_ids then
+      sessions.append(
+        session,
+        "anchors_filled",
+        { anchor = anchor, stored = is_extended and stored or NONE, merges = merge }
+      )
+    end
   end
   return object, assign, anchor:members(), anchor:preserve()
+end
+
+-- A file that gives an anchor no metatable was saved when it had its first, if that has no name.
+local function settle_anchor(program, session, filled)
+  local object, stored = filled.anchor.object, rawget(filled.stored, delta.METATABLE)
+  local live = native.metatable(object)
+  local start = filled.anchor.metatable
+  if
+    stored == nil
+    and not filled.merges
+    and program.names:entry(live)
+    and not program.names:entry(start)
+  then
+    stored = start or false
+  end
+  local is_safe = stored == false or type(stored) == "table" and rawget(stored, "__gc") == nil
+  if
+    is_safe
+    and not program_save.is_closed(program, session, object)
+    and not program.libraries[object]
+  then
+    journal_of(session):set(object, paths.METATABLE, stored or nil)
+  end
+  note_refilled(session, object)
 end
 
 local function anchor_named(program, name)
@@ -79,7 +194,7 @@ local function anchor_named(program, name)
   return anchor, not anchor and ("the game has no anchor '%s'"):format(shown(name)) or nil
 end
 
-local function find_anchor(compiler, session, name, live, is_target)
+local function find_declared_anchor(compiler, session, name, live, is_target, is_extended)
   local program = compiler.settings.program
   local anchor, err = program.anchors:of(is_target and session.target or live), nil
   if is_target and not (anchor and anchor.name == (name or anchor.name)) and not live then
@@ -97,9 +212,114 @@ local function find_anchor(compiler, session, name, live, is_target)
   elseif not anchor:has_members() then
     errors.raise("TypeUnavailable", "the anchor '%s' has no converter, and no `only`", anchor.name)
   elseif not live and program_save.is_closed(program, session, anchor.object) then
-    return by_members(anchor, program.anchors:view_of(anchor))
+    return by_members(session, anchor, program.anchors:view_of(anchor), is_extended)
   end
-  return by_members(anchor, live or anchor.object)
+  return by_members(session, anchor, live or anchor.object, is_extended)
+end
+
+-- The results of `find` for a value whose members wait for `settle`.
+local function later(session, value, note)
+  return value, note, nil, function()
+    program_load.abandon(session)
+  end
+end
+
+-- Sets the members of a value that this load has made, or that its loader keeps.
+local function set_members(session, value, members)
+  if type(value) ~= "table" then
+    return love_objects.settings(value) and love_objects.set(value, members)
+  end
+  delta.fill(value, members, journal_of(session))
+end
+
+local function fill_later(session, value)
+  return later(session, value, function(members)
+    sessions.append(session, "made", { value = value, members = members })
+  end)
+end
+
+-- By the form in which a file has a value that has changed. Each gives what `find` does.
+local CHANGED = {}
+
+function CHANGED.members(compiler, session, name, proof)
+  local value, err, found = find_scanned(compiler, session, name, proof)
+  if not found then
+    return nil, err or select(2, missing(name))
+  end
+  return later(session, value, function(members)
+    session.scanned:add(found, members)
+    if not found.node then
+      lose(session, shown(name))
+    end
+  end)
+end
+
+-- The save has all of a table that was state at the scan, so it need not be found.
+function CHANGED.state(compiler, session, name, proof)
+  local _, _, found = find_scanned(compiler, session, name, proof)
+  if found and found.node and type(found.value) == "table" then
+    return CHANGED.members(compiler, session, name, proof)
+  end
+  return fill_later(session, {})
+end
+
+function CHANGED.typed(compiler, session, name, proof)
+  local value, err, found = find_scanned(compiler, session, name, proof)
+  local scan = value and compiler.settings.program.names:entry(value) or NONE
+  local plan = value and program_save.plan_for(compiler, value)
+  if not plan then
+    return nil, err or ("the resource '%s' has no converter"):format(shown(name))
+  end
+  local filler = found and session.scanned or session.game
+  local is_kept = scan.kind ~= "scan" or scan.frozen[scan.record:number(value)] or not filler
+  if is_kept then
+    return value, function() end
+  end
+  filler.filled[value] = true
+  return value, plan
+end
+
+function CHANGED.made(compiler, session, name)
+  local program = compiler.settings.program
+  local value, err = look_up_once(compiler, session, name, 1)
+  if not value then
+    return nil, err
+  elseif (program.names:entry(value) or NONE).kind ~= "call" then
+    return value, function() end
+  end
+  local plan = type(value) ~= "table" and program_save.plan_for(compiler, value)
+  if plan then
+    return value, plan
+  end
+  return fill_later(session, value)
+end
+
+function CHANGED.within(compiler, session)
+  return later(session, {}, function(members)
+    scanned_load(compiler, session):add(nil, members)
+  end)
+end
+
+function CHANGED.game(compiler, session, _, proof)
+  local game = compiler.settings.program.game
+  if not game or session.game then
+    errors.raise("TypeMismatch", "this is a whole game's save; load it with moonstow.game")
+  end
+  session.game = game:begin_load(compiler, session, proof)
+  return later(session, game.root, function(members)
+    session.game.members = members
+  end)
+end
+
+local function find_anchor(compiler, session, stored, live, is_target)
+  local name, changed = split(stored)
+  local form, proof = (changed or ""):match("^(%l+) (.*)$")
+  if not changed or form == "anchor" then
+    return find_declared_anchor(compiler, session, name, live, is_target, form)
+  elseif not CHANGED[form] or is_target and form ~= "game" then
+    errors.raise("FieldMapFailed", "'%s' is stored in a form that does not fit here", shown(name))
+  end
+  return CHANGED[form](compiler, session, name, proof)
 end
 
 local function make_closure(closures, session, site)
@@ -124,7 +344,7 @@ end
 local function find_closure(compiler, session, site, live, _, offset)
   local closures = compiler.settings.program.closures
   if live then
-    return by_members(Anchor.of_upvalues(live, closures:own_upvalues(live)), live)
+    return by_members(session, Anchor.of_upvalues(live, closures:own_upvalues(live)), live)
   end
   local fn, message = make_closure(closures, session, site)
   if not fn then
@@ -151,7 +371,12 @@ program_load.FINDERS = {
 local function why_missing(compiler, session, marker, name)
   local program = compiler.settings.program
   if marker == "$anchor" then
-    return select(2, anchor_named(program, name))
+    local own, changed = split(name)
+    local form, proof = (changed or ""):match("^(%l+) (.*)$")
+    if form == "members" or form == "typed" or form == "made" then
+      return (select(2, find_scanned(compiler, session, own, proof)))
+    end
+    return (not form or form == "anchor") and select(2, anchor_named(program, own)) or nil
   elseif marker == "$function" then
     local fn, err = make_closure(program.closures, session, name)
     return not fn and err or nil
@@ -190,9 +415,7 @@ local function supply_missing(session, fn, members)
 end
 
 -- Runs once every box has its contents, and before any callback can call a closure.
----@param compiler moonstow.Compiler
----@param session moonstow.Session
-function program_load.bind_closures(compiler, session)
+local function bind_closures(compiler, session)
   local made, closures = session.closures, compiler.settings.program.closures
   if not made or not closures then
     return
@@ -210,6 +433,46 @@ function program_load.bind_closures(compiler, session)
       session.offset = made.offsets[index]
       errors.raise("FieldMapFailed", "%s", err)
     end
+  end
+end
+
+-- Gives the scanned values, and all else that has waited, the file's members.
+---@param compiler moonstow.Compiler
+---@param session moonstow.Session
+function program_load.bind_closures(compiler, session)
+  local program = compiler.settings.program
+  bind_closures(compiler, session)
+  if program.game and rawequal(session.target, program.game.root) and not session.game then
+    errors.raise("TypeMismatch", "this is not a whole game's save")
+  end
+  for _, made in ipairs(session.made or NONE) do
+    set_members(session, made.value, made.members)
+  end
+  for _, part in ipairs { session.scanned or false, session.game or false } do
+    if part then
+      part:settle(program_save.survey(compiler, session), journal_of(session), function(path)
+        lose(session, path)
+      end)
+      part:each_refilled(function(value)
+        note_refilled(session, value)
+      end)
+      local description = { type = "the game", after_load = part.commit }
+      sessions.append(session, "after_load", { description = description, object = part })
+    end
+  end
+  for _, filled in ipairs(session.anchors_filled or NONE) do
+    settle_anchor(program, session, filled)
+  end
+  if session.journal then
+    session.journal:finish()
+  end
+end
+
+-- Undoes that, after a failure.
+---@param session moonstow.Session
+function program_load.abandon(session)
+  if session.journal then
+    session.journal:undo()
   end
 end
 
@@ -241,8 +504,8 @@ function program_load.protects(compiler, live)
   elseif program.libraries[live] then
     return true
   end
-  local resources = program.resources
-  if not (resources:has(live) or resources.calls[live] or program.classes:name_of(live)) then
+  local entry = program.names:entry(live)
+  if not entry or entry.kind == "methods" and not Classes.are_methods(live) then
     return false
   end
   local name = compiler:type_of(live)

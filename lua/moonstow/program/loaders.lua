@@ -5,13 +5,14 @@
 --   gfx.newImage(["a.png"],{.mipmaps[true]})#8  a table of keys and values; nil is left blank
 local Guard = require "moonstow.program.guard"
 local errors = require "moonstow.base.errors"
+local love_objects = require "moonstow.program.love_objects"
 local objects = require "moonstow.base.objects"
+local outline = require "moonstow.program.outline"
 local paths = require "moonstow.program.paths"
 local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Loaders
 ---@field resources moonstow.Resources
----@field on_named fun(value: any)
 ---@field wrappers table<string, function> By name.
 ---@field originals table<function, function> By wrapper.
 ---@field count integer How many values they have made.
@@ -28,9 +29,7 @@ local TOO_LONG = ("a call to a loader takes more than %d bytes to spell"):format
 local unpack = table.unpack or unpack
 
 local function is_settings(self, value)
-  return objects.is_plain_table(value)
-    and not self.resources:has(value)
-    and not self.resources.calls[value]
+  return objects.is_plain_table(value) and not self.resources.names:entry(value)
 end
 
 local function note_call(self, call, given, value, ...)
@@ -39,16 +38,19 @@ local function note_call(self, call, given, value, ...)
     is_new = is_new and not rawequal(value, given[index])
   end
   if is_new then
+    local earlier = self.resources.calls[value]
     self.count = self.count + 1
     self.resources.calls[value], call.number = call, self.count
-    self.on_named(value)
+    -- A loader that has a cache gives the same table again, with what was set on it.
+    call.made = earlier and earlier.made or type(value) == "table" and outline.of(value) or nil
+    self.resources.names:add(value, call)
   end
   return value, ...
 end
 
 local function wrap(self, loader, original)
   local function noted(action, ...)
-    local call = { loader = loader, count = select("#", ...), ... }
+    local call = { kind = "call", yields = true, loader = loader, count = select("#", ...), ... }
     for index = 1, call.count do -- the game may go on to change a table of settings
       if is_settings(self, call[index]) then
         call[index] = tables.raw_copy(call[index])
@@ -81,6 +83,14 @@ local function arguments_error(self, prefix, holder, names)
   return nil
 end
 
+local function replace(self, loader, holder, name)
+  local original = self.originals[holder[name]] or holder[name]
+  local wrapper = wrap(self, loader, original)
+  self.wrappers[loader], self.originals[wrapper] = wrapper, original
+  Guard.wrappers[wrapper] = true
+  rawset(holder, name, wrapper)
+end
+
 -- Replaces each function with one that notes its calls.
 ---@param prefix string
 ---@param holder table
@@ -89,11 +99,12 @@ end
 function Loaders:add(prefix, holder, names)
   local err = arguments_error(self, prefix, holder, names)
   for _, name in ipairs(err and tables.NONE or names) do
-    local loader, original = prefix .. "." .. name, self.originals[holder[name]] or holder[name]
-    local wrapper = wrap(self, loader, original)
-    self.wrappers[loader], self.originals[wrapper] = wrapper, original
-    Guard.wrappers[wrapper] = true
-    rawset(holder, name, wrapper)
+    replace(self, prefix .. "." .. name, holder, name)
+  end
+  -- Who lists LÖVE's maker of sounds means their clones too.
+  local sources = not err and love_objects.source_methods(holder)
+  if sources then
+    replace(self, prefix .. ":clone", sources, "clone")
   end
   return err
 end
@@ -105,13 +116,13 @@ local function spell(self, value, depth)
   if math.type and math.type(value) == "float" and value % 1 == 0 then
     return ("[%.0f.0]"):format(value)
   elseif paths.can_spell(value) then
-    return value == value and paths.step(nil, value) or nil
+    return value == value and paths.step(value) or nil
   end
   local name, limit = self.resources:name_of(value), nil
   if not name and self.resources.calls[value] then
     name, limit = spell_call(self, self.resources.calls[value], depth + 1)
   end
-  return name and "@" .. paths.step(nil, name), limit
+  return name and "@" .. paths.step(name), limit
 end
 
 local function spell_argument(self, argument, depth)
@@ -239,11 +250,17 @@ function Loaders:make(name, find, depth)
   return nil, loader, why or (errors.read(result))
 end
 
+---@param name string
+---@return boolean
+function Loaders:is_call(name)
+  return self.wrappers[name:match("^([^(]*)%(")] ~= nil
+end
+
 -- The name of another call like the one that `name` spells. Any other name stays as it is.
 ---@param name string
 ---@return string
 function Loaders:renumber(name)
-  if not self.wrappers[name:match("^([^(]*)%(")] then
+  if not self:is_call(name) then
     return name
   end
   self.count = self.count + 1
@@ -251,10 +268,9 @@ function Loaders:renumber(name)
 end
 
 ---@param resources moonstow.Resources
----@param on_named fun(value: any)
 ---@return moonstow.Loaders
-local function new(resources, on_named)
-  local self = { resources = resources, on_named = on_named, count = 0 }
+local function new(resources)
+  local self = { resources = resources, count = 0 }
   self.wrappers, self.originals = {}, tables.weak_keyed()
   return setmetatable(self, Loaders)
 end

@@ -1,40 +1,53 @@
--- Resources: values of the program, which a save stores by name and never by content.
+-- Resources: values of the program, which a save stores by name.
+local Formers = require "moonstow.program.former"
 local Guard = require "moonstow.program.guard"
 local Scan = require "moonstow.program.scan"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local options = require "moonstow.base.options"
+local paths = require "moonstow.program.paths"
 local tables = require "moonstow.base.tables"
+local watch = require "moonstow.program.watch"
+
+-- The entry of a value that only a replaced scan had found. It has a copy of that scan's record,
+-- which holds no values.
+---@class moonstow.Retired: moonstow.NameEntry
+---@field prefix string
+---@field formers moonstow.Formers
+---@field node integer
 
 ---@class moonstow.Resources
+---@field names moonstow.Names
 ---@field anchors moonstow.Anchors
----@field on_named fun(value: any)
----@field state? fun(): table<any, any>
+---@field codec moonstow.Codec
+---@field on_named fun(fn: function) Told of each function that gets a name.
+---@field state fun(): table<any, any>
 ---@field given table<string, any> What `add` named.
----@field names table<any, string> The names given or spelt so far.
----@field retired table<string, any> What only a replaced scan had found.
+---@field retired table<string, any> Those of the retired values that a save has named.
 ---@field scans moonstow.Scan[]
+---@field positions table<string, integer> Of the scans, by prefix.
 ---@field calls table<any, table> How each value that a loader made was asked for.
----@field known table[] Their keys are all that is named, anchored or loaded, or that a scan met.
----@field guard? moonstow.NameGuard
+---@field known table[] Their keys are all that has a name.
+---@field last_guard? moonstow.NameGuard
 ---@field modules_guarded? integer
 local Resources = {}
 Resources.__index = Resources
 
 local NONE = tables.NONE
-local SCAN_OPTIONS = { except = "table" }
+local SCAN_OPTIONS = { except = "table", ignore = "table" }
 local CLOSED = "%s cannot have a name: through it, a save could reach the OS or moonstow itself"
 
 -- Made anew when more libraries have been loaded.
-local function guard_of(self)
+---@return moonstow.NameGuard
+function Resources:guard()
   local count = 0
   for _ in next, native.loaded_modules() do
     count = count + 1
   end
   if count ~= self.modules_guarded then
-    self.guard, self.modules_guarded = Guard.new(), count
+    self.last_guard, self.modules_guarded = Guard.new(), count
   end
-  return self.guard
+  return self.last_guard
 end
 
 local function arguments_error(noun, name, value)
@@ -51,42 +64,38 @@ end
 ---@param value any
 ---@return boolean
 function Resources:forbids(value)
-  return guard_of(self):forbids(value)
+  return self:guard():forbids(value)
 end
 
 -- Whether a scan would name `value`.
 ---@param value any
 ---@return boolean
 function Resources:admits(value)
-  return guard_of(self):admits(value)
+  return self:guard():admits(value)
 end
 
--- Whether `value` is stored by name. Unlike `name_of`, it spells nothing.
+-- Whether `add` or a scan has named `value`. Unlike `name_of`, it spells nothing.
 ---@param value any
 ---@return boolean
 function Resources:has(value)
-  local found, scans = self.names[value] ~= nil, self.scans
-  for index = 1, #scans do
-    found = found or scans[index]:names(value)
-  end
-  return found and not self.anchors.by_object[value]
+  local kind = (self.names:entry(value) or NONE).kind
+  return kind == "scan" or kind == "given" or kind == "retired"
 end
 
 ---@param value any
 ---@return string?
 function Resources:name_of(value)
-  if self.anchors.by_object[value] then
-    return nil
+  local entry = self.names:entry(value) or NONE
+  if entry.kind == "scan" then
+    return entry:path_to(entry.record:number(value))
+  elseif entry.kind == "retired" then
+    entry.name = entry.name or entry.prefix .. paths.to(entry.formers.record, entry.node)
+    self.retired[entry.name] = value
   end
-  for _, scan in ipairs(self.names[value] and NONE or self.scans) do
-    if scan:names(value) then
-      self.names[value] = scan:path_to(value)
-      break
-    end
-  end
-  return self.names[value]
+  return (entry.kind == "given" or entry.kind == "retired") and entry.name or nil
 end
 
+-- What a name means if it comes with no proof.
 ---@param name any
 ---@return any value Nil if nothing has that name.
 function Resources:find(name)
@@ -115,12 +124,12 @@ function Resources:add(name, value)
     local anchor = self.anchors.by_object[value]
     return nil, ("'%s' is already the anchor '%s'"):format(name, anchor.name)
   end
-  local is_new = not self:has(value)
-  if not rawequal(self.given[self.names[value]], value) then
-    self.names[value] = name
+  local entry = self.names:entry(value) or NONE
+  if not (entry.kind == "given" and rawequal(self.given[entry.name], value)) then
+    self.names:add(value, { kind = "given", name = name })
   end
   self.given[name] = value
-  if is_new then
+  if type(value) == "function" then
     self.on_named(value)
   end
   return true
@@ -147,98 +156,103 @@ local function split_exceptions(root, listed)
   return values, members
 end
 
--- After a code reload, closures and instances still hold the old values.
+-- After a code reload, closures and instances still hold the old values. And what play has changed
+-- in a table of data is now in the new scan's record, where no later run would find it.
 local function retire(self, old, scan)
-  for _, value in ipairs(old.values) do
-    if old:names(value) and not rawequal(self.given[self.names[value]], value) then
-      local is_gone = scan.numbers[value] == nil
-      self.names[value] = is_gone and (self.names[value] or old:path_to(value)) or nil
-      if is_gone then
-        self.retired[self.names[value]] = value
-      end
+  local formers
+  for node, value in ipairs(old.values) do
+    if self.names.known[value] == old then
+      formers = formers or Formers.new(assert(native.read_record(old.record:bytes())))
+      local entry = { kind = "retired", yields = true, prefix = old.prefix, formers = formers }
+      self.names.known[value], entry.node = entry, node
+    end
+  end
+  for _, node in ipairs(old.record:changes()) do
+    local value = old.values[node]
+    local now = type(value) == "table" and scan.record:number(value)
+    for _, member in next, now and value or NONE do
+      now = type(member) ~= "function" and now
+    end
+    if now and scan:names(now) then
+      scan.whole[now] = true
     end
   end
 end
 
--- Names all that can be reached from `root`. It replaces an earlier scan with the same prefix.
+-- Gives a new scan's values their names. It replaces an earlier scan with the same prefix.
+---@param scan moonstow.Scan
+---@return integer count
+function Resources:adopt(scan)
+  local position = self.positions[scan.prefix] or #self.scans + 1
+  local old, nodes = self.scans[position], watch.look(scan)
+  if old then
+    old.yields = true
+  end
+  self.scans[position], self.positions[scan.prefix] = scan, position
+  local count = self.names:add_scan(scan)
+  if old then
+    retire(self, old, scan)
+  end
+  for node in next, scan.whole do
+    scan.record:watch(node)
+  end
+  for _, node in ipairs(scan.record:all("function")) do
+    if self.names.known[scan.values[node]] == scan then
+      self.on_named(scan.values[node])
+    end
+  end
+  watch.start(self.codec, scan, nodes)
+  return count
+end
+
+-- Takes a scan's names from its values.
+---@param scan moonstow.Scan
+function Resources:drop(scan)
+  table.remove(self.scans, self.positions[scan.prefix])
+  self.positions = {}
+  for position, other in ipairs(self.scans) do
+    self.positions[other.prefix] = position
+  end
+  for _, value in ipairs(scan.values) do
+    self.names:remove(value, scan)
+  end
+end
+
+-- Names all that can be reached from `root`.
 ---@param prefix string
 ---@param root any
----@param given? { except?: any[] }
+---@param given? { except?: any[], ignore?: any[] }
 ---@return integer? count, string? err
 function Resources:scan(prefix, root, given)
   local err = arguments_error("prefix", prefix, root) or options.error_in(given, SCAN_OPTIONS)
   if err then
     return nil, err
   end
-  local except, except_members = split_exceptions(root, given and given.except or NONE)
+  given = given or NONE
+  local except, hidden = split_exceptions(root, given.except or NONE)
   local guard = Guard.new()
   if not except then
-    return nil, except_members --[[@as string]]
+    return nil, hidden --[[@as string]]
   elseif not guard.passages[root] and not guard:admits(root) then
     return nil, CLOSED:format("'" .. prefix .. "'")
   end
-  local scan = Scan.new(prefix, root, {
-    guard = guard,
-    anchors = self.anchors,
-    except = except,
-    except_members = except_members --[[@as table]],
-    state = self.state and self.state(),
-  })
-  local count, fresh, values, unnamed = 0, {}, scan.values, scan.unnamed
-  local names, is_first = self.names, not self.scans[1]
-  for number = 1, #values do
-    if not unnamed[number] then
-      local value = values[number]
-      count = count + 1
-      if is_first and not names[value] or not self:has(value) then
-        fresh[#fresh + 1] = value
-      end
-    end
+  local rules = { guard = guard, anchors = self.anchors, avoided = { except, self.state() } }
+  rules.hidden = hidden
+  local scan = Scan.new(prefix, root, rules)
+  err = scan:ignore(given.ignore or NONE, { NONE })
+  if err then
+    return nil, err
   end
-  local place = #self.scans + 1
-  for index, old in ipairs(self.scans) do
-    if old.prefix == prefix then
-      place = index
-      retire(self, old, scan)
-    end
-  end
-  self.scans[place], self.known[place + 3] = scan, scan.numbers
-  for index = 1, #fresh do
-    self.on_named(fresh[index])
-  end
-  return count
+  return self:adopt(scan)
 end
 
--- The name that a scan gave `value` for being in `holder`, if one did.
----@param value any
----@param holder any
----@return string?
-function Resources:scanned_in(value, holder)
-  for _, scan in ipairs(self.scans) do
-    if scan:found_in(value, holder) then
-      return scan:path_to(value)
-    end
-  end
-  return nil
-end
-
----@param anchors moonstow.Anchors
----@param on_named fun(value: any)
----@param state? fun(): table<any, any> Gives the set of what scans must leave alone.
+---@param given { names: moonstow.Names, anchors: moonstow.Anchors, codec: moonstow.Codec, on_named: function, state: function }
 ---@return moonstow.Resources
-local function new(anchors, on_named, state)
-  local names, calls = tables.weak_keyed(), tables.weak_keyed()
-  return setmetatable({
-    anchors = anchors,
-    on_named = on_named,
-    state = state,
-    given = {},
-    names = names,
-    calls = calls,
-    known = { names, calls, anchors.by_object }, -- then one for each scan
-    retired = setmetatable({}, { __mode = "v" }),
-    scans = {},
-  }, Resources)
+local function new(given)
+  local self = tables.copy(given, { given = {}, scans = {}, positions = {} })
+  self.calls, self.known = tables.weak_keyed(), { given.names.known }
+  self.retired = setmetatable({}, { __mode = "v" })
+  return setmetatable(self, Resources)
 end
 
 return { new = new }

@@ -1,113 +1,129 @@
--- One scan: all that could be reached from a root at one moment. It keeps a record of each table's
--- members and each function's upvalues. Names are paths through that record, spelt only when they
--- are asked for, so every path to a value is a name of it, and later changes move none.
+-- One scan: all that could be reached from a root at one moment. Its record, in C, has each table's
+-- members and each function's upvalues as they were. Names are paths through that record, spelt only
+-- when they are asked for, so later changes move none.
+local Formers = require "moonstow.program.former"
 local Guard = require "moonstow.program.guard"
 local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
 local paths = require "moonstow.program.paths"
 local tables = require "moonstow.base.tables"
+local wording = require "moonstow.base.wording"
 
--- Values are numbered as they are met, breadth first, and the lists below go by that number.
----@class moonstow.Scan
+-- The tables below go by the numbers of the record's nodes.
+---@class moonstow.Scan: moonstow.NameEntry
 ---@field prefix string
----@field numbers table<any, integer|false> False for what was met and left alone.
+---@field record moonstow.native.Record
 ---@field values any[]
----@field parents integer[]
----@field arrivals integer[] The position of the parent's member that led to it.
----@field starts integer[] The position of its own first member.
----@field keys any[] This and `members` go by position.
----@field members any[]
----@field suspects integer[] Those that are special, or hold what is special or left alone.
----@field copies table<integer, table> The members of those that `find` has been through.
+---@field is_game? boolean It is one of `moonstow.game`, whose saves hold the whole record.
 ---@field unnamed table<integer, true> Those that were only passed through.
----@field except_members table<any, true>
+---@field whole table<integer, true> Those that are state, of which a save stores every member.
+---@field frozen table<integer, true> Those that are ignored.
+---@field ignored table<integer, table<any, true>> The keys of the members that are.
+---@field ignored_paths table<string, { holder: integer, key: any }>
+---@field proofs? table<integer, string[]> The name and the proof of each node that a save has named.
+---@field described? moonstow.Formers
+---@field starts table<integer, any> The state of each object that has a converter.
+---@field strays table<any, true> What it left alone because play had made it.
+---@field anchors moonstow.Anchors
 local Scan = {}
 Scan.__index = Scan
 
 ---@class moonstow.ScanRules
 ---@field guard moonstow.NameGuard
 ---@field anchors moonstow.Anchors
----@field except table<any, true> Values.
----@field except_members table<any, true> Keys of the root.
----@field state? table<any, any>
+---@field avoided table<any, any>[] Sets of values to stay out of.
+---@field hidden? table<any, true> Keys of the root to stay out of.
+---@field foreign? table<any, any> The table of names, if what has one is to be left alone.
+---@field strays? table<any, true>
+---@field is_game? boolean
 
 local next, rawequal, rawget, type = next, rawequal, rawget, type
 local metatable_of = native.metatable
 local NONE = tables.NONE
 
 -- What a scan sees in a value now, less what anchors store. False if it does not look inside: a
--- weak table holds whatever the collector has left.
-local function contents(value, anchors, variables)
-  local kind, copy = type(value), nil
-  if kind == "table" then
-    local metatable = metatable_of(value)
-    if metatable and rawget(metatable, "__mode") then
-      return false
-    end
-    copy = {}
-    for key, member in next, value do
-      copy[key] = member
-    end
-    local anchor = anchors.by_object[value]
-    for key in next, anchor and anchor:members() or NONE do
-      copy[key] = nil
-    end
-  elseif kind == "function" and not Guard.is_built_in(value) then
-    copy = native.upvalues(value)
-    for name in next, next(variables) and copy or NONE do
-      if variables[anchors.variable(value, name)] then
-        copy[name] = nil
+-- weak table holds whatever the collector has left, and only a whole game has to store that.
+---@param value any
+---@return table|false
+function Scan:contents(value)
+  local anchors = self.anchors
+  if type(value) == "function" and not Guard.is_built_in(value) then
+    local upvalues = native.upvalues(value)
+    for name in next, next(anchors.variables) and upvalues or NONE do
+      if anchors.variables[anchors.variable(value, name)] then
+        upvalues[name] = nil
       end
     end
+    return upvalues
+  elseif type(value) ~= "table" then
+    return false
+  elseif not self.is_game and rawget(metatable_of(value) or NONE, "__mode") then
+    return false
   end
-  return copy or false
+  local anchor = anchors.by_object[value]
+  local members = anchor and tables.raw_copy(value) or value
+  for key in next, anchor and anchor:members() or NONE do
+    members[key] = nil
+  end
+  return members
 end
 
--- The members that a value had, and its metatable.
-local function recorded(self, number)
-  local copy = {}
-  for position = self.starts[number], self.starts[number + 1] - 1 do
-    copy[self.keys[position]] = self.members[position]
+-- A table that an anchor holds is state. Where the program holds it too, it needs a name to be
+-- refilled by, but the tables within it are the save's.
+local function shallow(members)
+  local shown = {}
+  for key, member in next, members or NONE do
+    if type(member) == "function" or paths.can_spell(member) then
+      shown[key] = paths.can_spell(key) and member or nil
+    end
   end
-  local metatable = copy[paths.METATABLE]
-  copy[paths.METATABLE] = nil
-  return copy, metatable
+  return shown
 end
 
 -- The walk takes most values as they are. It looks at a special one through `contents`.
-local function walk(self, root, rules)
+local function walk(self, root, rules, state)
   local guard, anchors = rules.guard, rules.anchors
-  local variables, anchored_chunks, special = anchors:variables(), {}, {}
-  for _, known in ipairs { guard.passages, Guard.wrappers, anchors.by_object } do
+  local anchored_chunks, special, avoided = {}, { [root] = true }, tables.raw_copy(guard.closed)
+  for _, known in ipairs { guard.passages, anchors.by_object, state } do
     for value in next, known do
       special[value] = true
       anchored_chunks[type(value) == "function" and native.function_source(value) or ""] = true
     end
   end
+  for _, set in ipairs { rules.strays or NONE, (table.unpack or unpack)(rules.avoided) } do
+    for value in next, set do
+      avoided[value] = true
+    end
+  end
 
   local function is_special(value)
     if type(value) == "function" then
-      return Guard.is_built_in(value) or anchored_chunks[native.function_source(value)]
+      local chunk_name = native.function_source(value)
+      return Guard.is_built_in(value) or anchored_chunks[chunk_name] or Guard.wrappers[value]
     end
     local metatable = metatable_of(value)
     return metatable and (rawget(metatable, "__mode") or guard:inherits_closed(metatable))
   end
 
   local function examine(value)
-    local admitted = guard.passages[value] or guard:admits(value)
     if rawequal(value, guard.package_library) then
-      special[value] = { loaded = native.loaded_modules() }
-    elseif admitted and (special[value] ~= nil or is_special(value)) then
-      special[value] = contents(value, anchors, variables)
+      return true, { loaded = native.loaded_modules() }
+    elseif not (guard.passages[value] or guard:admits(value)) then
+      return false
+    elseif not (special[value] or is_special(value)) then
+      return true
     end
-    return admitted
+    local shown = self:contents(value)
+    if shown and rules.hidden and rawequal(value, root) then
+      shown = tables.raw_copy(shown)
+      for key in next, rules.hidden do
+        shown[key] = nil
+      end
+    end
+    return true, state[value] and not rawequal(value, root) and shallow(shown) or shown
   end
 
-  special[root] = true
-  examine(root)
-  for key in next, special[root] and rules.except_members or NONE do
-    special[root][key] = nil
-  end
-  native.walk(self, special, examine, paths.METATABLE)
+  return native.walk(root, special, avoided, examine, rules.foreign)
 end
 
 ---@param prefix string
@@ -116,155 +132,136 @@ end
 ---@return moonstow.Scan
 function Scan.new(prefix, root, rules)
   local guard, anchors = rules.guard, rules.anchors
-  local self = { prefix = prefix, except_members = rules.except_members, copies = {}, unnamed = {} }
-  self.numbers, self.values, self.parents, self.arrivals = {}, { root }, {}, {}
-  self.starts, self.keys, self.members, self.suspects = {}, {}, {}, {}
-  for _, avoided in ipairs { guard.closed, anchors:stored_tables(), rules.except, rules.state } do
-    for value in next, avoided do
-      self.numbers[value] = false
-    end
+  local self = setmetatable({
+    kind = "scan",
+    prefix = prefix,
+    is_game = rules.is_game,
+    anchors = anchors,
+    strays = rules.strays or NONE,
+    unnamed = {},
+    whole = {},
+    frozen = {},
+    ignored = { tables.copy(rules.hidden) },
+    ignored_paths = {},
+    starts = {},
+  }, Scan)
+  local state = anchors:stored_tables()
+  local record, values, suspects = walk(self, root, rules, state)
+  self.record, self.values = record, values
+  for _, node in ipairs(suspects) do
+    local value = values[node]
+    local exposes = type(value) == "table" and guard:exposes(value, (self:recorded(node)))
+    self.unnamed[node] = (exposes or guard.passages[value]) and true or nil
+    self.whole[node] = node > 1 and state[value] or nil
   end
-  self.numbers[root] = 1
-  walk(self, root, rules)
-  for _, number in ipairs(self.suspects) do
-    local value = self.values[number]
-    local exposes = type(value) == "table" and guard:exposes(value, (recorded(self, number)))
-    if exposes or guard.passages[value] or anchors.by_object[value] then
-      self.unnamed[number] = true
-    end
-  end
-  return setmetatable(self, Scan)
+  return self
 end
 
----@param value any
+-- The members that a node had, and its metatable.
+---@param node integer
+---@return table members, table? metatable
+function Scan:recorded(node)
+  local members = self.record:members(node, self.values)
+  local metatable = members[paths.METATABLE]
+  members[paths.METATABLE] = nil
+  if type(self.values[node]) == "function" then
+    members._ENV = nil
+  end
+  return members, metatable
+end
+
+-- Whether a file may be given the node's value.
+---@param node integer?
 ---@return boolean
-function Scan:names(value)
-  local number = self.numbers[value]
-  return number and not self.unnamed[number] or false
+function Scan:names(node)
+  if not node or self.unnamed[node] or self.record:kind(node) == "left" then
+    return false
+  end
+  return self.is_game or select(3, self.record:parent(node)) ~= false
 end
 
--- The first path to a value that the scan entered: through members alone, if there is one.
----@param value any
+---@param node integer
 ---@return string
-function Scan:path_to(value)
-  local backwards, steps = {}, { self.prefix }
-  local number = self.numbers[value]
-  while number > 1 do
-    local parent = self.parents[number]
-    backwards[#backwards + 1] = paths.step(self.values[parent], self.keys[self.arrivals[number]])
-    number = parent
+function Scan:path_to(node)
+  local steps = paths.to(self.record, node, self.is_game)
+  return self.prefix == "" and steps:gsub("^%.", "") or self.prefix .. steps
+end
+
+-- The node at the end of some steps from the root.
+---@param keys any[]?
+---@param node? integer Where to start, if not at the root.
+---@return integer?
+function Scan:follow(keys, node)
+  node = keys and (node or 1)
+  for _, key in ipairs(keys or NONE) do
+    node = node and key ~= "_ENV" and self.record:child(node, key) or nil
   end
-  for index = #backwards, 1, -1 do
-    steps[#steps + 1] = backwards[index]
-  end
-  return table.concat(steps)
+  return node
 end
 
--- What the scan first came to `value` from; nil for its root.
----@param value any
----@return any
-function Scan:parent_of(value)
-  return self.values[self.parents[self.numbers[value]]]
-end
-
--- The first upvalue on the path to `value`, if there is one: the function, and the upvalue's name.
----@param value any
----@return function? fn, string? name
-function Scan:upvalue_before(value)
-  local number, fn, name = self.numbers[value], nil, nil
-  while number > 1 do
-    local parent = self.parents[number]
-    if type(self.values[parent]) == "function" then
-      fn, name = self.values[parent], self.keys[self.arrivals[number]]
-    end
-    number = parent
-  end
-  return fn, name
-end
-
----@param holder any
----@return boolean
-function Scan:was_empty(holder)
-  return next((recorded(self, self.numbers[holder]))) == nil
-end
-
--- Whether the scan first came to `value` from `holder`.
----@param value any
----@param holder any
----@return boolean
-function Scan:found_in(value, holder)
-  return self:names(value) and rawequal(self:parent_of(value), holder)
-end
-
+-- What a name means if it is taken for a mere path, as one of format 2 is.
 ---@param name string
 ---@return any value Nil if the path leads to nothing that has a name.
 function Scan:find(name)
-  if name:sub(1, #self.prefix) ~= self.prefix then
-    return nil
+  local steps = name:sub(1, #self.prefix) == self.prefix and name:sub(#self.prefix + 1)
+  local node = steps and self.is_game and tonumber(steps:match("^#(%d+)$") or "")
+  if node then
+    node = node >= 1 and node <= self.record:count() and node or nil
+  elseif steps then
+    node = self:follow(paths.keys(self.prefix == "" and "." .. steps or steps, 1))
   end
-  local number, at = 1, #self.prefix + 1
-  while at <= #name do
-    local key, after = paths.read(name, at)
-    if not self.copies[number] then
-      local copy, metatable = recorded(self, number)
-      self.copies[number], copy[paths.METATABLE] = copy, metatable
-    end
-    local value = self.copies[number][key]
-    if not after or not self.numbers[value] then
-      return nil
-    end
-    number, at =
-      self.numbers[value], --[[@as integer]]
-      after
-  end
-  if self.unnamed[number] then
-    return nil
-  end
-  return self.values[number]
+  return node and self:names(node) and self.values[node] or nil
 end
 
-local function differs(a, b)
-  return not rawequal(a, b)
-    and not (type(a) == "number" and a ~= a and type(b) == "number" and b ~= b)
+-- The holder and the key that a path of `ignore` ends in. The member itself may come later.
+local function member_at(self, path, starts)
+  local keys, found = paths.keys((path:find("^%[") and "" or ".") .. path, 1), nil
+  local key = keys and table.remove(keys)
+  for _, start in ipairs(keys and starts or NONE) do
+    local first = self:follow(start)
+    local holder = first and self:follow(keys, first)
+    local exists = holder and type(self:recorded(holder)[key]) ~= "nil"
+    found = (exists or not found) and holder or found
+    if exists then
+      break
+    end
+  end
+  return found, key
 end
 
-local function changed_keys(self, number, anchors, variables)
-  local value, before, changed = self.values[number], recorded(self, number), {}
-  local now, anchor = contents(value, anchors, variables) or before, anchors.by_object[value]
-  for _, side in ipairs { before, now } do
-    for key in next, side do
-      if differs(before[key], now[key]) and not (number == 1 and self.except_members[key]) then
-        local is_anchored = anchor and anchor:stores(key)
-          or type(value) == "function" and variables[anchors.variable(value, key)]
-        changed[key] = not is_anchored or nil
+-- Leaves some values and members out of all saves and loads, with all that only they lead to.
+---@param list any Values, and paths.
+---@param starts any[][] The keys from the root to each place that a path may start from.
+---@return string? err
+function Scan:ignore(list, starts)
+  if not tables.is_list(list) then
+    return "option 'ignore': expected a list of paths and values"
+  end
+  local nodes = {}
+  for _, item in ipairs(list) do
+    local node = self.record:number(item)
+    if type(item) == "string" then
+      local holder, key = member_at(self, item, starts)
+      if not holder then
+        local format = "option 'ignore': the scan has found nothing that could hold '%s'"
+        return format:format(wording.shown(item))
       end
+      self.ignored[holder] = tables.assign(self.ignored[holder] or {}, { [key] = true })
+      self.ignored_paths[item], node =
+        { holder = holder, key = key }, self.record:child(holder, key)
+    elseif not objects.has_identity(item) then
+      return "option 'ignore': expected a path or a value, found a " .. type(item)
     end
+    nodes[node or 0] = true
   end
-  return changed
+  self.frozen = list[1] and self.record:behind(nodes) or self.frozen
+  return nil
 end
 
--- Calls `visit(holder, keys)`, shortest path first, for each table or function with members or
--- upvalues that have changed since the scan and that no anchor stores.
----@param anchors moonstow.Anchors
----@param visit fun(holder: any, keys: table<any, true>)
-function Scan:each_change(anchors, visit)
-  local variables, loaded = anchors:variables(), native.loaded_modules()
-  local changed, replaced = {}, {}
-  for number = 1, #self.values do
-    local value, parent = self.values[number], self.parents[number]
-    -- What has lost its place would be reported under a path that now leads elsewhere.
-    replaced[number] = replaced[parent]
-      or (changed[parent] or NONE)[self.keys[self.arrivals[number]]]
-    -- A module that is required later is no state.
-    local lists_modules = rawequal(value, loaded) or rawequal(value, rawget(loaded, "package"))
-    if not lists_modules and not replaced[number] then
-      local keys = changed_keys(self, number, anchors, variables)
-      if type(next(keys)) ~= "nil" then
-        changed[number] = keys
-        visit(value, keys)
-      end
-    end
-  end
+---@return moonstow.Formers
+function Scan:formers()
+  self.described = self.described or Formers.new(self.record)
+  return self.described
 end
 
 return Scan

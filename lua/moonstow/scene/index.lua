@@ -5,7 +5,8 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.SceneIndex
 ---@field scenes table<moonstow.Scene, integer> Numbered as they were made.
 ---@field private numbered table<integer, moonstow.Scene>
----@field private names moonstow.Names Has the number of a value's scene, or a list of several.
+---@field private homes table<any, integer|integer[]> The number of a value's scene, or several.
+---@field private names moonstow.Names
 ---@field private made integer
 local SceneIndex = {}
 SceneIndex.__index = SceneIndex
@@ -15,6 +16,7 @@ SceneIndex.__index = SceneIndex
 function SceneIndex.new(names)
   local numbered = setmetatable({}, { __mode = "v" })
   local self = { scenes = tables.weak_keyed(), numbered = numbered, names = names, made = 0 }
+  self.homes = tables.weak_keyed()
   return setmetatable(self, SceneIndex)
 end
 
@@ -22,7 +24,8 @@ end
 function SceneIndex:add(scene)
   self.made = self.made + 1
   self.scenes[scene], self.numbered[self.made] = self.made, scene
-  self.names:add(scene, tables.NONE)
+  self.homes[scene] = tables.NONE
+  self.names:add(scene)
 end
 
 ---@param entry any
@@ -35,33 +38,29 @@ end
 ---@param value any
 ---@param scene moonstow.Scene
 function SceneIndex:note(value, scene)
-  local number, entry = self.scenes[scene], self.names.known[value]
+  local number, entry = self.scenes[scene], self.homes[value]
   if type(entry) ~= "table" and (type(entry) ~= "number" or entry == number) then
-    return self.names:add(value, number)
+    self.homes[value] = number
+    return self.names:add(value)
   end
   local numbers = { number }
   for _, other in ipairs(numbers_in(entry)) do
     numbers[#numbers + 1] = other ~= number and self.numbered[other] and other or nil
   end
-  self.names:add(value, numbers)
+  self.homes[value] = numbers
 end
 
 -- Whether `value` is a scene, is in one, or has been.
 ---@param value any
 ---@return boolean
 function SceneIndex:knows(value)
-  local entry = self.names.known[value]
-  return entry ~= nil and entry ~= true
+  return self.homes[value] ~= nil
 end
 
 -- The set of all that `knows` is true of.
----@return table<any, true>
+---@return table<any, any>
 function SceneIndex:all_known()
-  local all = {}
-  for value, entry in next, self.names.known do
-    all[value] = entry ~= true or nil
-  end
-  return all
+  return self.homes
 end
 
 -- The newest scene that `accepts` is true of.
@@ -83,7 +82,7 @@ end
 ---@return moonstow.Scene?
 function SceneIndex:newest_with(value, accepts)
   local newest = 0
-  for _, number in ipairs(numbers_in(self.names.known[value])) do
+  for _, number in ipairs(numbers_in(self.homes[value])) do
     local scene = self.numbered[number]
     newest = number > newest and scene and accepts(scene) and number or newest
   end

@@ -1,10 +1,13 @@
-// The inner loop of a scan for resources. lua/moonstow/program/scan.lua says what it fills in.
+// Makes the record of a scan, and finds what has changed since.
 #ifndef MSL_WALK_H
 #define MSL_WALK_H
 
 #include "bind/vm/compat.h"
 
-// native.walk(scan, special, examine, metatable_key)
+// native.walk(root, special, avoided, examine, foreign) -> record, values, suspects
 int msl_walk(lua_State *L);
+
+// The methods of a live record.
+extern const luaL_Reg msl_walk_methods[];
 
 #endif

@@ -57,10 +57,27 @@ static int note_name(lua_State *L) {
   return 0;
 }
 
+// native.note_names(filter, values) does the same for a list.
+static int note_names(lua_State *L) {
+  msl_name_filter *filter = lua_touserdata(L, 1);
+  size_t count = msl_rawlen(L, 2);
+  if (count > filter->room) {
+    rebuild(L, 1);
+    return 0;
+  }
+  filter->room -= count;
+  for (; count > 0; count--, lua_pop(L, 1)) {
+    (void)msl_rawgeti(L, 2, (int64_t)count);
+    note(filter, lua_topointer(L, -1));
+  }
+  return 0;
+}
+
 void msl_open_name_filters(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"name_filter", new_name_filter},
       {"note_name", note_name},
+      {"note_names", note_names},
       {NULL, NULL},
   };
   msl_setfuncs(L, functions);

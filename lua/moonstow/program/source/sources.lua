@@ -109,6 +109,13 @@ function Sources:exclude(path)
   self.by_id, self.by_code, self.read = {}, {}, {}
 end
 
+-- Whether a file is the game's own, and so may be run.
+---@param location string
+---@return boolean
+function Sources:is_trusted(location)
+  return not is_in_save_folder(location) and not is_sandboxed(self, location)
+end
+
 local function new_file(text, edition, err)
   local by_line = {}
   for _, found in ipairs(edition and edition.sites or tables.NONE) do
@@ -206,6 +213,18 @@ function Sources:site_of(fn, errors)
     self.by_code[code] = found
   end
   return found, errors[code]
+end
+
+-- The sites of a chunk's file, each ready to make closures.
+---@param chunk_name string
+---@return moonstow.Site[]
+function Sources:sites_in(chunk_name)
+  local path, location = self:locate(chunk_name)
+  local edition, ready = path and read(self, path, location).edition, {}
+  for _, found in ipairs(edition and edition.sites or tables.NONE) do
+    ready[#ready + 1] = make_ready(self, found) or nil
+  end
+  return ready
 end
 
 local function search_by_id(self, id, memo)

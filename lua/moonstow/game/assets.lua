@@ -1,0 +1,334 @@
+-- The assets that a LÖVE game makes as it plays. LÖVE cannot say what an Image, a Font or a Source
+-- was made of, so the functions that make them are wrapped, and a load makes the same calls.
+local Guard = require "moonstow.program.guard"
+local love_objects = require "moonstow.program.love_objects"
+local native = require "moonstow.native"
+local tables = require "moonstow.base.tables"
+
+-- A call: the function's name, and its arguments, of which there are `n`.
+---@alias moonstow.AssetCall { call: string, n: integer, [integer]: any }
+
+local assets = {}
+
+local NONE = tables.NONE
+local unpack = table.unpack or unpack
+
+-- stylua: ignore start
+local MAKERS = {
+  audio = { "newSource", "newQueueableSource" },
+  font = { "newRasterizer", "newTrueTypeRasterizer", "newBMFontRasterizer", "newImageRasterizer" },
+  graphics = {
+    "newArrayImage", "newCubeImage", "newFont", "newImage", "newImageFont", "newShader", "newText",
+    "newTextBatch", "newVideo", "newVolumeImage", "setNewFont",
+  },
+  image = { "newCompressedData" },
+  mouse = { "getSystemCursor", "newCursor" },
+  sound = { "newDecoder", "newSoundData" },
+  video = { "newVideoStream" },
+}
+local MADE_BY_CALL = {
+  "CompressedImageData", "Cursor", "Decoder", "Font", "Image", "Rasterizer", "Shader", "SoundData",
+  "Text", "TextBatch", "Texture", "Video", "VideoStream",
+}
+-- stylua: ignore end
+local SET_ANEW = tables.set { "clear", "set", "setf" } -- what a Text showed before no longer counts
+local TEXT_METHODS = { "add", "addf", "clear", "set", "setf", "setFont" }
+
+---@type table<any, moonstow.AssetCall>
+local origins = tables.weak_keyed()
+-- The calls of a Text's methods in order, and the last `send` to each uniform of a Shader.
+---@type table<any, table<any, moonstow.AssetCall>>
+local logs = tables.weak_keyed()
+local makers, is_wrapped = {}, false
+local has_worlds = false
+
+local function call_of(name, ...)
+  local call = { call = name, n = select("#", ...), ... }
+  for index = 1, call.n do -- the game may go on to change a table of settings
+    call[index] = type(call[index]) == "table" and tables.raw_copy(call[index]) or call[index]
+  end
+  return call
+end
+
+local function wrap(holder, name, note)
+  local original = holder and holder[name]
+  if original then
+    holder[name] = function(...)
+      return note(original, ...)
+    end
+    Guard.wrappers[holder[name]] = true
+  end
+  return original and holder[name]
+end
+
+-- An Image that was made from pixels is stored as its own, since the game may have changed those.
+local function wrap_maker(module, name)
+  local call_name = module .. "." .. (name == "setNewFont" and "newFont" or name)
+  local wrapper = wrap(love_objects.love()[module], name, function(original, ...)
+    local made = original(...)
+    if made and not (name == "newImage" and love_objects.type_of((...)) == "ImageData") then
+      origins[made] = call_of(call_name, ...)
+    end
+    return made
+  end)
+  makers[call_name] = makers[call_name] or wrapper
+end
+
+local function wrap_methods(metatables)
+  makers.clone = wrap(metatables.Source, "clone", function(original, source)
+    local clone = original(source)
+    origins[clone] = origins[source] or call_of("clone", source)
+    return clone
+  end)
+  wrap(metatables.Image, "replacePixels", function(original, image, ...)
+    origins[image] = nil
+    return original(image, ...)
+  end)
+  for _, name in ipairs(TEXT_METHODS) do
+    wrap(metatables.Text or metatables.TextBatch, name, function(original, text, ...)
+      local log = logs[text] or {}
+      logs[text] = SET_ANEW[name] and { log[1] and log[1].call == "setFont" and log[1] or nil }
+        or log
+      table.insert(logs[text], name == "setFont" and 1 or #logs[text] + 1, call_of(name, ...))
+      return original(text, ...)
+    end)
+  end
+  for _, name in ipairs { "send", "sendColor" } do
+    wrap(metatables.Shader, name, function(original, shader, uniform, ...)
+      original(shader, uniform, ...)
+      logs[shader] = logs[shader] or {}
+      logs[shader][uniform] = call_of(name, uniform, ...)
+    end)
+  end
+end
+
+local function wrap_all(love)
+  for module, names in pairs(MAKERS) do
+    for _, name in ipairs(names) do
+      wrap_maker(module, name)
+    end
+  end
+  wrap_methods(debug.getregistry())
+  has_worlds = love.physics ~= nil
+end
+
+local function repeat_call(stored, functions, ...)
+  local fn = type(stored) == "table"
+    and type(stored.n) == "number"
+    and stored.n <= 64
+    and functions[stored.call]
+  if not fn then
+    error("this is no call that makes an asset", 0)
+  elseif ... then
+    return fn(..., unpack(stored, 1, stored.n))
+  end
+  return fn(unpack(stored, 1, stored.n))
+end
+
+-- What a game sends to a shader in each frame may be gone by now, so only what has a name is stored.
+local function stored_log(object, ctx)
+  local stored = {}
+  for key, call in pairs(logs[object] or NONE) do
+    stored[key] = call
+    for index = 1, type(key) == "string" and call.n or 0 do
+      local argument = call[index]
+      if
+        type(argument) == "userdata"
+        and not (love_objects.type_of(argument) and ctx:is_named(argument))
+      then
+        stored[key] = nil
+      end
+    end
+  end
+  return next(stored) and stored or nil
+end
+
+local function replay(object, log, ctx)
+  local methods = {}
+  for _, name in ipairs(object:typeOf("Shader") and { "send", "sendColor" } or TEXT_METHODS) do
+    methods[name] = object[name]
+  end
+  for _, call in (object:typeOf("Shader") and pairs or ipairs)(log) do
+    if not pcall(repeat_call, call, methods, object) then
+      ctx:warn(("a call of %s on this %s has failed"):format(tostring(call.call), object:type()))
+    end
+  end
+end
+
+local function pixels_of(image)
+  local width, height = image:getPixelDimensions()
+  return love_objects.render(width, height, function(graphics)
+    graphics.draw(image, 0, 0, 0, width / image:getWidth(), height / image:getHeight())
+  end)
+end
+
+local function write_asset(object, ctx)
+  if not love_objects.type_of(object) then
+    return { released = true }
+  end
+  local data = { settings = love_objects.settings(object), log = stored_log(object, ctx) }
+  if ctx:is_named(object) then
+    return data
+  elseif object:typeOf("SoundData") and type((origins[object] or NONE)[1]) ~= "string" then
+    data.made = call_of(
+      "sound.newSoundData",
+      object:getSampleCount(),
+      object:getSampleRate(),
+      object:getBitDepth(),
+      object:getChannelCount()
+    )
+    data.bytes = ctx:write(object:getString(), "bytes")
+  elseif not origins[object] and object:typeOf("Texture") and object:getTextureType() == "2d" then
+    data.made = call_of("graphics.newImage", pixels_of(object), { dpiscale = object:getDPIScale() })
+  else
+    data.made = origins[object]
+  end
+  if not data.made then
+    local format = "this %s was made through a copy of LÖVE's function that is older than the call "
+      .. "of moonstow.game; make it through the `love` table, or list it in `ignore`"
+    return nil, format:format(object:type())
+  end
+  return data
+end
+
+local function read_asset(data, live, ctx)
+  if data.released then
+    return ctx:nothing()
+  end
+  local made = ctx:get(data, "made", "any")
+  local object = made and repeat_call(made, makers) or live
+  if not object then
+    return nil, "an asset needs the member 'made'"
+  end
+  local bytes = ctx:get(data, "bytes", "bytes")
+  if bytes and object:typeOf("SoundData") and #bytes == object:getSize() then
+    love_objects.watcher(object).put_back(object, bytes)
+  end
+  love_objects.set(object, ctx:get(data, "settings", "any") or NONE)
+  local log = ctx:get(data, "log", "any")
+  if log then
+    replay(object, log, ctx)
+  end
+  return object
+end
+
+local function silence()
+  local love = love_objects.love()
+  return love.audio.newSource(love.sound.newSoundData(64, 8000, 16, 1))
+end
+
+-- A sound whose file is gone, or whose making nobody saw, plays silence.
+local function create_source(data, ctx)
+  local ok, source = pcall(function()
+    return repeat_call(ctx:get(data, "made", "any"), makers)
+  end)
+  if ok and love_objects.type_of(source) == "Source" then
+    return source
+  end
+  ctx:warn("this Source cannot be made again, so it is silent")
+  return silence()
+end
+
+local function origin_of(source)
+  local call = origins[source]
+  local from = call and call[1]
+  return (type(from) ~= "userdata" or love_objects.type_of(from)) and call or nil
+end
+
+local function data_converter(name, metatable, make)
+  return {
+    type = "love." .. name,
+    metatable = metatable,
+    write = function(data, ctx)
+      return {
+        bytes = ctx:write(data:getString(), "bytes"),
+        name = name == "FileData" and data:getFilename() or nil,
+      }
+    end,
+    read = function(data, live, ctx)
+      return live
+        or make(ctx:get(data, "bytes", "bytes") or "", ctx:get(data, "name", "string", "data"))
+    end,
+  }
+end
+
+-- Wraps LÖVE's functions, once, and gives an engine the converters that use what they note.
+---@param stow moonstow.Engine
+function assets.install(stow)
+  local love = love_objects.love()
+  if not love then
+    return
+  elseif not is_wrapped then
+    is_wrapped = true
+    wrap_all(love)
+  end
+  local metatables, converters = debug.getregistry(), {}
+  local function add(converter)
+    converters[#converters + 1] = not stow:describe(converter.type) and converter or nil
+  end
+  for _, name in ipairs(MADE_BY_CALL) do
+    if metatables[name] and not (name == "Texture" and metatables.Image) then
+      add {
+        type = "love." .. name,
+        metatable = metatables[name],
+        write = write_asset,
+        read = read_asset,
+      }
+    end
+  end
+  add(data_converter("FileData", metatables.FileData, love.filesystem.newFileData))
+  if stow:describe("love.Source") then
+    local made = { "made", "any", get = origin_of, write_only = true }
+    converters[#converters + 1] = {
+      type = "love.Source",
+      extends = "love.Source",
+      component = true,
+      create = create_source,
+      fields = { made },
+    }
+  end
+  stow:register(converters)
+end
+
+-- The Worlds and Sources that some changes lead to, which play has made or a load will make anew.
+---@param changes table[]
+---@param program moonstow.Program
+---@return table<any, true>
+function assets.in_use(changes, program)
+  local found = {}
+  if not love_objects.love() or not (has_worlds or next(origins)) then
+    return found
+  end
+  local guard = program.resources:guard()
+  local record, values = native.walk(changes, NONE, guard.passages, function(value)
+    return type(value) == "table" and not guard:forbids(value)
+      or type(value) == "function" and not Guard.is_built_in(value)
+  end, program.names.known)
+  for _, node in ipairs(record:all("left")) do
+    local value = values[node]
+    local name = love_objects.type_of(value)
+    if name == "Body" and not value:isDestroyed() then
+      value, name = value:getWorld(), "World"
+    end
+    local scan = program.names:entry(value)
+    local is_kept = scan
+      and (scan.kind ~= "scan" or name == "Source" or scan.frozen[scan.record:number(value)])
+    found[value] = (name == "World" or name == "Source") and not is_kept or nil
+  end
+  return found
+end
+
+-- Ends what a load has replaced, since no code of the game's can reach it any more.
+---@param in_use table<any, true>
+function assets.release(in_use)
+  for object in pairs(in_use) do
+    if object:typeOf("Source") then
+      object:stop()
+    elseif not object:isDestroyed() then
+      object:setCallbacks() -- or else the end of each contact would be reported to the loaded game
+      object:destroy()
+    end
+  end
+end
+
+return assets

@@ -1,0 +1,250 @@
+-- The scans of a whole game, and its saves. A save holds each scan's record, which is how the game
+-- stood at start-up, and the delta of each value that play has changed.
+local Build = require "moonstow.game.build"
+local Guard = require "moonstow.program.guard"
+local Host = require "moonstow.game.host"
+local Journal = require "moonstow.program.journal"
+local Resume = require "moonstow.game.resume"
+local Scan = require "moonstow.program.scan"
+local Survey = require "moonstow.program.survey"
+local base64 = require "moonstow.base64"
+local environment = require "moonstow.program.environment"
+local errors = require "moonstow.base.errors"
+local json = require "moonstow.json"
+local modules = require "moonstow.game.modules"
+local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
+local paths = require "moonstow.program.paths"
+local program_save = require "moonstow.program.save"
+local sessions = require "moonstow.base.sessions"
+local tables = require "moonstow.base.tables"
+
+-- A scan, with what a save needs of it.
+---@class moonstow.GamePart
+---@field scan moonstow.Scan
+---@field text string Its record, in base64.
+---@field random table<integer, true> The lists that a load has seen to differ between two starts.
+---@field names table<integer, string>
+---@field module? moonstow.LateModule Nil for the scan at start-up.
+
+---@class moonstow.WholeGame
+---@field game moonstow.Game
+---@field program moonstow.Program
+---@field root table What the slots save and load.
+---@field host moonstow.GameHost
+---@field build moonstow.Build
+---@field parts moonstow.GamePart[]
+---@field part_of table<string, moonstow.GamePart> By the prefix of its scan.
+---@field chunks table<function, string> The names of the chunks that play has loaded.
+local WholeGame = {}
+WholeGame.__index = WholeGame
+
+---@class moonstow.GameSave
+---@field whole moonstow.WholeGame
+---@field compiler moonstow.Compiler
+---@field indexes table<moonstow.Scan, integer>
+---@field plans table<any, userdata> Of the changed values that have converters.
+---@field others table<any, string> The names that no scan gave.
+local GameSave = {}
+GameSave.__index = GameSave
+
+local NONE = tables.NONE
+local GLOBALS = native.globals()
+local IGNORE_FROM = { { "roots" }, { "G" }, { "modules" }, {} }
+
+-- Scans a root, and has saves hold its changes from now on.
+---@param prefix string
+---@param root table
+---@param strays? table<any, true> For a module that is loaded late: what it found there already.
+---@return moonstow.Scan
+function WholeGame:scan(prefix, root, strays)
+  local program = self.program
+  return Scan.new(prefix, root, {
+    guard = strays and program.resources:guard() or Guard.new(),
+    anchors = program.anchors,
+    avoided = { program.state() },
+    foreign = strays and program.names.known,
+    strays = strays,
+    is_game = true,
+  })
+end
+
+---@param scan moonstow.Scan
+---@param module? moonstow.LateModule
+function WholeGame:add(scan, module)
+  self.program.resources:adopt(scan)
+  -- What the scan left alone may have to be stored, and then so has the member that holds it.
+  for _, node in ipairs(module and scan.record:all("left") or NONE) do
+    local value = scan.values[node]
+    local needs_look = scan.strays[value] or type(value) ~= "table" and type(value) ~= "function"
+    for _, holder in ipairs(needs_look and scan.record:holders(node, 0x7fffffff) or NONE) do
+      scan.record:watch(holder)
+    end
+  end
+  local part = { scan = scan, module = module, random = {}, names = {} }
+  part.text = base64.encode(scan.record:bytes())
+  self.parts[#self.parts + 1], self.part_of[scan.prefix] = part, part
+  self.build:note(scan.record:chunks(), module and module.path)
+end
+
+-- Forgets a module that was loaded late, so that the game loads it afresh when it next needs it.
+---@param part moonstow.GamePart
+function WholeGame:drop(part)
+  for index, other in ipairs(self.parts) do
+    if other == part then
+      table.remove(self.parts, index)
+    end
+  end
+  self.part_of[part.scan.prefix] = nil
+  self.program.resources:drop(part.scan)
+  modules.unload(part.module)
+end
+
+-- What the paths in `ignore` lead to now, by path. The game may have replaced what the scan saw.
+---@return table<string, any>
+function WholeGame:ignored_values()
+  local scan, values = self.parts[1].scan, {}
+  for path, member in pairs(scan.ignored_paths) do
+    local value = Journal.get(scan.values[member.holder], member.key)
+    local is_open = objects.has_identity(value) and self.program.resources:admits(value)
+    values[path] = is_open and not scan.unnamed[scan.record:number(value) or 0] and value or nil
+  end
+  return values
+end
+
+---@param key any
+---@param value any
+---@return boolean
+function WholeGame:may_set_global(key, value)
+  local scan = self.parts[1].scan
+  self.survey = self.survey or Survey.new(self.program, error)
+  return self.survey:may_set(scan, scan.record:number(GLOBALS), key, rawget(GLOBALS, key), value)
+end
+
+-- A name is a path, which is for people, and the node's number in the save's record.
+local function name_of(self, scan, node)
+  local index = self.indexes[scan]
+  local names = self.whole.parts[index].names
+  names[node] = names[node] or scan:path_to(node) .. "#"
+  return names[node] .. (index > 1 and index .. "." .. node or node)
+end
+
+---@param scan moonstow.Scan
+---@param value any
+function GameSave:locate(scan, value)
+  local name = name_of(self, scan, scan.record:number(value))
+  return program_save.named(name, nil, self.plans[value], "typed")
+end
+
+-- The name of a value that no scan has named, if this save has one for it.
+---@param value any
+---@return string?
+function GameSave:name_of(value)
+  local name = self.others[value] or self.whole.chunks[value]
+  return not self.whole.program.names:entry(value) and name or nil
+end
+
+local function sorted_numbers(set)
+  local list = json.array {}
+  for number in next, set do
+    list[#list + 1] = number
+  end
+  table.sort(list)
+  return list
+end
+
+local function collect(self, survey, part, contents)
+  local scan, names, changed = part.scan, self.whole.program.names, json.array {}
+  local holders, changed_objects = survey:sort(scan, scan.record:changes())
+  for _, node in ipairs(changed_objects) do
+    self.plans[scan.values[node]] = program_save.plan_for(self.compiler, scan.values[node])
+    table.insert(contents.objects, scan.values[node])
+  end
+  for _, node in ipairs(holders) do
+    local value, members = scan.values[node], survey:delta(scan, node)
+    local has_type = members and native.metatable(value) and names:entry(value) == scan
+    self.plans[value] = has_type and program_save.plan_for(self.compiler, value) or nil
+    if self.plans[value] then
+      table.insert(contents.objects, value)
+    elseif members then
+      contents.changes[name_of(self, scan, node)], changed[#changed + 1] = members, node
+    end
+  end
+  local module = part.module
+  return {
+    how = module and module.how,
+    name = module and module.name,
+    started = module and module.started,
+    changed = changed,
+    random = sorted_numbers(part.random),
+  }
+end
+
+-- What `locate` gives for the root.
+---@param compiler moonstow.Compiler
+---@param session moonstow.Session
+function WholeGame:begin_save(compiler, session)
+  if session.game or session.is_undo then
+    errors.raise("SerializationFailed", "a game's state cannot hold its own save")
+  end
+  local save = { whole = self, compiler = compiler, indexes = {}, plans = {} }
+  save.others = { [GLOBALS] = environment.NAME, [self.game] = "game:" }
+  for path, value in pairs(self:ignored_values()) do
+    save.others[value] = "ignored:" .. path
+    self.program.names:add(value)
+  end
+  session.game = setmetatable(save, GameSave)
+  self.host:refresh()
+  local survey, header, lines = program_save.survey(compiler, session), {}, { "" }
+  function survey.on_shut(scan, node, key, member)
+    if not Guard.is_own(member) then
+      local path = scan:path_to(node) .. paths.step(key, type(scan.values[node]) == "function")
+      local format = "%s is %s, which no file may hold, so a load leaves it as it is"
+      sessions.append(session, "warnings", format:format(path, self.program:describe_value(member)))
+    end
+  end
+  local contents = { changes = {}, objects = json.array {}, host = self.host:save() }
+  contents.anchors = next(self.program.anchors.by_name) and self.program.anchors:all() or nil
+  for index, part in ipairs(self.parts) do
+    save.indexes[part.scan], lines[index + 1] = index, part.text
+    header[index] = collect(save, survey, part, contents)
+  end
+  lines[1] = assert(json.encode { scans = header, files = self.build.hashes })
+  return program_save.named("game", table.concat(lines, "\n"), contents, "game")
+end
+
+---@param compiler moonstow.Compiler
+---@param session moonstow.Session
+---@param start string What `begin_save` gave as the root's proof.
+---@return moonstow.Resume
+function WholeGame:begin_load(compiler, session, start)
+  return Resume.new(self, compiler, session, start)
+end
+
+---@param game moonstow.Game
+---@param roots table
+---@param ignore any[]
+---@return moonstow.WholeGame? whole, string? err
+function WholeGame.new(game, roots, ignore)
+  local program = game.stow.settings.program
+  local self = setmetatable({ game = game, program = program, parts = {}, part_of = {} }, WholeGame)
+  self.root, self.chunks, self.host = {}, tables.weak_keyed(), Host.new()
+  self.build = Build.new(program.sources, program.files.hosted)
+  modules.wrap_loaders()
+  local root =
+    { G = GLOBALS, modules = native.loaded_modules(), roots = roots, host = self.host.state }
+  local scan = self:scan("", root)
+  local err = scan:ignore(ignore, IGNORE_FROM)
+  if err then
+    return nil, err
+  end
+  self:add(scan)
+  self.build:note_start()
+  program.game = self
+  program.names:add(self.root)
+  program.names:add(game)
+  modules.watch_for(self)
+  return self
+end
+
+return WholeGame
