@@ -16,7 +16,7 @@ end
 if _VERSION == "Lua 5.4" then
   collectgarbage("incremental", 200, 1000, 40)
 elseif _VERSION == "Lua 5.5" then
-  collectgarbage("param", "stepsize", 2 ^ 30)
+  collectgarbage("param", "stepmul", 0)
 else
   collectgarbage("setstepmul", _VERSION == "Lua 5.1" and 0 or 2 ^ 20)
 end
