@@ -23,7 +23,7 @@ endif()
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_spec.lua)
 
 if(WIN32) # which has no POSIX shell
-  list(FILTER specs EXCLUDE REGEX "^command/|^slots/(links|process)_spec")
+  list(FILTER specs EXCLUDE REGEX "^command/|^(mods|slots)/(links|process)_spec|^vm/strict_spec")
   set(options --helper=spec/windows/setup.lua)
 else()
   list(FILTER specs EXCLUDE REGEX "^windows/")

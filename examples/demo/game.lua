@@ -48,7 +48,7 @@ function game.new_world()
     wagon = wagon,
     sprite = { color = Color(1, 1, 1, 1), flipX = false },
     banner = moonstow.Texture2D(2, 1, "RGB24", "\255\0\0\255\255\0"),
-    furnace = setmetatable({ kelvin = 1173, fuel = { coal = 12 } }, game.Furnace),
+    furnace = setmetatable({ kelvin = 1173.5, fuel = { coal = 12 } }, game.Furnace),
     lantern = new_transform(Vector3(0, 2, 0), wagon),
     light = { type = "Point", color = Color(1, 0.75, 0.5, 1), intensity = 1.5 },
     eye = new_transform(Vector3(0, 3, -8), wagon),
@@ -61,7 +61,7 @@ function game.play(world)
   world.lantern.localPosition = Vector3(1, 1, 0)
   world.sprite.flipX = true
   world.banner.pixels = "\0\0\255\0\0\0"
-  world.furnace:setTemperature(20)
+  world.furnace:setTemperature(20.5)
   world.furnace.fuel.coal = 0
   world.light.type, world.light.intensity = "Spot", 0.25
   world.camera.fieldOfView = 35.5

@@ -150,8 +150,7 @@ describe("moonstow converters", function()
       command.folder:write("mods/" .. id .. "/module.lua", ("return { id = %q }"):format(id))
       command.folder:write("mods/" .. id .. "/mana.lua", rules.script("Mana", id))
     end
-    rules.contains(command:run(1, "converters mods"), "'a' and 'b' both define Mana")
-    assert.are.equal(1, #command:json(1, "converters mods").clashes)
+    rules.contains(select(2, command:run(1, "converters mods")), "'a' and 'b' both define it")
   end)
 end)
 

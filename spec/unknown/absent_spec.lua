@@ -412,15 +412,4 @@ describe("a mod's fault", function()
       assert.are.equal("magic", details.module, keys)
     end
   end)
-
-  it("is a warning of each save and load if it is a clash", function()
-    for _, id in ipairs { "a", "b" } do
-      assert(
-        mods:trust(id, { ["mana.lua"] = "return { type = 'Mana', fields = { { 'n', 'int' } } }" })
-      )
-    end
-    local text, report = mods.stow:encode({ n = 1 }, { type = "Mana" })
-    assert.matches("both define Mana", report.warnings[1])
-    assert.are.same(report, select(2, mods.stow:decode_into({}, text, { type = "Mana" })))
-  end)
 end)

@@ -25,6 +25,7 @@ local tables = require "moonstow.base.tables"
 ---@field list fun(dir: string): string[]?, string?, moonstow.Details? Sorted by byte.
 ---@field kind fun(path: string): "file"|"directory"|nil, string?, moonstow.Details?
 ---@field facts fun(path: string): moonstow.FileFacts?, string?, moonstow.Details?
+---@field leaves? fun(dir: string, path: string): boolean Whether a link leads `path` out of `dir`.
 ---@field hosted? moonstow.HostFiles The rest are a host's alone: the core writes to the OS.
 ---@field write? fun(path: string, bytes: string): any, string?, moonstow.Details?
 ---@field remove? fun(path: string): any, string?, moonstow.Details?
@@ -62,6 +63,13 @@ local function list_folder(dir)
   return tables.sorted(names)
 end
 
+local function leaves(dir, path)
+  local real_dir, real_path = native.absolute_path(dir, true), native.absolute_path(path, true)
+  local slash = native.separators:sub(-1)
+  local inside = real_dir and real_dir:gsub("[/\\]$", "") .. slash
+  return not (inside and real_path and (real_path .. slash):sub(1, #inside) == inside)
+end
+
 ---@return moonstow.Files
 local function system_files()
   return {
@@ -70,6 +78,7 @@ local function system_files()
     list = refusing_zeros(list_folder),
     kind = refusing_zeros(native.file_kind),
     facts = refusing_zeros(native.file_facts),
+    leaves = leaves,
   }
 end
 

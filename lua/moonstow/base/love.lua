@@ -1,4 +1,5 @@
 -- Where files are inside LÖVE. Outside it, each function gives back what it was given.
+local errors = require "moonstow.base.errors"
 local files = require "moonstow.base.files"
 local member = require "moonstow.base.member"
 
@@ -42,7 +43,17 @@ local function game_files(fs, system)
     end
     return info and info.type ~= "other" and info.type or nil
   end
-  return files.new(game)
+  local checked = files.new(game)
+  local read = checked.read
+  function checked.read(path, max_bytes)
+    local target = max_bytes and link_target(fs, path)
+    local facts = target and system.facts(target) or max_bytes and fs.getInfo(path)
+    if facts and (facts.size or 0) > max_bytes then
+      return errors.fail("LimitExceeded", "cannot read %s: it is too large", path)
+    end
+    return read(path, max_bytes)
+  end
+  return checked
 end
 
 -- The files that hold converter scripts: the game's own, also in a .love file, or the OS's for an
@@ -61,6 +72,11 @@ function inside_love.script_files(given)
       end
       return game[name](tidy(path), ...)
     end
+  end
+  function both.leaves(dir, path)
+    local real = not is_absolute(path) and filesystem().getRealDirectory(tidy(path))
+    local start = real and real .. "/" or ""
+    return given.leaves(start .. dir, start .. path)
   end
   return both
 end

@@ -11,7 +11,7 @@ local tables = require "moonstow.base.tables"
 local assets = {}
 
 local NONE = tables.NONE
-local unpack = table.unpack or unpack
+local unpack = rawget(table, "unpack") or unpack
 
 -- stylua: ignore start
 local MAKERS = {

@@ -13,7 +13,7 @@ local Host = {}
 Host.__index = Host
 
 local NONE = tables.NONE
-local unpack = table.unpack or unpack
+local unpack = rawget(table, "unpack") or unpack
 local random, randomseed = math.random, math.randomseed
 local VM = rawget(native.loaded_modules(), "jit") and "LuaJIT" or _VERSION
 

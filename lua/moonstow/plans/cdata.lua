@@ -203,7 +203,7 @@ function cdata.of_digits(text)
     end
   end
   local shown = type(value) == "cdata" and cdata.digits(value)
-    or value and (math.type and tostring(value) or ("%.0f"):format(value)) .. unsigned
+    or value and (rawget(math, "type") and tostring(value) or ("%.0f"):format(value)) .. unsigned
   if shown == text then
     return value
   end

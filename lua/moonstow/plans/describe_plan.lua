@@ -4,6 +4,7 @@ local describe_kind = require "moonstow.plans.describe_kind"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
 local member = require "moonstow.base.member"
+local misfits = require "moonstow.plans.misfits"
 local native = require "moonstow.native"
 local versions = require "moonstow.versions.instance"
 local wording = require "moonstow.base.wording"
@@ -113,6 +114,7 @@ local function describe_field(field, settings, module, is_mod)
     stored = escaped(field.name),
     key = quoted(escaped(field.name)) .. ":",
     kind = kind,
+    declaration = field.place,
     added_by = field.added_by,
     get = getter(field.get, field.name),
     set = setter(field.set, field.name),
@@ -212,12 +214,14 @@ return function(definition, settings, registry)
     skip = (next(definition.skip or {}) or definition.removed) and definition.skip,
     removed = definition.removed,
     version = type(version) == "table" and 0 or version,
-    announced = not definition.value and (definition.clash or is_mod),
+    announced = not definition.value and is_mod,
     filtered = filtered ~= nil,
+    check_stand_in = misfits.stand_in_checker(definition, registry),
     policy = definition.filter and definition.policy,
   }
   for i, field in ipairs(definition.fields or {}) do
     description.fields[i] = describe_field(field, settings, definition.module, is_mod)
+    description.fields[i].misspelling = misfits.misspelling(definition, field)
     description.announced = description.announced or (not definition.value and field.added_by)
     if definition.value and description.form == "fields" then
       description.fields[i].get = required_getter(field.name, description.expected)

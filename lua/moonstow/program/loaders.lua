@@ -26,7 +26,7 @@ local TOO_DEEP = ("calls to loaders nest more than %d deep"):format(DEEPEST)
 local TOO_MANY = ("a call to a loader has more than %d arguments"):format(MOST_ARGUMENTS)
 local TOO_LONG = ("a call to a loader takes more than %d bytes to spell"):format(LONGEST)
 
-local unpack = table.unpack or unpack
+local unpack = rawget(table, "unpack") or unpack
 
 local function is_settings(self, value)
   return objects.is_plain_table(value) and not self.resources.names:entry(value)
@@ -113,7 +113,7 @@ local spell_call
 
 -- These give nil if a value is neither a scalar nor named, and a message too if a limit is passed.
 local function spell(self, value, depth)
-  if math.type and math.type(value) == "float" and value % 1 == 0 then
+  if rawget(math, "type") and math.type(value) == "float" and value % 1 == 0 then
     return ("[%.0f.0]"):format(value)
   elseif paths.can_spell(value) then
     return value == value and paths.step(value) or nil

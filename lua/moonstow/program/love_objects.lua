@@ -6,7 +6,7 @@ local objects = require "moonstow.base.objects"
 
 local love_objects = {}
 
-local unpack = table.unpack or unpack
+local unpack = rawget(table, "unpack") or unpack
 
 ---@return table?
 function love_objects.love()

@@ -30,7 +30,7 @@ end
 paths.escaped = escaped
 
 local function number_text(number)
-  if math.type and math.type(number) == "integer" then
+  if rawget(math, "type") and math.type(number) == "integer" then
     return ("%d"):format(number)
   end
   local text = (number % 1 == 0 and "%.0f" or "%.17g"):format(number)

@@ -90,7 +90,7 @@ local function walk(self, root, rules, state)
       anchored_chunks[type(value) == "function" and native.function_source(value) or ""] = true
     end
   end
-  for _, set in ipairs { rules.strays or NONE, (table.unpack or unpack)(rules.avoided) } do
+  for _, set in ipairs { rules.strays or NONE, (rawget(table, "unpack") or unpack)(rules.avoided) } do
     for value in next, set do
       avoided[value] = true
     end

@@ -30,7 +30,8 @@ local values = require "moonstow.rules.values"
 ---@field versions? moonstow.Version[] Those above 1, from the furthest base to the type itself.
 ---@field removed? table<string, true> Stored members that are dropped on purpose.
 ---@field patches? moonstow.Patch[] Sorted by module.
----@field clash? string A warning that another mod's converter for the type has no effect.
+---@field is_stock? boolean
+---@field declared? table<string, true> With `fields`: what is stored, or left out on purpose.
 ---@field check_skip? fun(object: table) For a save: raises if `skip` seems to hold a path.
 ---@field filter? fun(name: any, value: any, is_engine_object: fun(value: any): boolean): boolean
 
@@ -196,6 +197,20 @@ local function removed_from(part, stored)
   return next(removed) and removed
 end
 
+local function declared_members(whole, patches)
+  local declared = tables.copy(whole.skip, whole.removed)
+  local function add(part)
+    for _, field in ipairs(part.fields) do
+      declared[field.name] = true
+    end
+  end
+  add(whole)
+  for _, patch in ipairs(patches or tables.NONE) do
+    add(patch)
+  end
+  return declared
+end
+
 -- A type's policy and `skip` are not for the fields that others add to it.
 local function patches_of(registry, name)
   local list = registry:patches(name)
@@ -228,7 +243,7 @@ function definition.new(registry, name, entry, whole, policy)
     policy = policy,
     acyclic = policy and policies[policy].acyclic,
     versions = whole.versions,
-    clash = registry:clash(name),
+    is_stock = entry.stock,
   })
   if whole.open then
     open_up(result, registry, whole, policy)
@@ -237,6 +252,7 @@ function definition.new(registry, name, entry, whole, policy)
   end
   result.removed = removed_from(whole, result.fields)
   result.patches = not result.value and patches_of(registry, name) or nil
+  result.declared = result.fields and declared_members(whole, result.patches)
   result.component = result.component or result.keeps_live or nil
   local adapter = not result.value and registry.index.identity:adapter_for(name)
   if adapter then

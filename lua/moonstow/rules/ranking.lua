@@ -94,21 +94,22 @@ function ranking.lift_extensions(candidates, name)
   return candidates
 end
 
--- The converter that a type's winner replaces only by the order in which two mods were loaded.
+-- If `entry` is its type's winner, the other mods' converters that it beats only by loading later.
+---@param entry moonstow.Entry
 ---@param candidates moonstow.Entry[]
----@return moonstow.Entry? winner, moonstow.Entry? loser
-function ranking.clash(candidates)
-  local winner
-  for _, entry in ipairs(candidates) do
-    if not ranking.is_extension(entry) then
-      winner = winner or entry
-      local ties = outranks(winner, entry) == nil and entry.converter.type == winner.converter.type
-      if ties and entry.module ~= winner.module and ranking.is_mod(entry) then
-        return winner, entry
+---@return moonstow.Entry[]
+function ranking.tied_with(entry, candidates)
+  local winner, tied = nil, {}
+  for _, other in ipairs(candidates) do
+    if not ranking.is_extension(other) then
+      winner = winner or other
+      local ties = outranks(entry, other) == nil and other.converter.type == entry.converter.type
+      if winner == entry and ties and other.module ~= entry.module and ranking.is_mod(other) then
+        tied[#tied + 1] = other
       end
     end
   end
-  return nil, nil
+  return tied
 end
 
 -- The converters of a type, and those of its bases that serve subclasses, with the winner first.

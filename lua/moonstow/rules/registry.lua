@@ -133,19 +133,6 @@ function Registry:former_names(name)
   return tables.sorted_keys(names)
 end
 
--- A warning if two mods define the type and nothing says which of them is meant to win.
----@param name string
----@return string?
-function Registry:clash(name)
-  local winner, loser = ranking.clash(self.index:candidates(name))
-  if not (winner and loser) then
-    return nil
-  end
-  local format = "the modules '%s' and '%s' both define %s, so what '%s' stores of it is lost; "
-    .. "rename one, or give one a higher 'priority'"
-  return format:format(loser.module, winner.module, name, loser.module)
-end
-
 -- Whether what was stored as one type loads where another is wanted. Either may be a former name.
 ---@param wanted string
 ---@param stored string

@@ -18,7 +18,6 @@ local tables = require "moonstow.base.tables"
 ---@field shadows moonstow.Origin[] The converters that it beats, best first.
 ---@field missing? string[]
 ---@field patches? { module: string, fields: string[] }[]
----@field clash? string
 
 ---@class moonstow.Verdict
 ---@field name string
@@ -89,7 +88,6 @@ function report.describe(registry, given)
     script = found.script,
     fields = names_of(found.fields),
     patches = patches,
-    clash = found.clash,
     shadows = shadowed(registry, name),
     missing = object and missing_from(registry, object, found.fields or {}),
   }

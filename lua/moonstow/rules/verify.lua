@@ -1,5 +1,6 @@
 -- Checks what converters say about each other: the types they name, `extends`, and value types.
 local kinds = require "moonstow.declare.kinds"
+local ranking = require "moonstow.rules.ranking"
 local script_error = require "moonstow.declare.script_error"
 local spelling = require "moonstow.base.spelling"
 local tables = require "moonstow.base.tables"
@@ -136,7 +137,48 @@ function verify.names(index, entries, may_come_later)
   end
 end
 
+local function source_of(entry)
+  local place = entry.converter.place
+  while place.parent do
+    place = place.parent
+  end
+  return place.text
+end
+
+-- Two modules may well bundle the same script, or the later may only add fields.
+local function stores_all_of(winner, loser)
+  local own, others = winner.converter.fields, loser.converter.fields
+  if not (own and others) or loser.converter.extends ~= winner.converter.extends then
+    return source_of(winner) == source_of(loser)
+  end
+  local signatures = {}
+  for _, field in ipairs(own) do
+    signatures[field.name] = kinds.signature(field)
+  end
+  for _, field in ipairs(others) do
+    if signatures[field.name] ~= kinds.signature(field) then
+      return false
+    end
+  end
+  return true
+end
+
+-- Only the order of loading would decide whose data a save holds, so the later module is refused.
+local function check_clash(registry, entry)
+  local converter = entry.converter
+  for _, loser in ipairs(ranking.tied_with(entry, registry.index:candidates(converter.type))) do
+    if not stores_all_of(entry, loser) then
+      local format = "the modules '%s' and '%s' both define it, so what '%s' stores would be lost; "
+        .. "rename one, use 'patch' or 'extends', or give one a higher 'priority'"
+      script_error.raise(converter.place, format, loser.module, entry.module, loser.module)
+    end
+  end
+end
+
 local function check_converter(registry, entry)
+  if ranking.is_mod(entry) then
+    check_clash(registry, entry)
+  end
   local inheritance = registry.inheritance
   local whole = not entry.converter.class and inheritance:whole(entry)
   if inheritance.errors[entry] then
@@ -155,8 +197,9 @@ local function check_patch(registry, entry)
   registry:patches(name)
 end
 
--- Raises at a cycle of `extends`, an `extends` or `patch` that cannot work, or a value type that is
--- not one. Of the sandboxed modules only `mod` can be at fault, so no other change fails.
+-- Raises at a cycle of `extends`, an `extends` or `patch` that cannot work, a clash, or a value
+-- type that is not one.
+-- Of the sandboxed modules only `mod` can be at fault, so no other change fails.
 ---@param registry moonstow.Registry
 ---@param mod? moonstow.Root
 ---@return table<string, true> relied_on The types whose change could cause one of these.

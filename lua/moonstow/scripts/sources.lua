@@ -19,6 +19,9 @@ local tables = require "moonstow.base.tables"
 
 local sources = {}
 
+-- Of all the scripts of one root.
+local MAX_BYTES = 64 * 1024 * 1024
+
 local function add(listing, path, text)
   listing.paths[#listing.paths + 1] = path
   listing.texts[path] = text
@@ -51,10 +54,23 @@ local function entry_kind(scan, path)
   return (scan.files.kind(path)) -- the OS fails for a link to itself, which holds no scripts
 end
 
+local function confine(scan, path)
+  local root, leaves = scan.listing.root, scan.files.leaves
+  local is_in_mod = root.sandbox and path:sub(1, #root.path + 1) == root.path .. "/"
+  if is_in_mod and leaves and leaves(root.path, path) then
+    unreadable(path, "it is a link that leads out of the module's folder")
+  end
+end
+
 local function read_script(scan, path)
-  local text, message = scan.files.read(path)
+  confine(scan, path)
+  local text, message, details = scan.files.read(path, MAX_BYTES - scan.bytes)
   if text then
     add(scan.listing, path, text)
+    scan.bytes = scan.bytes + #text
+  elseif details and details.code == "LimitExceeded" and not message:find("memory$") then
+    local refusal = "cannot be read: a folder's scripts take at most 64 MiB in all"
+    script_error.raise_coded("LimitExceeded", { role = "script", name = path }, refusal)
   elseif kind_of(scan.files, path) == "file" then -- else it went away after it was listed
     unreadable(path, message)
   end
@@ -87,6 +103,7 @@ local function read_folder(scan, path, parent)
     local child = path .. "/" .. name
     local kind = not is_ignored(name) and entry_kind(scan, child)
     if kind == "directory" then
+      confine(scan, child)
       read_folder(scan, child, folder)
     elseif kind == "file" and name:sub(-4) == ".lua" then
       read_script(scan, child)
@@ -105,7 +122,8 @@ end
 -- A root that has gone holds no scripts, as if each had been deleted.
 local function read_root(files, root, previous)
   local listing = { root = root, paths = {}, texts = {} }
-  local scan = { files = files, listing = listing, known = previous and previous.texts or {} }
+  local scan =
+    { files = files, listing = listing, known = previous and previous.texts or {}, bytes = 0 }
   local kind = kind_of(files, root.path)
   if kind == "directory" then
     read_folder(scan, root.path)

@@ -1,5 +1,6 @@
 #include "bind/capture/objects.h"
 
+#include "bind/capture/misfits.h"
 #include "bind/capture/names.h"
 #include "bind/capture/scratch.h"
 #include "bind/capture/sequence.h"
@@ -103,6 +104,13 @@ void msl_capture_now(msl_capture *capture, msl_plan *plan, int object) {
   msl_close_gap(capture, gap);
 }
 
+// Values that each hold the next twice would be written more times at each level. So deep ones are
+// met, which writes each once.
+static bool may_repeat(const msl_capture *capture, const msl_plan *plan, int type) {
+  return plan->form == MSL_PLAN_FUNCTIONS && type == LUA_TTABLE &&
+         capture->setting.values >= SURELY_LOADABLE;
+}
+
 static void capture_typed(msl_capture *capture, msl_kind *kind, int index, int type) {
   msl_plan *declared = msl_plan_of_kind(&capture->job, kind);
   bool is_undo_root = capture->snapshot.has_live_ids && capture->snapshot.cells.size == 0;
@@ -114,7 +122,8 @@ static void capture_typed(msl_capture *capture, msl_kind *kind, int index, int t
                        msl_describe(capture->job.L, index), declared->fields[lacking].stored.bytes);
     }
     msl_put_numbers(capture, declared, numbers, kind->single, true);
-  } else if (msl_is_object(type) && !declared->value && !declared->part) {
+  } else if (msl_is_object(type) && !declared->part &&
+             (!declared->value || may_repeat(capture, declared, type))) {
     msl_meet(capture, kind, index, type);
   } else if (declared->value || declared->part || declared->form == MSL_PLAN_FUNCTIONS) {
     msl_capture_now(capture, declared, index);
@@ -280,18 +289,19 @@ static ms_cell_tag withheld(msl_capture *capture, const msl_field *field, int ob
   return is_nil ? MS_CELL_ABSENT : MS_CELL_WITHHELD;
 }
 
-static void capture_field(msl_capture *capture, msl_field *field, int object,
+// Returns whether the object lacks a field that may be misspelt.
+static bool capture_field(msl_capture *capture, msl_field *field, int object,
                           const msl_handle *handle) {
   lua_State *L = capture->job.L;
   int type = LUA_TNIL;
   if (field->write_if && !msl_holds(&capture->job, field->write_if, object)) {
     ms_cell_tag tag = withheld(capture, field, object);
     msl_put(capture, ms_put_tag, tag);
-    return;
+    return false;
   }
   if (handle && field->member && !field->get) {
     if (msl_put_member(capture, field, handle) || msl_capture_member(capture, field, object))
-      return;
+      return false;
     msl_push_member(L, field->member, msl_instance(L, handle));
     type = lua_type(L, -1);
   } else {
@@ -308,6 +318,8 @@ static void capture_field(msl_capture *capture, msl_field *field, int object,
     msl_capture_value(capture, &field->kind, lua_gettop(L), type);
   }
   lua_pop(L, 1);
+  field->was_present |= type != LUA_TNIL;
+  return field->misspelling && !field->was_present;
 }
 
 static void capture_fields(msl_capture *capture, uint32_t node, msl_plan *plan, int object) {
@@ -316,13 +328,16 @@ static void capture_fields(msl_capture *capture, uint32_t node, msl_plan *plan, 
   bool direct = capture->job.runner->direct && !handle && lua_istable(L, object);
   const void *table = direct ? lua_topointer(L, object) : NULL;
   const msl_field *end = plan->fields + plan->count;
+  bool in_doubt = false;
   msl_begin_row(capture, node, MS_FORM_FIELDS);
   for (msl_field *field = plan->fields; field < end; field++) {
     if (handle) field = msl_put_struct_fields(capture, field, end, handle);
     if (table) field = msl_put_table_fields(capture, field, end, table);
     if (field == end) break;
-    capture_field(capture, field, object, handle);
+    in_doubt |= capture_field(capture, field, object, handle);
   }
+  if (MS_UNLIKELY(in_doubt) && lua_istable(L, object) && !capture->snapshot.has_live_ids)
+    msl_note_misspellings(capture, plan, object);
 }
 
 static void capture_numbers(msl_capture *capture, uint32_t node, const msl_plan *plan, int object) {
@@ -409,6 +424,7 @@ MS_OUT_OF_LINE void put_markers(msl_capture *capture, uint32_t node, msl_plan *p
 }
 
 void msl_run_plan(msl_capture *capture, uint32_t node, msl_plan *plan, int object) {
+  if (plan->check_stand_in) msl_check_stand_in(capture, plan, object);
   capture->setting.policy = plan->policy;
   capture->setting.written = false;
   if (!(msl_node(capture, node)->flags & MS_NODE_UNTRACKED)) capture->setting.values = 0;
@@ -489,10 +505,21 @@ static void capture_plain_data(msl_capture *capture, uint32_t node, int index) {
   msl_capture_table(capture, node, NULL, index);
 }
 
+// A value type that has `write` is printed at each of its places.
+static msl_plan *untrack_value(msl_capture *capture, uint32_t node, msl_plan *plan) {
+  if (!plan->value || plan->form != MSL_PLAN_FUNCTIONS) return plan;
+  msl_node(capture, node)->flags |= MS_NODE_UNTRACKED;
+  capture->has_written_values = true;
+  if (++capture->setting.values > MS_MAX_FILE_NESTING) fail_nested_values(capture);
+  return plan;
+}
+
 static msl_plan *plan_in_field(msl_capture *capture, uint32_t number, int object) {
   msl_job *job = &capture->job;
   msl_kind *kind = msl_seen_at(capture, number)->kind;
   bool sliced = false;
+  if (kind->plan && kind->plan->value)
+    return untrack_value(capture, msl_seen_at(capture, number)->node, kind->plan);
   msl_plan *plan = msl_plan_in(job, kind, object, &sliced);
   if (!plan) {
     msl_push_constant(job, MSL_HOOK_TYPE_NAME);
@@ -541,12 +568,7 @@ static msl_plan *open_undeclared(msl_capture *capture, uint32_t number, int obje
   if (capture->setting.policy) plan = msl_plan_under(job, plan, capture->setting.policy);
   // The root is stored bare: its reader is told the type.
   if (!msl_is_root(capture, number)) msl_node(capture, node)->flags |= MS_NODE_TAGGED;
-  if (plan->value && plan->form == MSL_PLAN_FUNCTIONS) {
-    msl_node(capture, node)->flags |= MS_NODE_UNTRACKED;
-    capture->has_written_values = true;
-    if (++capture->setting.values > MS_MAX_FILE_NESTING) fail_nested_values(capture);
-  }
-  return plan;
+  return untrack_value(capture, node, plan);
 }
 
 static msl_plan *open_live(msl_capture *capture, uint32_t number, int object) {

@@ -2,6 +2,7 @@
 // before that is called, and what may belong to a scene is visited last.
 #include "bind/capture/queue.h"
 
+#include "bind/capture/misfits.h"
 #include "bind/capture/objects.h"
 #include "bind/capture/scene.h"
 #include "bind/capture/tables.h"
@@ -124,6 +125,7 @@ void msl_capture_all(msl_capture *capture, msl_kind *kind) {
     msl_enqueue(capture, &capture->queue, number);
     drain(capture);
   }
+  if (capture->misspellings.size) msl_refuse_misspellings(capture);
   if (capture->has_shared && capture->has_written_values) share_below_values(capture);
   msl_reconcile_twins(capture);
   if (may_loop_wrongly(capture)) capture->may_not_print = true;

@@ -46,6 +46,7 @@ static void free_bookkeeping(msl_capture *capture) {
   ms_buffer_free(&capture->waiting);
   ms_buffer_free(&capture->awaited);
   ms_buffer_free(&capture->fingerprints);
+  ms_buffer_free(&capture->misspellings);
   ms_buffer_free(&capture->components);
   ms_address_map_free(&capture->addresses);
   msl_free_shapes(&capture->shapes);

@@ -33,6 +33,10 @@ MS_INLINE bool to_real(const msl_item *item, double *real) {
   return item->type == MSL_ITEM_REAL || item->type == MSL_ITEM_INTEGER;
 }
 
+MS_INLINE bool loses_digits(const msl_item *item, double real) {
+  return item->type == MSL_ITEM_INTEGER && (real >= 0x1p63 || (int64_t)real != item->integer);
+}
+
 MS_INLINE bool to_integer(const msl_item *item, int64_t *integer) {
   *integer = item->integer;
   if (item->type == MSL_ITEM_INTEGER) return true;
@@ -68,7 +72,8 @@ MS_INLINE bool put_simple(msl_capture *capture, const msl_kind *kind, const msl_
     return true;
   case MSL_KIND_REAL:
     if (!to_real(item, &real)) return false;
-    if (undo && !capture->setting.written) return msl_put_scalar(capture, item);
+    if ((undo && !capture->setting.written) || (!kind->single && loses_digits(item, real)))
+      return msl_put_scalar(capture, item);
     msl_end_cells(capture, put_real(capture, msl_cells(capture, MS_CELL_ROOM), real, kind->single));
     return true;
   case MSL_KIND_ASSET:
@@ -92,7 +97,7 @@ msl_field *msl_put_table_fields(msl_capture *capture, msl_field *field, const ms
   msl_item item;
   while (field < end && !field->get && !field->write_if &&
          msl_direct_member(table, field->key, &item) && put_simple(capture, &field->kind, &item))
-    field++;
+    field++->was_present = true;
   return field;
 }
 

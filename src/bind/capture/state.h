@@ -55,6 +55,7 @@ typedef struct {
   ms_buffer waiting;        // those that may belong to a scene that the save has yet to reach
   ms_buffer awaited;        // those whose `on_serialized` is due, and where the queue goes on
   ms_buffer fingerprints;
+  ms_buffer misspellings;
   ms_buffer components; // of the scene objects being captured
   msl_shapes shapes;
   uint32_t kept_seen; // the first so many are safe from the collector

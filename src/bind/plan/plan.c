@@ -90,6 +90,10 @@ static void fill_field(lua_State *L, int table, const msl_struct *layout, msl_fi
   field->apply_if = constant_at(L, table, "apply_if");
   field->was = constant_at(L, table, "was");
   field->make_default = constant_at(L, table, "make_default");
+  field->misspelling = constant_at(L, table, "misspelling");
+  lua_getfield(L, table, "declaration");
+  field->declaration = lua_topointer(L, -1);
+  lua_pop(L, 1);
   field->converts_own_name = msl_request_flag(L, table, "converts_own_name");
   field->optional = msl_request_flag(L, table, "optional");
   field->write_only = msl_request_flag(L, table, "write_only");
@@ -191,6 +195,7 @@ static int compile_plan(lua_State *L) {
   lua_pop(L, 1);
   plan->skip = constant_at(L, DESCRIPTION, "skip");
   plan->policy = constant_at(L, DESCRIPTION, "policy");
+  plan->check_stand_in = constant_at(L, DESCRIPTION, "check_stand_in");
   plan->value = msl_request_flag(L, DESCRIPTION, "value");
   plan->component = msl_request_flag(L, DESCRIPTION, "component");
   plan->creates_blindly = msl_request_flag(L, DESCRIPTION, "creates_blindly");

@@ -84,6 +84,12 @@ typedef struct {
   msl_direct direct;
   msl_plan *nested_plan; // of the structs in that member, once it is known
   bool through_get;      // a native struct has only its `get`
+  // For capture/misfits.c.
+  int misspelling;
+  const void *declaration; // the same for each plan that inherits it
+  bool was_present;        // in some object that this plan has saved
+  uint32_t letters;
+  uint64_t last_doubt; // the last job to find a member for which it may be a slip
 } msl_field;
 
 typedef enum {
@@ -122,6 +128,8 @@ struct msl_plan {
   const msl_struct *layout;          // set if it is made for one native struct
   size_t members_from, members_size; // the part of that struct that holds the fields
   uint64_t last_scene;               // the last save of a scene that listed its module
+  int check_stand_in;
+  const void *stand_in; // the last metatable that passed that check
   size_t count;
   msl_field fields[];
 };

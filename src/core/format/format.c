@@ -66,6 +66,18 @@ static size_t room_for_text(const ms_snapshot *snapshot) {
   return size < largest_kept / 2 ? largest_kept : 2 * size;
 }
 
+// Once the text has outgrown its snapshot, finds out whether it could end within the limit.
+static void foresee_size(ms_printer *printer) {
+  enum { USUAL_RATIO = 8, SMALL_TEXT = 1 << 18 };
+  ms_formatter *f = (ms_formatter *)printer; // whose first member it is
+  if (printer->out.size < SMALL_TEXT || printer->out.size / USUAL_RATIO < f->snapshot->cells.size)
+    return;
+  printer->foresee = NULL;
+  if (ms_least_text_size(&f->growth, printer, f->snapshot) <= printer->max_bytes) return;
+  printer->out.size = 0;
+  ms_stop_for_size(printer);
+}
+
 MS_OUT_OF_LINE void print_all(ms_formatter *f) {
   ms_printer *printer = &f->printer;
   size_t size = MS_COUNT(ms_shape, f->snapshot->shapes) * sizeof(uint32_t);
@@ -103,11 +115,13 @@ bool ms_format(ms_formatting *formatting, const ms_snapshot *snapshot, ms_error 
                   .max_bytes = formatting->max_bytes,
                   .number = 1,
                   .json = snapshot->json,
-                  .error = error},
+                  .error = error,
+                  .foresee = formatting->passes_unconverted ? NULL : foresee_size},
       .snapshot = snapshot,
       .cells = MS_ARRAY(uint8_t, snapshot->cells),
       .formatting = formatting,
-      .keys = {.members = MS_BUFFER_IN(members),
+      .keys = {.orders_objects = !formatting->passes_unconverted && !snapshot->has_live_ids,
+               .members = MS_BUFFER_IN(members),
                .first_keys = MS_BUFFER_IN(first_keys),
                .shape_keys = MS_BUFFER_IN(shape_keys),
                .spellings = MS_BUFFER_IN(spellings)},
@@ -124,6 +138,7 @@ bool ms_format(ms_formatting *formatting, const ms_snapshot *snapshot, ms_error 
   }
   ms_keys_free(&f.keys);
   ms_sharing_free(&f.sharing);
+  if (f.growth.sizes.data) ms_growth_free(&f.growth);
   ms_buffer_free(&f.frames);
   ms_buffer_free(&f.put_off);
   ms_buffer_free(&f.scenes);

@@ -2,6 +2,7 @@
 #ifndef MS_FORMATTER_H
 #define MS_FORMATTER_H
 
+#include "core/format/growth.h"
 #include "core/format/keys.h"
 #include "core/format/sharing.h"
 
@@ -57,6 +58,7 @@ typedef struct {
   ms_ancestry above;
   ms_keys keys;
   ms_sharing sharing;
+  ms_growth growth;
   ms_buffer frames;
   ms_buffer put_off;
   ms_buffer scenes; // the number in the text of each scene, or 0

@@ -54,6 +54,7 @@ static bool wins_tie(const uint8_t *a, const uint8_t *b) {
     int order = memcmp(left.at, right.at, left.size < right.size ? left.size : right.size);
     return order ? order < 0 : left.size < right.size;
   }
+  if (*a > MS_CELL_FLOAT) return false; // objects
   if (real_of(a) != real_of(b)) return real_of(a) < real_of(b);
   return is_integer(a) && (!is_integer(b) || integer_of(a) < integer_of(b));
 }
@@ -128,6 +129,35 @@ static uint32_t rank_items(const uint8_t *cells, ms_member *members, size_t coun
   return items;
 }
 
+// What orders keys that are objects. Each is asked only where the one before it leaves a tie.
+typedef enum { BY_GLANCE, BY_COLOUR, BY_IDENTITY } test;
+
+static uint64_t score(ms_keys *keys, ms_printer *printer, const ms_snapshot *snapshot,
+                      const ms_member *member, test by) {
+  const uint8_t *key = MS_ARRAY(uint8_t, snapshot->cells) + member->key;
+  if (*key != MS_CELL_NODE) return ms_hash_cell(key);
+  uint32_t node = MS_CELL_VALUE(uint32_t, key);
+  if (by == BY_GLANCE) {
+    return ms_mix(ms_glance_at(&keys->colours, printer, snapshot, node),
+                  ms_hash_cell(MS_ARRAY(uint8_t, snapshot->cells) + member->value));
+  }
+  if (by == BY_COLOUR) return ms_colour_of(&keys->colours, printer, snapshot, node);
+  // Keys that nothing tells apart have at least the same order in every table.
+  return (uint64_t)ms_node_at(snapshot, node)->identity << RANK_BITS;
+}
+
+static void order_objects(ms_keys *keys, ms_printer *printer, const ms_snapshot *snapshot,
+                          ms_member *members, size_t count, test by) {
+  if (count < 2) return;
+  for (size_t i = 0; i < count; i++)
+    members[i].order = order_of(OBJECT, score(keys, printer, snapshot, &members[i], by));
+  sort(keys, printer, MS_ARRAY(uint8_t, snapshot->cells), members, count);
+  for (size_t from = 0, to = 1; from < count && by != BY_IDENTITY; from = to++) {
+    while (to < count && members[to].order == members[from].order) to++;
+    order_objects(keys, printer, snapshot, members + from, to - from, (test)(by + 1));
+  }
+}
+
 static const ms_shape *shape_at(const ms_snapshot *snapshot, uint32_t shape) {
   static const ms_shape none = {0};
   return shape ? MS_ARRAY(ms_shape, snapshot->shapes) + shape - 1 : &none;
@@ -153,6 +183,10 @@ ms_member_runs ms_sort_members(ms_keys *keys, ms_printer *printer, const ms_snap
   if (runs.items && runs.items < count) sort(keys, printer, cells, members, count);
   while (runs.names < count && rank_of(&members[count - runs.names - 1]) == NAME) runs.names++;
   runs.pairs = count - runs.items - runs.names;
+  ms_member *end = members + count - runs.names;
+  ms_member *objects = end;
+  while (keys->orders_objects && objects > members && rank_of(objects - 1) == OBJECT) objects--;
+  order_objects(keys, printer, snapshot, objects, (size_t)(end - objects), BY_GLANCE);
   return runs;
 }
 
@@ -196,4 +230,5 @@ void ms_keys_free(ms_keys *keys) {
   ms_buffer_free(&keys->first_keys);
   ms_buffer_free(&keys->shape_keys);
   ms_buffer_free(&keys->spellings);
+  if (keys->colours.glances.data) ms_colours_free(&keys->colours);
 }

@@ -1,8 +1,8 @@
-// The order of a table's members, which depends on nothing but their keys.
+// The order of a table's members, which depends on nothing but the data.
 #ifndef MS_KEYS_H
 #define MS_KEYS_H
 
-#include "core/format/printer.h"
+#include "core/format/colours.h"
 
 // Both are offsets into the snapshot's cells.
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 // A table's members but for its first items. They are the last in `ms_keys.members`, in three runs.
 typedef struct {
   uint32_t items; // whose keys go on from those of the first items
-  uint32_t pairs; // whose keys are no JSON names: booleans, numbers, bytes, and the rest as met
+  uint32_t pairs; // whose keys are no JSON names: booleans, numbers, bytes, and objects
   uint32_t names;
 } ms_member_runs;
 
@@ -29,6 +29,8 @@ typedef struct {
   ms_buffer first_keys; // for each shape, a uint32 that leads into `shape_keys`
   ms_buffer shape_keys;
   ms_buffer spellings;
+  bool orders_objects; // else they stay as they were met, which needs no whole snapshot
+  ms_colours colours;
 } ms_keys;
 
 // `cell` follows the table's items.

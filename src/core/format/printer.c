@@ -23,6 +23,7 @@ void ms_stop_for_size(ms_printer *printer) {
 void ms_grow_text(ms_printer *printer, size_t size) {
   // One byte of grace, for a comma that will be taken back.
   if (printer->out.size > printer->max_bytes + 1) ms_stop_for_size(printer);
+  if (printer->foresee) printer->foresee(printer);
   // While the text is small, longer steps save more copying than they waste room.
   if (printer->out.size < SMALL_TEXT) size += 3 * printer->out.size;
   if (!ms_buffer_grow(&printer->out, size)) ms_stop_for_memory(printer);

@@ -10,7 +10,9 @@
 #include "core/format/format.h"
 #include "core/format/marker.h"
 
-typedef struct {
+typedef struct ms_printer ms_printer;
+
+struct ms_printer {
   ms_buffer out;
   size_t nesting; // of brackets
   size_t max_bytes;
@@ -18,8 +20,9 @@ typedef struct {
   bool signs;
   bool json;
   ms_error *error;
+  void (*foresee)(ms_printer *); // is called, unless it is NULL, before the text grows
   jmp_buf failed;
-} ms_printer;
+};
 
 #define ms_stop(printer, code, ...)                                                                \
   (ms_fail((printer)->error, code, (printer)->out.size, __VA_ARGS__), longjmp((printer)->failed, 1))

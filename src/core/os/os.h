@@ -35,7 +35,7 @@ bool ms_os_list(const char *path, ms_buffer *names, ms_error *error);
 
 // Fills an empty buffer with a terminated path that a change of working folder does not affect.
 bool ms_os_absolute(const char *path, ms_buffer *out, ms_error *error);
-// The same, with no "." or "..", and on POSIX no links, as far as the path exists.
+// The same, with no "." or "..", and no links, as far as the path exists.
 bool ms_os_resolve(const char *path, ms_buffer *out, ms_error *error);
 
 enum { MS_OS_NAME_SIZE = 1024 };

@@ -300,10 +300,6 @@ bool ms_os_absolute(const char *path, ms_buffer *out, ms_error *error) {
   return ok;
 }
 
-bool ms_os_resolve(const char *path, ms_buffer *out, ms_error *error) {
-  return ms_os_absolute(path, out, error);
-}
-
 // Writing
 
 static bool folder_read(ms_folder *folder, const char *name, size_t max_bytes, ms_buffer *out,
@@ -359,6 +355,19 @@ static wchar_t *target_of(const wchar_t *link, size_t extra) {
   if (length > 0 && length < size) return target;
   release(target);
   return NULL;
+}
+
+// Both ways give a path with the prefix for long ones, which is taken off a drive's.
+bool ms_os_resolve(const char *path, ms_buffer *out, ms_error *error) {
+  wchar_t *given = system_path(by_path(path));
+  if (!given) return fail_as(error, MS_IO_ERROR, "find", by_path(path));
+  wchar_t *target = target_of(given, 0);
+  const wchar_t *found = target ? target : given;
+  bool has_drive = wcslen(found) > 5 && found[5] == L':';
+  bool ok = append_utf8(out, has_drive ? found + 4 : found) || ms_fail_memory(error);
+  release(target);
+  release(given);
+  return ok;
 }
 
 // The target may be on another disk, so the file first goes beside it, by a flushed copy if need

@@ -23,9 +23,8 @@ end
 
 function converters.run(arguments)
   local catalog = scripts.engine(arguments).catalog
-  local types, warnings, clashes = catalog:types(), json.array {}, {}
+  local types, warnings = catalog:types(), json.array {}
   for _, winner in ipairs(types) do
-    clashes[#clashes + 1] = winner.clash
     json.array(printable(winner).fields)
     json.array(winner.shadows)
     for _, shadowed in ipairs(winner.shadows) do
@@ -35,7 +34,7 @@ function converters.run(arguments)
   for index, unknown in ipairs(catalog:unknown_kinds()) do
     warnings[index] = terminal.utf8(unknown.message)
   end
-  return { types = types, warnings = warnings, clashes = clashes[1] and clashes }, clashes[1] and 1
+  return { types = types, warnings = warnings }
 end
 
 local function row(name, origin)
@@ -56,9 +55,6 @@ function converters.show(result)
   end
   for _, warning in ipairs(result.warnings) do
     terminal.line("warning, unless the game declares it: " .. warning, "yellow")
-  end
-  for _, clash in ipairs(result.clashes or {}) do
-    terminal.line("error: " .. clash, "red")
   end
 end
 
