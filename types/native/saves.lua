@@ -47,7 +47,7 @@ function native.key_cache() end
 
 ---@class moonstow.native.Powers
 ---@field marker? string One that always calls for a signature.
----@field names table<string, true> They call for one if they name functions.
+---@field names table<string, true> Each is a marker, a space and a name, which may call for one.
 ---@field format integer The latest among all the text's markers.
 
 -- Nothing if the text plainly has no such markers.

@@ -1,10 +1,48 @@
 -- Reads a save's meta, which a load menu does while the game runs. So it changes no live value.
+local delta = require "moonstow.program.delta"
 local envelope = require "moonstow.slots.envelope"
+local program_load = require "moonstow.program.load"
+local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
 local trust = require "moonstow.slots.trust"
 
--- Makes each anchor a table of its own. Gives whether there was any.
-local function detach(data)
+-- The forms in which a file has only a part of a value of the program's.
+local PARTIAL = tables.set { "members", "typed", "made" }
+
+-- Turns what would refill a live value into a copy, or into that value's name.
+local function detach_one(stored)
+  local name, form, proof = tostring(stored["$anchor"]):match("^([^\n]*)\n(%l+) (.*)$")
+  local members = tables.copy(stored)
+  members["$anchor"] = nil
+  for key in pairs(stored) do
+    stored[key] = nil
+  end
+  if PARTIAL[form] then
+    stored["$resource"] = proof == "" and name or name .. "\n" .. proof
+    return
+  end
+  for key, value in pairs(members) do
+    local own = key
+    if form then
+      own = delta.own_key(key)
+    end
+    if own ~= nil then
+      stored[own] = value
+    end
+  end
+end
+
+-- A load puts back a scanned value that it finds by a proof, but only points at one that it finds
+-- by today's path alone.
+local function drop_proof(compiler, session, stored)
+  local value = program_load.FINDERS["$resource"](compiler, session, stored["$resource"])
+  stored["$resource"] = value and compiler.settings.program.resources:name_of(value)
+    or stored["$resource"]
+end
+
+-- Gives whether there was anything to detach.
+local function detach(stow, data)
+  local compiler, session = transfer.compiler_of(stow), {}
   local queue, met, found = { data }, { [data] = true }, false
   local function meet(value)
     if type(value) == "table" and not met[value] then
@@ -12,8 +50,14 @@ local function detach(data)
     end
   end
   for _, stored in ipairs(queue) do
-    found = found or stored["$anchor"] ~= nil
-    stored["$anchor"] = nil
+    if stored["$anchor"] ~= nil then
+      found = true
+      detach_one(stored)
+    end
+    if type(stored["$resource"]) == "string" and stored["$resource"]:find("\n.") then
+      found = true
+      drop_proof(compiler, session, stored)
+    end
     for key, value in pairs(stored) do
       meet(key)
       meet(value)
@@ -30,7 +74,7 @@ local function decode(stow, text, place)
   local data, message, details = transfer.to_data(stow, text, place)
   if details then
     return nil, message, details
-  elseif type(data) ~= "table" or not detach(data) then
+  elseif type(data) ~= "table" or not detach(stow, data) then
     return transfer.decode(stow, text, place)
   end
   local detached, err, why = transfer.from_data(stow, data)

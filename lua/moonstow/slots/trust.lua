@@ -3,6 +3,7 @@
 local envelope = require "moonstow.slots.envelope"
 local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
+local program_load = require "moonstow.program.load"
 local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
 local wording = require "moonstow.base.wording"
@@ -23,11 +24,26 @@ local DOUBTS = {
 }
 
 -- A name that the game does not have may be a loader's call, or one that a migration changes.
-local function may_be_code(stow, name)
-  local program = stow.settings.program
-  local value = program.resources:find(name)
-    or program.classes:find(name, transfer.compiler_of(stow).registry)
+local function may_be_code(compiler, session, stored)
+  local program, value = compiler.settings.program, nil
+  local name, proof = stored:match("^([^\n]*)\n?(.*)$")
+  if proof == "" then -- the load would go on to ask the loaders and the host, which run code
+    value = program.resources:find(name) or program.classes:find(name, compiler.registry)
+  else
+    value = program_load.FINDERS["$resource"](compiler, session, stored)
+  end
   return type(value) == "nil" or type(value) == "function" or type(value) == "thread"
+end
+
+-- What a marker with this name lets a file do that takes a signature, if anything.
+local function power_of(compiler, session, marker, stored)
+  local name, form = stored:match("^([^\n]*)\n?(%l*)")
+  local shown = wording.shortened(name, LONGEST_NAME):gsub("%c", "?")
+  if marker == "$resource" then
+    return may_be_code(compiler, session, stored)
+      and ("names '%s', which may be a function"):format(shown)
+  end
+  return name ~= stored and form ~= "anchor" and ("sets members of the game's '%s'"):format(shown)
 end
 
 -- Why the text needs a signature, and the format of its markers.
@@ -38,16 +54,17 @@ function trust.reason_to_sign(stow, payload)
   local powers, message, details = native.powers_of(payload.text, payload.from)
   if not powers then
     return nil, message, details
-  elseif powers.marker then
-    return ("holds the game's code or its values (%s)"):format(powers.marker), powers.format
   end
-  for _, name in ipairs(tables.sorted_keys(powers.names)) do
-    if may_be_code(stow, name) then
-      local shown = wording.shortened(name, LONGEST_NAME):gsub("%c", "?")
-      return ("names '%s', which may be a function"):format(shown), powers.format
+  local compiler, session, format = transfer.compiler_of(stow), {}, powers.format
+  local reason = powers.marker and ("holds the game's code (%s)"):format(powers.marker)
+  for _, entry in ipairs(tables.sorted_keys(powers.names)) do
+    local marker, stored = entry:match("^(%S*) (.*)$")
+    reason = reason or power_of(compiler, session, marker, stored)
+    if stored:find("\n", 1, true) then -- a proof, which no earlier format has
+      format = math.max(format, LAST_UNSIGNED_FORMAT + 1)
     end
   end
-  return nil
+  return reason or nil, format
 end
 
 ---@param folder moonstow.SlotFolder

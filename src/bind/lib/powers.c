@@ -36,7 +36,10 @@ static int note_markers(lua_State *L, const ms_json_tape *tape, ms_json_node *ob
     const ms_marker_rule *rule = &ms_marker_rules[marker];
     if (rule->format > format) format = rule->format;
     if (rule->power == MS_POWER_BY_NAME && key[1].kind == MS_JSON_STRING) {
+      lua_pushstring(L, rule->name);
+      lua_pushliteral(L, " ");
       lua_pushlstring(L, ms_json_string(tape, key + 1), key[1].size);
+      lua_concat(L, 3);
       lua_pushboolean(L, true);
       lua_rawset(L, NAMES);
     } else if (rule->power != MS_POWER_NONE) {

@@ -26,7 +26,7 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
     [MS_MARKER_RESOURCE] = {"$resource", 2, MS_JSON_STRING, .alone = true, .in_data = true,
                             .power = MS_POWER_BY_NAME},
     [MS_MARKER_META] = {"$meta", 2, MS_JSON_OBJECT, .in_data = true, .in_tables = true},
-    [MS_MARKER_ANCHOR] = {"$anchor", 2, MS_JSON_STRING, .in_data = true},
+    [MS_MARKER_ANCHOR] = {"$anchor", 2, MS_JSON_STRING, .in_data = true, .power = MS_POWER_BY_NAME},
     [MS_MARKER_FUNCTION] = {"$function", 2, MS_JSON_STRING, .in_data = true,
                             .power = MS_POWER_ALWAYS},
     [MS_MARKER_INT64] = {"$int64", 2, MS_JSON_STRING, .alone = true, .in_data = true},

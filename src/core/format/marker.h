@@ -38,7 +38,7 @@ typedef enum {
 // What a marker lets a file do to the game, which decides whether its slot is signed.
 typedef enum {
   MS_POWER_NONE,
-  MS_POWER_BY_NAME, // it wires or calls a function if it names one
+  MS_POWER_BY_NAME, // that depends on what it names
   MS_POWER_ALWAYS,  // it makes or wires code, or sets members of the program's own values
 } ms_power;
 
