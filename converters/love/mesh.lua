@@ -31,7 +31,7 @@ end
 -- LÖVE cuts a normalised number down, so one that it has rounded itself could lose a step.
 local HALF_STEPS = { byte = 0.5 / 255, unorm16 = 0.5 / 65535 }
 
-local function new_mesh(format, numbers, mode)
+local function vertices_of(format, numbers)
   local nudges, vertices = {}, {}
   for _, attribute in ipairs(format) do
     for _ = 1, math.min(attribute[3], 4) do
@@ -46,12 +46,22 @@ local function new_mesh(format, numbers, mode)
     end
     vertices[#vertices + 1] = vertex
   end
-  return love.graphics.newMesh(format, vertices, mode)
+  return vertices
 end
 
-local function read(data, _, ctx)
-  local format, numbers = ctx:get(data, "format", FORMAT), ctx:get(data, "vertices", NUMBERS)
-  local mesh = new_mesh(format or {}, numbers or {}, ctx:get(data, "drawMode", "string", "fan"))
+-- A Mesh that has a name is the program's own, and so is filled.
+local function read(data, live, ctx)
+  local format = ctx:get(data, "format", FORMAT) or {}
+  local vertices = vertices_of(format, ctx:get(data, "vertices", NUMBERS) or {})
+  local fits = live and ctx:is_named(live) and live:getVertexCount() == #vertices
+  local mesh = fits and live or love.graphics.newMesh(format, vertices)
+  if fits then
+    mesh:setVertices(vertices)
+  end
+  mesh:setDrawMode(ctx:get(data, "drawMode", "string", "fan"))
+  for _, attribute in ipairs(mesh:getVertexFormat()) do
+    mesh:setAttributeEnabled(attribute[1], true)
+  end
   for _, name in ipairs(ctx:get(data, "disabled", { "list", of = "string" }) or {}) do
     mesh:setAttributeEnabled(name, false)
   end

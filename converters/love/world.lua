@@ -253,25 +253,33 @@ local WRITERS = { bodies = write_body, fixtures = write_fixture, joints = write_
 
 local CALLBACKS = { "beginContact", "endContact", "preSolve", "postSolve" }
 
--- One that cannot be stored is left for the game to set again.
-local function write_callbacks(world, ctx)
-  local callbacks, live = {}, { world:getCallbacks() }
+local function write_callbacks(world)
+  local callbacks, live = { contactFilter = world:getContactFilter() }, { world:getCallbacks() }
   for position, name in ipairs(CALLBACKS) do
-    callbacks[name] = live[position] and ctx:can_write(live[position]) and live[position] or nil
+    callbacks[name] = live[position]
   end
-  local filter = world:getContactFilter()
-  callbacks.contactFilter = filter and ctx:can_write(filter) and filter or nil
   return next(callbacks) and callbacks
+end
+
+-- The program's own tables may hold a World and its parts, which a load builds anew.
+local function write_holders(world, parts, ctx)
+  local all = { world }
+  for _, list in ipairs { parts.bodies, parts.fixtures, parts.joints } do
+    for _, part in ipairs(list) do
+      all[#all + 1] = part
+    end
+  end
+  return ctx:holders(all)
 end
 
 local function write_world(world, ctx)
   if world:isDestroyed() then
-    return nil, "the World has been destroyed"
+    return { destroyed = true }
   end
   local parts = list_parts(world, ctx)
   local data = write_properties(world, WORLD, { meter = physics.getMeter() })
   data.hasContactFilter = world:getContactFilter() ~= nil
-  data.callbacks = write_callbacks(world, ctx)
+  data.callbacks, data.holders = write_callbacks(world), write_holders(world, parts, ctx)
   for list, write in pairs(WRITERS) do
     data[list] = moonstow.json.array {}
     for position, part in ipairs(parts[list]) do
@@ -444,6 +452,7 @@ local function read_world(data, world, ctx)
     end
   end
   read_callbacks(data.callbacks, world, ctx)
+  ctx:get(data, "holders", "any")
   local meter = ctx:get(data, "meter", "float", physics.getMeter())
   if meter ~= physics.getMeter() then
     ctx:warn(
@@ -479,7 +488,9 @@ local function finish_world(world, data, ctx)
       world_of_part[part] = world
     end
   end
-  if data.callbacks and data.callbacks.contactFilter then
+  if data.destroyed == true then
+    world:destroy()
+  elseif data.callbacks and data.callbacks.contactFilter then
     find_filtered_contacts(world, parts.bodies)
   end
 end

@@ -39,11 +39,11 @@ local LOAD_OPTIONS = {
 
 -- A path through the file's list of changes is shown as the path through the game.
 local function in_game_terms(text)
-  return (
-    text:gsub('%$%.changes%["(.-)#[%d.]+"%]', function(path)
-      return (path:gsub('\\(["\\])', "%1"))
-    end)
-  )
+  text = text:gsub("%$%.changes%.([%w_]+)#[%d.]*%d", "%1")
+  text = text:gsub('%$%.changes%["(.-)#[%d.]+"%]', function(path)
+    return (path:gsub('\\(["\\])', "%1"))
+  end)
+  return text
 end
 
 local function reworded(result, message, details)

@@ -18,12 +18,10 @@ local function copy(stow, value)
 end
 
 describe("a LÖVE World's callbacks", function()
-  it("are left out if they have no name", function()
+  it("fail the save if they cannot be stored", function()
     local world = resting_world()
-    world:setCallbacks(function() end)
-    world:setContactFilter(function() end)
-    local loaded = copy(moonstow.new(), { world })[1]
-    assert.is_nil(loaded:getCallbacks() or loaded:getContactFilter())
+    world:setCallbacks(nil, function() end)
+    assert.matches("callbacks.endContact: a function", (select(2, moonstow.new():encode { world })))
   end)
 
   it("come back if they have one, and hear of no contact twice", function()
@@ -37,7 +35,7 @@ describe("a LÖVE World's callbacks", function()
     end
     stow:resource("count", count)
     stow:resource("allow", allow)
-    world:setCallbacks(count, function() end, nil, allow)
+    world:setCallbacks(count, nil, nil, allow)
     world:setContactFilter(allow)
     local loaded = copy(stow, { ball = ball, world = world })
     assert.are.same({ count, nil, nil, allow }, { loaded.world:getCallbacks() })

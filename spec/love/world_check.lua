@@ -230,11 +230,11 @@ describe("a LÖVE World", function()
     assert.spy(begun).was_not_called()
   end)
 
-  it("makes no contact before the game sets its filter again", function()
+  it("makes no contact before the game sets a filter that an old file lacks", function()
     local world, ball = ball_world()
     ball:setY(45)
-    world:setContactFilter(function() end)
-    assert.are.equal(0, copy(world, AS_WORLD):getContactCount())
+    local text = stow:encode(world):gsub('"hasContactFilter":false', '"hasContactFilter":true')
+    assert.are.equal(0, assert(stow:decode(text, AS_WORLD)):getContactCount())
   end)
 
   it("replaces the one in a table, unless the load fails", function()
@@ -268,8 +268,12 @@ describe("a LÖVE World", function()
     ball:setUserData { on_hit = print }
     local _, details = fails("SerializationFailed", stow:encode { world = world })
     assert.are.equal("$.world.bodies[2].userData.on_hit", details.path)
+  end)
+
+  it("that was destroyed comes back so", function()
+    local world = ball_world()
     world:destroy()
-    assert.matches("destroyed", (fails("SerializationFailed", stow:encode(world))))
+    assert.is_true(copy(world, AS_WORLD):isDestroyed())
   end)
 
   it("refuses parts that are not in a list", function()

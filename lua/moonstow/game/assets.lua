@@ -212,9 +212,10 @@ local function read_asset(data, live, ctx)
   return object
 end
 
-local function silence()
-  local love = love_objects.love()
-  return love.audio.newSource(love.sound.newSoundData(64, 8000, 16, 1))
+---@return any source Nil if LÖVE has no audio.
+function assets.silence()
+  local love = love_objects.love() or NONE
+  return love.audio and love.sound and love.audio.newSource(love.sound.newSoundData(64, 8000, 16, 1))
 end
 
 -- A sound whose file is gone, or whose making nobody saw, plays silence.
@@ -226,7 +227,7 @@ local function create_source(data, ctx)
     return source
   end
   ctx:warn("this Source cannot be made again, so it is silent")
-  return silence()
+  return assets.silence()
 end
 
 local function origin_of(source)

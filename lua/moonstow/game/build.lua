@@ -151,8 +151,11 @@ function Build:note_start()
     self:note(NONE, (get_info(level, "S") or NONE).source)
   end
   local fs = not self.is_hosted and (love_objects.love() or NONE).filesystem
-  for _, folder in ipairs(fs and self.sources.folders or NONE) do
-    note_folder(self, fs, folder, 0)
+  for _, folder in ipairs(self.sources.folders) do
+    note_file(self, folder .. "main.lua")
+    if fs then
+      note_folder(self, fs, folder, 0)
+    end
   end
   self.at_start = tables.copy(self.hashes)
 end

@@ -13,6 +13,8 @@ local tables = require "moonstow.base.tables"
 ---@field formers moonstow.Formers
 ---@field changed table<integer, true> The nodes that play had changed.
 ---@field random table<integer, true>
+---@field sounds table<integer, true>
+---@field silence fun(path: string): any Gives a Source in place of one that is gone.
 ---@field is_same_build boolean
 ---@field is_saves fun(origin: moonstow.Origin, node: integer, key: any): boolean
 ---@field made table<integer, any> What has been made from the record, for want of a live node.
@@ -159,7 +161,9 @@ function Origin:value(node, is_state)
   if other then
     return self.part.scan:names(other) and self.part.scan.values[other] or nil
   end
-  return self.made[node] or (is_state or self:was_state(node)) and make(self, node) or nil
+  local value = self.made[node] or (is_state or self:was_state(node)) and make(self, node)
+  self.made[node] = value or self.sounds[node] and self.silence(self:path(node)) or nil
+  return self.made[node]
 end
 
 -- The members that a node had, where each node among them is a list of its number.

@@ -53,6 +53,7 @@ local function read_start(whole, start)
     scan.prefix = index > 1 and modules.prefix(scan.how, scan.name) or ""
     scan.text, scan.started = assert(lines()), index > 1 and scan.started + 0 or 0
     scan.changed, scan.random = numbers_in(scan.changed), numbers_in(scan.random)
+    scan.sounds = numbers_in(scan.sounds)
     local part = whole.part_of[scan.prefix]
     scan.record = part and part.text == scan.text and part.scan.record
       or assert(native.read_record(assert(base64.decode(scan.text))))
@@ -100,6 +101,10 @@ function Resume.new(whole, compiler, session, start)
     local part = whole.part_of[scan.prefix]
     scan.part, scan.is_same_build, scan.closures =
       part, not update, compiler.settings.program.closures
+    function scan.silence(path)
+      warn(self, "the game no longer has the sound %s, so it is silent", path)
+      return assets.silence()
+    end
     scan.is_saves = chance.judge(update)
     self.origins[index] = Origin.new(scan)
     if not part or part.text ~= scan.text then

@@ -11,6 +11,7 @@ local base64 = require "moonstow.base64"
 local environment = require "moonstow.program.environment"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
+local love_objects = require "moonstow.program.love_objects"
 local modules = require "moonstow.game.modules"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
@@ -24,6 +25,7 @@ local tables = require "moonstow.base.tables"
 ---@field scan moonstow.Scan
 ---@field text string Its record, in base64.
 ---@field random table<integer, true> The lists that a load has seen to differ between two starts.
+---@field sounds integer[] The nodes that are Sources.
 ---@field names table<integer, string>
 ---@field module? moonstow.LateModule Nil for the scan at start-up.
 
@@ -82,6 +84,10 @@ function WholeGame:add(scan, module)
     end
   end
   local part = { scan = scan, module = module, random = {}, names = {} }
+  part.sounds = json.array {}
+  for _, node in ipairs(scan.record:all("object")) do
+    part.sounds[#part.sounds + 1] = love_objects.type_of(scan.values[node]) == "Source" and node or nil
+  end
   part.text = base64.encode(scan.record:bytes())
   self.parts[#self.parts + 1], self.part_of[scan.prefix] = part, part
   self.build:note(scan.record:chunks(), module and module.path)
@@ -176,6 +182,7 @@ local function collect(self, survey, part, contents)
     name = module and module.name,
     started = module and module.started,
     changed = changed,
+    sounds = part.sounds,
     random = sorted_numbers(part.random),
   }
 end

@@ -183,8 +183,9 @@ function Guard:forbids(value)
   if not metatable then
     return false
   elseif self.closed_metatables[metatable] == nil then
-    self.closed_metatables[metatable] = is_own_metatable(metatable)
-      or (kind == "userdata" and is_closed_love_object(value, metatable))
+    local is_loves = kind == "userdata" and rawget(metatable, "typeOf") -- we wrap some of its methods
+    self.closed_metatables[metatable] = is_loves and is_closed_love_object(value, metatable)
+      or not is_loves and is_own_metatable(metatable)
   end
   return self.closed_metatables[metatable]
 end

@@ -72,8 +72,8 @@ function watch.status(codec, scan, node, can_store)
   local definition = codec.definition(object)
   if not definition or start == false then
     return "same"
-  elseif love_objects.is_physics(object) then
-    return "replaced"
+  elseif love_objects.is_physics(object) then -- LÖVE 12's have no converters that work
+    return (scan.is_game or love_objects.love().getVersion() < 12) and "replaced" or "same"
   end
   local watcher = start and love_objects.watcher(object)
   local text = not watcher and codec.encode(object)

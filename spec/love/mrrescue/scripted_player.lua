@@ -43,7 +43,7 @@ function love.errorhandler(message)
 end
 
 function love.run()
-  local role = arg[2]
+  local role = arg[2] -- any but "save" loads
   love.keyboard.isDown = is_down
   math.randomseed(role == "save" and 1 or 2)
   love.load {}
@@ -61,6 +61,7 @@ function love.run()
   end
   play(FRAMES_BEFORE + 1, FRAMES_BEFORE + FRAMES_AFTER)
   screenshot(role)
+  assert(role ~= "patched" or PATCHED == 2 and #NO_CASUALTIES_MESSAGES > 0, "the patch was undone")
   return function()
     return 0
   end
