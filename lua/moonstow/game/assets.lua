@@ -1,8 +1,10 @@
 -- The assets that a LÖVE game makes as it plays. LÖVE cannot say what an Image, a Font or a Source
 -- was made of, so the functions that make them are wrapped, and a load makes the same calls.
 local Guard = require "moonstow.program.guard"
+local Journal = require "moonstow.program.journal"
 local love_objects = require "moonstow.program.love_objects"
 local native = require "moonstow.native"
+local paths = require "moonstow.program.paths"
 local tables = require "moonstow.base.tables"
 
 -- A call: the function's name, and its arguments, of which there are `n`.
@@ -40,7 +42,6 @@ local origins = tables.weak_keyed()
 ---@type table<any, table<any, moonstow.AssetCall>>
 local logs = tables.weak_keyed()
 local makers, is_wrapped = {}, false
-local has_worlds = false
 
 local function call_of(name, ...)
   local call = { call = name, n = select("#", ...), ... }
@@ -50,28 +51,87 @@ local function call_of(name, ...)
   return call
 end
 
-local function wrap(holder, name, note)
-  local original = holder and holder[name]
-  if original then
-    holder[name] = function(...)
-      return note(original, ...)
+-- Goes through tables and the game's functions. All else is left, and so listed.
+local function walk(root, guard, avoided, names)
+  return native.walk(root, NONE, avoided, function(value)
+    if type(value) == "function" then
+      return not Guard.is_built_in(value) and not guard:forbids(value) and not Guard.wrappers[value]
     end
-    Guard.wrappers[holder[name]] = true
+    return type(value) == "table" and (guard.passages[value] or not guard:forbids(value))
+  end, names)
+end
+
+local function wrapper_of(original, note)
+  local function wrapper(...)
+    return note(original, ...)
   end
-  return original and holder[name]
+  Guard.wrappers[wrapper] = true
+  return wrapper
+end
+
+local function wrap(holder, name, note)
+  if holder and holder[name] then
+    holder[name] = wrapper_of(holder[name], note)
+    return holder[name]
+  end
+  return nil
 end
 
 -- An Image that was made from pixels is stored as its own, since the game may have changed those.
-local function wrap_maker(module, name)
-  local call_name = module .. "." .. (name == "setNewFont" and "newFont" or name)
-  local wrapper = wrap(love_objects.love()[module], name, function(original, ...)
-    local made = original(...)
-    if made and not (name == "newImage" and love_objects.type_of((...)) == "ImageData") then
-      origins[made] = call_of(call_name, ...)
+local function new_maker(original, call_name)
+  local function note(call, made, ...)
+    local name = love_objects.type_of(made)
+    if name and not (name == "Image" and love_objects.type_of(call[1]) == "ImageData") then
+      origins[made] = call
     end
-    return made
+    return made, ...
+  end
+  local wrapper = wrapper_of(original, function(make, ...)
+    return note(call_of(call_name, ...), make(...))
   end)
   makers[call_name] = makers[call_name] or wrapper
+  return wrapper
+end
+
+-- The game may hold copies of LÖVE's makers, and may have put functions of its own in their places,
+-- which hold the originals under any name.
+local function wrap_copies(love, wrappers, overriding_chunks)
+  local guard, journal, in_love = Guard.new(), Journal.new(), {}
+  for _, module in pairs(love) do
+    for _, fn in pairs(type(module) == "table" and module or NONE) do
+      in_love[fn] = true
+    end
+  end
+  local record, values = walk({ native.globals(), native.loaded_modules() }, guard, guard.closed)
+  for _, node in ipairs(record:all("left")) do
+    local fn = values[node]
+    local holders, keys = record:holders(node, type(fn) == "function" and 0x7fffffff or 1)
+    for index, holder in ipairs(type(fn) == "function" and holders or NONE) do
+      local chunk_name, key = select(3, record:kind(holder)), keys[index]
+      local is_hidden = overriding_chunks[chunk_name] and not (in_love[fn] or guard.closed[fn] or guard.harmless[fn])
+      wrappers[fn] = wrappers[fn] or is_hidden and Guard.is_built_in(fn) and new_maker(fn, overriding_chunks[chunk_name] .. "^" .. key) or nil
+      if wrappers[fn] and paths.can_spell(key) then
+        journal:set(values[holder], key, wrappers[fn])
+      end
+    end
+  end
+  journal:finish()
+end
+
+local function wrap_makers(love)
+  local wrappers, overriding_chunks = {}, {}
+  for _, module in ipairs(tables.sorted_keys(MAKERS)) do
+    for _, name in ipairs(love[module] and MAKERS[module] or NONE) do
+      local fn = love[module][name]
+      if type(fn) == "function" and Guard.is_built_in(fn) then
+        wrappers[fn] = new_maker(fn, module .. "." .. (name == "setNewFont" and "newFont" or name))
+        love[module][name] = wrappers[fn]
+      elseif type(fn) == "function" then
+        overriding_chunks[native.function_source(fn)] = module
+      end
+    end
+  end
+  wrap_copies(love, wrappers, overriding_chunks)
 end
 
 local function wrap_methods(metatables)
@@ -100,16 +160,6 @@ local function wrap_methods(metatables)
       logs[shader][uniform] = call_of(name, uniform, ...)
     end)
   end
-end
-
-local function wrap_all(love)
-  for module, names in pairs(MAKERS) do
-    for _, name in ipairs(names) do
-      wrap_maker(module, name)
-    end
-  end
-  wrap_methods(debug.getregistry())
-  has_worlds = love.physics ~= nil
 end
 
 local function repeat_call(stored, functions, ...)
@@ -261,7 +311,8 @@ function assets.install(stow)
     return
   elseif not is_wrapped then
     is_wrapped = true
-    wrap_all(love)
+    wrap_makers(love)
+    wrap_methods(debug.getregistry())
   end
   local metatables, converters = debug.getregistry(), {}
   local function add(converter)
@@ -297,14 +348,11 @@ end
 ---@return table<any, true>
 function assets.in_use(changes, program)
   local found = {}
-  if not love_objects.love() or not (has_worlds or next(origins)) then
+  if not love_objects.love() then
     return found
   end
   local guard = program.resources:guard()
-  local record, values = native.walk(changes, NONE, guard.passages, function(value)
-    return type(value) == "table" and not guard:forbids(value)
-      or type(value) == "function" and not Guard.is_built_in(value)
-  end, program.names.known)
+  local record, values = walk(changes, guard, guard.passages, program.names.known)
   for _, node in ipairs(record:all("left")) do
     local value = values[node]
     local name = love_objects.type_of(value)

@@ -61,7 +61,7 @@ function love.run()
   end
   play(FRAMES_BEFORE + 1, FRAMES_BEFORE + FRAMES_AFTER)
   screenshot(role)
-  assert(role ~= "patched" or PATCHED == 2 and #NO_CASUALTIES_MESSAGES > 0, "the patch was undone")
+  assert(role ~= "patched" or PATCHED and #NO_CASUALTIES_MESSAGES[1] == 1, "the patch was undone")
   return function()
     return 0
   end
