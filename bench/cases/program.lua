@@ -1,13 +1,14 @@
 -- Naming a program's values, and saving and loading its closures.
 local moonstow = require "moonstow"
+local new_folder = require "spec.support.folder"
 local scaling = require "bench.harness.scaling"
 local support = require "spec.support.program"
 
 local SITES, CLOSURES, VALUES = 20, 10000, 50000
 
 -- Definitions as games keep them: each is three tables and a function.
-local function scanning(count)
-  local root, trial = {}, {}
+local function definitions(count)
+  local root = {}
   for index = 1, count / 4 do
     root["item" .. index] = {
       price = index,
@@ -18,11 +19,46 @@ local function scanning(count)
       end,
     }
   end
+  return root
+end
+
+local function scanning(count)
+  local root, trial = definitions(count), {}
   function trial.subject()
     return moonstow.new():resources("G", root)
   end
   function trial.check(named)
     assert(named == count + 1)
+  end
+  return trial
+end
+
+-- The first save of a game in which a hundredth of the values have changed, against its scan.
+local function stalling(count)
+  local folder, root, game, job = new_folder(), nil, nil, nil
+  local trial = { clock = support.native.clock }
+  local function scan()
+    return moonstow.game { source = folder.root, dir = folder.root, roots = { items = root } }
+  end
+  function trial.prepare(side)
+    job = job and assert(job:wait()) and nil
+    root = definitions(count)
+    game = side == "subject" and scan() or nil
+    for index = 1, game and count / 100 or 0 do
+      root["item" .. index * 25].size.width = 0
+    end
+  end
+  function trial.subject()
+    job = assert(game:save_async "stall")
+  end
+  trial.baseline = scan
+  function trial.check()
+    trial.prepare()
+    assert(scan():load "stall" and root.item25.size.width == 0 and root.item26.size.width == 16)
+  end
+  function trial.finish()
+    trial.prepare()
+    folder:remove()
   end
   return trial
 end
@@ -78,11 +114,20 @@ local function timed(name, new_trial, count, seconds)
   }
 end
 
-local cases = { timed("program: scan 50,000 values", scanning, VALUES, 0.1) }
+local cases = {
+  timed("program: scan 50,000 values", scanning, VALUES, 0.03),
+  {
+    name = "program: a game's stall, against its scan",
+    targets = { speedup = 4 },
+    setup = function()
+      return stalling(VALUES)
+    end,
+  },
+}
 if support.native.bind_upvalues then
-  cases[2] = timed("program: save 10,000 closures", saving, CLOSURES, 0.05)
-  cases[3] = timed("program: load 10,000 closures", loading, CLOSURES, 0.05)
-  cases[4] = scaling("closures, save", saving, CLOSURES, { time_ratio = 13 })
-  cases[5] = scaling("closures, load", loading, CLOSURES, { time_ratio = 13 })
+  cases[3] = timed("program: save 10,000 closures", saving, CLOSURES, 0.05)
+  cases[4] = timed("program: load 10,000 closures", loading, CLOSURES, 0.05)
+  cases[5] = scaling("closures, save", saving, CLOSURES, { time_ratio = 13 })
+  cases[6] = scaling("closures, load", loading, CLOSURES, { time_ratio = 13 })
 end
 return cases

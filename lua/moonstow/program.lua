@@ -83,6 +83,11 @@ local function new(given)
     codec = given.codec,
     state = given.state,
     on_named = on_named,
+    on_scanned = function(scan)
+      if self.closures then
+        self.closures:add_owners(scan)
+      end
+    end,
   }
   self.loaders = Loaders.new(self.resources)
   self.environment = environment.view(self)

@@ -115,7 +115,7 @@ describe("real source", function()
       modules[name] = require("pl." .. name)
     end
     assert(program.resources:scan("pl", modules))
-    for value in pairs(program.names.known) do
+    for _, value in ipairs(program.resources.scans[1].values) do
       named[#named + 1] = type(value) == "function" and value or nil
     end
     assert.is_true(#named > 400)

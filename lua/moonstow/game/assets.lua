@@ -2,6 +2,7 @@
 -- was made of, so the functions that make them are wrapped, and a load makes the same calls.
 local Guard = require "moonstow.program.guard"
 local Journal = require "moonstow.program.journal"
+local guid = require "moonstow.guid"
 local love_objects = require "moonstow.program.love_objects"
 local native = require "moonstow.native"
 local paths = require "moonstow.program.paths"
@@ -41,7 +42,13 @@ local origins = tables.weak_keyed()
 -- The calls of a Text's methods in order, and the last `send` to each uniform of a Shader.
 ---@type table<any, table<any, moonstow.AssetCall>>
 local logs = tables.weak_keyed()
+local unseen, unseen_ids = setmetatable({}, { __mode = "v" }), tables.weak_keyed()
+local stand_ins = tables.weak_keyed()
 local makers, is_wrapped = {}, false
+
+function makers.unseen(id)
+  return unseen[id]
+end
 
 local function call_of(name, ...)
   local call = { call = name, n = select("#", ...), ... }
@@ -265,7 +272,22 @@ end
 ---@return any source Nil if LÖVE has no audio.
 function assets.silence()
   local love = love_objects.love() or NONE
-  return love.audio and love.sound and love.audio.newSource(love.sound.newSoundData(64, 8000, 16, 1))
+  local source = love.audio and love.sound and love.audio.newSource(love.sound.newSoundData(64))
+  if source then
+    stand_ins[source] = true
+  end
+  return source
+end
+
+-- Where a load has put silence in place of a Source that the game had, the game keeps its own.
+---@param journal moonstow.Journal
+function assets.keep_sounds(journal)
+  for at = 1, next(stand_ins) and journal.count or 0, 3 do
+    local holder, key, old = journal[at], journal[at + 1], journal[at + 2]
+    if love_objects.type_of(old) == "Source" and stand_ins[Journal.get(holder, key) or false] then
+      journal:set(holder, key, old)
+    end
+  end
 end
 
 -- A sound whose file is gone, or whose making nobody saw, plays silence.
@@ -280,10 +302,16 @@ local function create_source(data, ctx)
   return assets.silence()
 end
 
+-- Of a Source whose making nobody saw, as when another thread made it, only this run can tell more.
 local function origin_of(source)
   local call = origins[source]
   local from = call and call[1]
-  return (type(from) ~= "userdata" or love_objects.type_of(from)) and call or nil
+  if call and (type(from) ~= "userdata" or love_objects.type_of(from)) then
+    return call
+  end
+  local id = unseen_ids[source] or guid()
+  unseen_ids[source], unseen[id] = id, source
+  return call_of("unseen", id)
 end
 
 local function data_converter(name, metatable, make)
@@ -372,7 +400,9 @@ end
 function assets.release(in_use)
   for object in pairs(in_use) do
     if object:typeOf("Source") then
-      object:stop()
+      if origins[object] then -- any other may be in use again
+        object:stop()
+      end
     elseif not object:isDestroyed() then
       object:setCallbacks() -- or else the end of each contact would be reported to the loaded game
       object:destroy()

@@ -28,7 +28,7 @@ local wrappers, started = tables.weak_keyed(), 0
 ---@param name string
 ---@return string
 function modules.prefix(how, name)
-  return ('%s("%s")'):format(how == "require" and how or "dofile", paths.escaped(name))
+  return (how == "require" and how or "dofile") .. paths.step(name)
 end
 
 -- What play has made is the save's, also where a module keeps it. A module finds it in the globals.

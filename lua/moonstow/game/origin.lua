@@ -73,7 +73,7 @@ end
 ---@param key? any
 ---@return string
 function Origin:path(node, key)
-  local steps = paths.to(self.record, node, true)
+  local steps = self.record:path(node, paths.MOST_SHOWN)
   steps = steps .. (key ~= nil and paths.step(key, self.record:kind(node) == "function") or "")
   return self.prefix == "" and steps:gsub("^%.", "") or self.prefix .. steps
 end

@@ -437,6 +437,7 @@ function Resume:settle(survey, journal, lose)
       self.refilled[#self.refilled + 1] = origin.made[node]
     end
   end
+  assets.keep_sounds(journal)
   self.session.report.differed = list_differed(self)
 end
 

@@ -26,7 +26,6 @@ local tables = require "moonstow.base.tables"
 ---@field text string Its record, in base64.
 ---@field random table<integer, true> The lists that a load has seen to differ between two starts.
 ---@field sounds integer[] The nodes that are Sources.
----@field names table<integer, string>
 ---@field module? moonstow.LateModule Nil for the scan at start-up.
 
 ---@class moonstow.WholeGame
@@ -83,7 +82,7 @@ function WholeGame:add(scan, module)
       scan.record:watch(holder)
     end
   end
-  local part = { scan = scan, module = module, random = {}, names = {} }
+  local part = { scan = scan, module = module, random = {} }
   part.sounds = json.array {}
   for _, node in ipairs(scan.record:all("object")) do
     part.sounds[#part.sounds + 1] = love_objects.type_of(scan.values[node]) == "Source" and node or nil
@@ -130,9 +129,7 @@ end
 -- A name is a path, which is for people, and the node's number in the save's record.
 local function name_of(self, scan, node)
   local index = self.indexes[scan]
-  local names = self.whole.parts[index].names
-  names[node] = names[node] or scan:path_to(node) .. "#"
-  return names[node] .. (index > 1 and index .. "." .. node or node)
+  return scan:path_to(node) .. (index > 1 and "#" .. index .. "." or "#") .. node
 end
 
 ---@param scan moonstow.Scan

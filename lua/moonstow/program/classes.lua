@@ -20,7 +20,7 @@ function Classes:add(name, class, metatable)
   self.parts[name] = { class = class, metatable = metatable, methods = methods }
   -- The methods may be those of another class, whose own name they keep.
   if methods and not self.names:entry(methods) then
-    self.names:add(methods, { kind = "methods", name = "methods:" .. name, yields = true })
+    self.names:add(methods, { kind = "methods", name = "methods:" .. name })
   end
   self.names:add(metatable, { kind = "class", name = "metatable:" .. name })
   self.names:add(class, { kind = "class", name = "class:" .. name })

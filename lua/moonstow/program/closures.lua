@@ -14,7 +14,7 @@ local wording = require "moonstow.base.wording"
 ---@field may_join fun(site: moonstow.Site, owner: function): boolean
 ---@field owners table<any, function> A named function for each live variable, by its identity.
 ---@field environments table<table, table<string, function>> Likewise for `setfenv`, by chunk.
----@field unindexed function[]
+---@field unindexed (function|moonstow.Scan)[]
 ---@field unbound table<function, moonstow.SiteMatch>
 ---@field paths table<string, string|false> How saves name each chunk's file.
 local Closures = {}
@@ -32,10 +32,27 @@ function Closures:add_owner(fn)
   self.unindexed[#self.unindexed + 1] = fn
 end
 
+-- The same for a scan's functions, which are listed only when a save needs them.
+---@param scan moonstow.Scan
+function Closures:add_owners(scan)
+  self.unindexed[#self.unindexed + 1] = scan
+end
+
+local function unindexed_functions(self)
+  local functions, names = {}, self.known[1]
+  for _, item in ipairs(self.unindexed) do
+    for _, node in ipairs(type(item) == "table" and item.record:all("function") or tables.NONE) do
+      functions[#functions + 1] = names[item.values[node]] == item and item.values[node] or nil
+    end
+    functions[#functions + 1] = type(item) == "function" and item or nil
+  end
+  return functions
+end
+
 -- The first to be named wins, which is the same function in every run.
 local function index_owners(self)
   local owners, environments = self.owners, self.environments
-  for _, fn in ipairs(self.unindexed) do
+  for _, fn in ipairs(unindexed_functions(self)) do
     local chunk_name = native.function_source(fn)
     for number in ipairs(chunk_name and native.upvalue_names(fn) or tables.NONE) do
       local _, variable = native.upvalue(fn, number)

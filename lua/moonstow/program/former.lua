@@ -310,7 +310,7 @@ local function write_nodes(self, node)
         end
         local place = (#edges == 0 or Formers.is_position(edge.key)) and edge.place
         edges[#edges + 1] = {
-          numbers[holder] or paths.to(self.record, holder),
+          numbers[holder] or self.record:path(holder),
           paths.step(edge.key),
           place and write_place(place) or nil,
         }

@@ -45,7 +45,7 @@ end
 local function look_up(compiler, session, name, depth)
   local program, ask = compiler.settings.program, compiler.settings.host.find_resource
   local value = name == environment.NAME and program.closures and program.environment
-    or session.game and session.game:find_other(name)
+    or session.resume and session.resume:find_other(name)
     or program.resources:find(name)
   if value then
     return value
@@ -93,8 +93,8 @@ local function split(stored)
 end
 
 local function find_scanned(compiler, session, name, proof)
-  if session.game and session.game:knows(name) then
-    local value, was = session.game:find(name)
+  if session.resume and session.resume:knows(name) then
+    local value, was = session.resume:find(name)
     if value then
       return value
     end
@@ -270,7 +270,7 @@ function CHANGED.typed(compiler, session, name, proof)
   if not plan then
     return nil, err or ("the resource '%s' has no converter"):format(shown(name))
   end
-  local filler = found and session.scanned or session.game
+  local filler = found and session.scanned or session.resume
   local is_kept = scan.kind ~= "scan" or scan.frozen[scan.record:number(value)] or not filler
   if is_kept then
     return value, function() end
@@ -302,12 +302,12 @@ end
 
 function CHANGED.game(compiler, session, _, proof)
   local game = compiler.settings.program.game
-  if not game or session.game then
+  if not game or session.resume then
     errors.raise("TypeMismatch", "this is a whole game's save; load it with moonstow.game")
   end
-  session.game = game:begin_load(compiler, session, proof)
+  session.resume = game:begin_load(compiler, session, proof)
   return later(session, game.root, function(members)
-    session.game.members = members
+    session.resume.members = members
   end)
 end
 
@@ -442,13 +442,13 @@ end
 function program_load.bind_closures(compiler, session)
   local program = compiler.settings.program
   bind_closures(compiler, session)
-  if program.game and rawequal(session.target, program.game.root) and not session.game then
+  if program.game and rawequal(session.target, program.game.root) and not session.resume then
     errors.raise("TypeMismatch", "this is not a whole game's save")
   end
   for _, made in ipairs(session.made or NONE) do
     set_members(session, made.value, made.members)
   end
-  for _, part in ipairs { session.scanned or false, session.game or false } do
+  for _, part in ipairs { session.scanned or false, session.resume or false } do
     if part then
       part:settle(program_save.survey(compiler, session), journal_of(session), function(path)
         lose(session, path)

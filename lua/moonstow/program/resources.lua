@@ -5,7 +5,6 @@ local Scan = require "moonstow.program.scan"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local options = require "moonstow.base.options"
-local paths = require "moonstow.program.paths"
 local tables = require "moonstow.base.tables"
 local watch = require "moonstow.program.watch"
 
@@ -21,6 +20,7 @@ local watch = require "moonstow.program.watch"
 ---@field anchors moonstow.Anchors
 ---@field codec moonstow.Codec
 ---@field on_named fun(fn: function) Told of each function that gets a name.
+---@field on_scanned fun(scan: moonstow.Scan)
 ---@field state fun(): table<any, any>
 ---@field given table<string, any> What `add` named.
 ---@field retired table<string, any> Those of the retired values that a save has named.
@@ -89,7 +89,7 @@ function Resources:name_of(value)
   if entry.kind == "scan" then
     return entry:path_to(entry.record:number(value))
   elseif entry.kind == "retired" then
-    entry.name = entry.name or entry.prefix .. paths.to(entry.formers.record, entry.node)
+    entry.name = entry.name or entry.prefix .. entry.formers.record:path(entry.node)
     self.retired[entry.name] = value
   end
   return (entry.kind == "given" or entry.kind == "retired") and entry.name or nil
@@ -158,13 +158,12 @@ end
 
 -- After a code reload, closures and instances still hold the old values. And what play has changed
 -- in a table of data is now in the new scan's record, where no later run would find it.
-local function retire(self, old, scan)
+local function retire(self, old, scan, named)
   local formers
-  for node, value in ipairs(old.values) do
-    if self.names.known[value] == old then
+  for node, value in pairs(named) do
+    if not self.names:entry(value) then
       formers = formers or Formers.new(assert(native.read_record(old.record:bytes())))
-      local entry = { kind = "retired", yields = true, prefix = old.prefix, formers = formers }
-      self.names.known[value], entry.node = entry, node
+      self.names:add(value, { kind = "retired", prefix = old.prefix, formers = formers, node = node })
     end
   end
   for _, node in ipairs(old.record:changes()) do
@@ -185,22 +184,22 @@ end
 function Resources:adopt(scan)
   local position = self.positions[scan.prefix] or #self.scans + 1
   local old, nodes = self.scans[position], watch.look(scan)
+  local named = {}
+  for node, value in ipairs(old and old.values or NONE) do
+    named[node] = self.names:entry(value) == old and value or nil
+  end
   if old then
-    old.yields = true
+    self.names:remove_scan(old)
   end
   self.scans[position], self.positions[scan.prefix] = scan, position
   local count = self.names:add_scan(scan)
   if old then
-    retire(self, old, scan)
+    retire(self, old, scan, named)
   end
   for node in next, scan.whole do
     scan.record:watch(node)
   end
-  for _, node in ipairs(scan.record:all("function")) do
-    if self.names.known[scan.values[node]] == scan then
-      self.on_named(scan.values[node])
-    end
-  end
+  self.on_scanned(scan)
   watch.start(self.codec, scan, nodes)
   return count
 end
@@ -213,9 +212,7 @@ function Resources:drop(scan)
   for position, other in ipairs(self.scans) do
     self.positions[other.prefix] = position
   end
-  for _, value in ipairs(scan.values) do
-    self.names:remove(value, scan)
-  end
+  self.names:remove_scan(scan)
 end
 
 -- Names all that can be reached from `root`.

@@ -68,7 +68,7 @@ function program_save.survey(compiler, session)
       return can
     end)
     function session.survey.lose(scan, node, key, member)
-      if session.game or not (objects.has_identity(member) or objects.has_identity(key)) then
+      if session.game or session.resume or not (objects.has_identity(member) or objects.has_identity(key)) then
         return false
       end
       local path = scan:path_to(node) .. paths.step(key, type(scan.values[node]) == "function")
@@ -338,7 +338,7 @@ end
 
 -- A whole game's save stores by value even a class that play has made.
 local function is_stored_by_value(compiler, session, metatable)
-  if session.game then
+  if session.game or session.resume then
     return not program_save.is_closed(compiler.settings.program, session, metatable)
   end
   for key, value in next, metatable do

@@ -83,7 +83,7 @@ end
 -- The walk takes most values as they are. It looks at a special one through `contents`.
 local function walk(self, root, rules, state)
   local guard, anchors = rules.guard, rules.anchors
-  local anchored_chunks, special, avoided = {}, { [root] = true }, tables.raw_copy(guard.closed)
+  local anchored_chunks, special, avoided = {}, { [root] = rules.hidden and next(rules.hidden) ~= nil or nil }, tables.raw_copy(guard.closed)
   for _, known in ipairs { guard.passages, anchors.by_object, state } do
     for value in next, known do
       special[value] = true
@@ -183,8 +183,8 @@ end
 ---@param node integer
 ---@return string
 function Scan:path_to(node)
-  local steps = paths.to(self.record, node, self.is_game)
-  return self.prefix == "" and steps:gsub("^%.", "") or self.prefix .. steps
+  local steps = self.record:path(node, self.is_game and paths.MOST_SHOWN or nil)
+  return self.prefix == "" and steps:sub(steps:byte() == 46 and 2 or 1) or self.prefix .. steps
 end
 
 -- The node at the end of some steps from the root.

@@ -166,12 +166,25 @@ function Survey:changed_keys(scan, node)
   return keys, before
 end
 
+-- Most changes are new numbers in old members of a table that nothing protects. This gives their
+-- delta, and nil for any other.
+local function scalar_delta(self, scan, node, value)
+  local program = self.program
+  if program.libraries[value] or scan.ignored[node] or scan.whole[node] or scan.frozen[node] or program.names.known[value] ~= scan then
+    return nil
+  end
+  return scan.record:scalar_changes(node)
+end
+
 -- What a save stores of a table or function, or nil if that is only its name.
 ---@param scan moonstow.Scan
 ---@param node integer
 ---@return table?
 function Survey:delta(scan, node)
   local value = scan.values[node]
+  if self.deltas[value] == nil then
+    self.deltas[value] = scalar_delta(self, scan, node, value)
+  end
   if self.deltas[value] == nil then
     local keys = self:changed_keys(scan, node)
     local function verdict(key, member)

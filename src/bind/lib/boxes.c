@@ -53,7 +53,7 @@ static bool is_box_at(lua_State *L, int box, int sets) {
   }
   for (int set = 1; fits && msl_rawgeti(L, sets, set) == LUA_TTABLE; set++) {
     lua_pushvalue(L, box);
-    fits = msl_rawget(L, -2) == LUA_TNIL;
+    fits = msl_gettable(L, -2) == LUA_TNIL;
     lua_pop(L, 2);
   }
   lua_settop(L, top);

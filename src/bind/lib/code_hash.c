@@ -85,19 +85,3 @@ uint32_t msl_code_hash(lua_State *L, const lua_Debug *info) {
 #endif
   return msl_short(msl_mix(sum.hash, 0));
 }
-
-const void *msl_direct_code(lua_State *L, int index) {
-#if MSL_HAS_DIRECT
-  typedef struct {
-    MSL_VM_HEADER;
-    uint8_t upvalues;
-#ifdef LUA_JITLIBNAME
-    const void *environment;
-#endif
-    const void *gray, *code;
-  } closure;
-  if (!lua_iscfunction(L, index)) return ((const closure *)lua_topointer(L, index))->code;
-#endif
-  (void)L, (void)index;
-  return NULL;
-}

@@ -1,11 +1,13 @@
 #include "bind/lib/program.h"
 
 #include "bind/lib/boxes.h"
+#include "bind/lib/changes.h"
 #include "bind/lib/code_hash.h"
 #include "bind/lib/functions.h"
 #include "bind/lib/likeness.h"
 #include "bind/lib/record.h"
 #include "bind/lib/record_bytes.h"
+#include "bind/lib/steps.h"
 #include "bind/lib/walk.h"
 
 // globals() -> the table of globals, whatever `_G` has been set to
@@ -53,12 +55,13 @@ void msl_open_program(lua_State *L) {
       {"read_record", msl_read_record},
       {"generator_state", generator_state},
       {"code_hash", code_hash},
+      {"step", msl_step},
       {"globals", globals},
       {"loaded_modules", loaded_modules},
       {NULL, NULL},
   };
-  static const luaL_Reg *const methods[] = {msl_walk_methods, msl_record_bytes_methods,
-                                            msl_likeness_methods, NULL};
+  static const luaL_Reg *const methods[] = {msl_changes_methods, msl_record_bytes_methods,
+                                            msl_likeness_methods, msl_steps_methods, NULL};
   msl_setfuncs(L, functions);
   msl_open_records(L, methods);
   msl_open_functions(L);

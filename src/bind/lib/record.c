@@ -20,64 +20,44 @@ uint64_t msl_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
   return msl_mix(hash + size, word);
 }
 
-void *msl_record_extend(lua_State *L, ms_buffer *buffer, size_t size) {
-  void *added = buffer->size + size < UINT32_MAX ? ms_buffer_extend(buffer, size) : NULL;
-  if (added) return memset(added, 0, size);
-  luaL_error(L, "not enough memory");
-  return buffer; // not reached
+// Growing fourfold spares copies, and the pages that are never filled cost nothing.
+void msl_record_reserve(lua_State *L, ms_buffer *buffer, size_t size) {
+  enum { MOST_BYTES = INT32_MAX };
+  bool is_small = buffer->size < MOST_BYTES / 16 && size < 3 * buffer->size;
+  if (size > MOST_BYTES - buffer->size || !ms_buffer_reserve(buffer, is_small ? 3 * buffer->size : size))
+    luaL_error(L, "not enough memory");
 }
 
-MS_INLINE msl_address_entry *entry_for(const msl_numbering *numbering, const void *address) {
-  msl_address_entry *entries = MS_ARRAY(msl_address_entry, numbering->entries);
-  size_t mask = ((size_t)1 << numbering->bits) - 1;
-  // Neighbours in memory get neighbouring entries, which keeps a scan in the cache.
-  uint64_t page = (uint64_t)((uintptr_t)address >> 10) * MS_GOLDEN_RATIO >> (64 - numbering->bits);
-  size_t at = ((size_t)page + ((uintptr_t)address >> 5)) & mask;
-  for (size_t step = 1; entries[at].address && entries[at].address != address; step++) {
-    at = (at + step) & mask;
+void msl_grow_numbering(lua_State *L, msl_numbering *numbering) {
+  int bits = numbering->bits ? numbering->bits + 2 : FIRST_BITS;
+  ms_buffer slots = {0};
+  msl_record_extend(L, &slots, sizeof(uint32_t) << bits);
+  ms_buffer_free(&numbering->slots);
+  numbering->slots = slots;
+  numbering->bits = bits;
+  for (uint32_t at = 0; at < msl_numbered(numbering); at++) {
+    *msl_number_slot(numbering, MS_ARRAY(uintptr_t, numbering->addresses)[at]) = at + 1;
   }
-  return &entries[at];
 }
 
-static void grow(lua_State *L, msl_numbering *numbering) {
-  msl_numbering grown = {.bits = numbering->bits ? numbering->bits + 2 : FIRST_BITS,
-                         .count = numbering->count};
-  msl_record_extend(L, &grown.entries, sizeof(msl_address_entry) << grown.bits);
-  const msl_address_entry *old = MS_ARRAY(msl_address_entry, numbering->entries);
-  for (size_t at = 0; at < MS_COUNT(msl_address_entry, numbering->entries); at++) {
-    if (old[at].address) *entry_for(&grown, old[at].address) = old[at];
-  }
-  ms_buffer_free(&numbering->entries);
-  *numbering = grown;
-}
-
-uint32_t *msl_number_slot(lua_State *L, msl_numbering *numbering, const void *address) {
-  if (3 * numbering->count >= 2 * MS_COUNT(msl_address_entry, numbering->entries)) {
-    grow(L, numbering);
-  }
-  msl_address_entry *entry = entry_for(numbering, address);
-  numbering->count += !entry->address;
-  entry->address = address;
-  return &entry->number;
-}
-
-uint32_t msl_number_at(const msl_numbering *numbering, const void *address) {
-  return numbering->bits ? entry_for(numbering, address)->number : 0;
+static void free_numbering(msl_numbering *numbering) {
+  ms_buffer_free(&numbering->slots);
+  ms_buffer_free(&numbering->addresses);
+  *numbering = (msl_numbering){0};
 }
 
 void msl_record_free_passing(msl_record *record) {
   for (size_t at = 0; at < sizeof record->passing / sizeof *record->passing; at++) {
-    ms_buffer_free(&record->passing[at].entries);
-    record->passing[at] = (msl_numbering){0};
+    free_numbering(&record->passing[at]);
   }
-  ms_buffer_free(&record->scratch);
+  for (int at = 0; at < MSL_GRADES; at++) ms_buffer_free(&record->scratch[at]);
 }
 
 static int free_record(lua_State *L) {
   msl_record *record = lua_touserdata(L, 1);
-  ms_buffer *buffers[] = {&record->nodes,   &record->strings,         &record->links,
-                          &record->order,   &record->numbers.entries, &record->holders,
-                          &record->digests, &record->holder_starts,   &record->twins};
+  ms_buffer *buffers[] = {&record->nodes, &record->strings, &record->links, &record->order,
+    &record->holders, &record->digests, &record->holder_starts, &record->twins};
+  free_numbering(&record->numbers);
   for (size_t at = 0; at < sizeof buffers / sizeof(ms_buffer *); at++) ms_buffer_free(buffers[at]);
   msl_record_free_passing(record);
   memset(record, 0, sizeof *record);
@@ -112,10 +92,19 @@ uint32_t msl_check_node(lua_State *L, const msl_record *record, int index) {
   return (uint32_t)number;
 }
 
+static msl_record_string string_at(lua_State *L, int index) {
+  msl_record_string text = {0};
+  text.bytes = lua_tolstring(L, index, &text.size);
+  for (size_t at = 0; at < sizeof text.start; at++) {
+    text.start = text.start << 8 | (at < text.size ? (uint8_t)text.bytes[at] : 0);
+  }
+  return text;
+}
+
 uint32_t msl_add_string(lua_State *L, msl_record *record, int strings) {
   uint32_t number = (uint32_t)MS_COUNT(msl_record_string, record->strings);
   msl_record_string *added = msl_record_extend(L, &record->strings, sizeof *added);
-  added->bytes = lua_tolstring(L, -1, &added->size);
+  *added = string_at(L, -1);
   msl_rawseti(L, strings, number);
   return number;
 }
@@ -139,6 +128,7 @@ int msl_compare_keys(const msl_record *record, const msl_link *link, const msl_r
   if (link->key_tag == MSL_TAG_STRING) {
     msl_record_string a = msl_string_of(record, link->key.number);
     msl_record_string b = msl_string_of(other, other_link->key.number);
+    if (a.start != b.start) return ORDER(a.start, b.start);
     int order = memcmp(a.bytes, b.bytes, a.size < b.size ? a.size : b.size);
     return order != 0 ? order : ORDER(a.size, b.size);
   }
@@ -159,6 +149,23 @@ const msl_link *msl_find_link(const msl_record *record, uint32_t holder, const m
     *(order < 0 ? &low : &high) = middle + (order < 0);
   }
   return NULL;
+}
+
+void msl_read_lone_key(lua_State *L, int index, msl_lone_key *key) {
+  msl_item item = msl_item_at(L, index, lua_type(L, index));
+  key->record.strings.data = (char *)&key->text;
+  key->link = (msl_link){.key_tag = MSL_TAG_NODE};
+  if (item.type == MSL_ITEM_STRING) {
+    key->link.key_tag = MSL_TAG_STRING;
+    key->text = string_at(L, index);
+  } else if (item.type == MSL_ITEM_INTEGER || item.type == MSL_ITEM_REAL) {
+    key->link.key_tag = item.type == MSL_ITEM_REAL ? MSL_TAG_REAL : MSL_TAG_INTEGER;
+    key->link.key.integer = item.integer;
+  } else if (item.type == MSL_ITEM_TRUE || item.type == MSL_ITEM_FALSE) {
+    key->link.key_tag = item.type == MSL_ITEM_TRUE ? MSL_TAG_TRUE : MSL_TAG_FALSE;
+  } else if (lua_touserdata(L, index) == &METATABLE_KEY) {
+    key->link.key_tag = MSL_TAG_METATABLE;
+  }
 }
 
 static void push_scalar(lua_State *L, uint8_t tag, msl_payload payload, int strings) {
@@ -200,15 +207,11 @@ static void reach(lua_State *L, msl_record *record, step taken, msl_grade grade)
   *(uint32_t *)msl_record_extend(L, &record->order, sizeof(uint32_t)) = taken.target;
 }
 
-static ms_buffer *waiting(msl_record *record, int grade) {
-  return &record->passing[grade].entries;
-}
-
 static void offer(lua_State *L, msl_record *record, step offered, msl_grade grade) {
   if (grade == MSL_BY_KEY) {
     reach(L, record, offered, grade);
   } else if (!msl_node_of(record, offered.target)->parent) {
-    *(step *)msl_record_extend(L, waiting(record, grade), sizeof offered) = offered;
+    *(step *)msl_record_extend(L, &record->scratch[grade], sizeof offered) = offered;
   }
 }
 
@@ -234,7 +237,7 @@ void msl_find_paths(lua_State *L, msl_record *record) {
   for (size_t next = 0; next < MS_COUNT(uint32_t, record->order);) {
     offer_links(L, record, MS_ARRAY(uint32_t, record->order)[next++]);
     for (int grade = 1; grade < MSL_GRADES && next == MS_COUNT(uint32_t, record->order); grade++) {
-      ms_buffer *steps = waiting(record, grade);
+      ms_buffer *steps = &record->scratch[grade];
       for (size_t at = 0; at < MS_COUNT(step, *steps); at++) {
         reach(L, record, MS_ARRAY(step, *steps)[at], (msl_grade)grade);
       }
@@ -264,7 +267,7 @@ static int count(lua_State *L) {
 // record:number(value) -> its node | nothing, if the scan did not enter it
 static int number_of(lua_State *L) {
   const msl_record *record = msl_check_record(L, SELF);
-  uint32_t found = msl_number_at(&record->numbers, lua_topointer(L, 2));
+  uint32_t found = msl_number_at(&record->numbers, (uintptr_t)lua_topointer(L, 2));
   lua_pushinteger(L, (lua_Integer)found);
   return found && msl_node_of(record, found)->kind != MSL_NODE_LEFT &&
          lua_type(L, 2) != LUA_TLIGHTUSERDATA;
@@ -361,22 +364,10 @@ static int child(lua_State *L) {
   enum { KEY = NODE + 1, KEY_NODE };
   const msl_record *record = msl_check_record(L, SELF);
   uint32_t holder = msl_check_node(L, record, NODE);
-  msl_item key = msl_item_at(L, KEY, lua_type(L, KEY));
-  msl_record_string text = {key.bytes, key.size};
-  msl_record asker = {.strings.data = (char *)&text}; // its string 0 is the key
-  msl_link wanted = {.key.integer = key.integer};
-  if (key.type == MSL_ITEM_STRING) {
-    wanted = (msl_link){.key_tag = MSL_TAG_STRING};
-  } else if (key.type == MSL_ITEM_INTEGER || key.type == MSL_ITEM_REAL) {
-    wanted.key_tag = key.type == MSL_ITEM_REAL ? MSL_TAG_REAL : MSL_TAG_INTEGER;
-  } else if (key.type == MSL_ITEM_TRUE || key.type == MSL_ITEM_FALSE) {
-    wanted.key_tag = key.type == MSL_ITEM_TRUE ? MSL_TAG_TRUE : MSL_TAG_FALSE;
-  } else if (lua_touserdata(L, KEY) == &METATABLE_KEY) {
-    wanted.key_tag = MSL_TAG_METATABLE;
-  } else {
-    wanted = (msl_link){.key.integer = lua_tointeger(L, KEY_NODE), .key_tag = MSL_TAG_NODE};
-  }
-  const msl_link *link = msl_find_link(record, holder, &asker, &wanted);
+  msl_lone_key key;
+  msl_read_lone_key(L, KEY, &key);
+  if (key.link.key_tag == MSL_TAG_NODE) key.link.key.integer = lua_tointeger(L, KEY_NODE);
+  const msl_link *link = msl_find_link(record, holder, &key.record, &key.link);
   if (!link || link->value_tag != MSL_TAG_NODE) return 0;
   msl_pushint64(L, link->value.integer);
   return 1;

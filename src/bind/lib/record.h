@@ -45,7 +45,6 @@ typedef struct {
 } msl_link;
 
 typedef struct {
-  const void *address;
   uint64_t state;           // a hash of the bits of its members, which tells whether it has changed
   uint32_t first, count;    // its links, sorted by key
   uint32_t code;            // a hash of a function's code, or of what an object looks like
@@ -53,24 +52,20 @@ typedef struct {
   uint32_t parent, arrival; // the holder on its best path, and the link from there
   uint32_t visit;           // the last search for changes that came by
   uint8_t kind, grade;      // `grade` is the worst on its best path
-  bool is_special, is_watched;
+  bool is_special, is_watched, is_named;
 } msl_record_node;
 
 typedef struct {
   const char *bytes;
   size_t size;
+  uint64_t start; // its first bytes, which settle most comparisons
 } msl_record_string;
 
+// Numbers addresses from 1, as they come. Zero it before use.
 typedef struct {
-  const void *address;
-  uint32_t number;
-} msl_address_entry;
-
-// Numbers by address. Zero it before use.
-typedef struct {
-  ms_buffer entries;
+  ms_buffer slots;     // a hash table of numbers
+  ms_buffer addresses; // by number, less 1
   int bits;
-  size_t count;
 } msl_numbering;
 
 typedef struct {
@@ -79,8 +74,8 @@ typedef struct {
   ms_buffer order; // the nodes' numbers, each after that of its parent
   msl_numbering numbers;
   ms_buffer holders, holder_starts, digests, twins; // likeness.c makes these when it needs them
-  msl_numbering passing[4];                         // these two are for the function that runs
-  ms_buffer scratch;
+  msl_numbering passing[4]; // these two are for the function that runs
+  ms_buffer scratch[MSL_GRADES];
   bool is_direct;
 } msl_record;
 
@@ -124,11 +119,57 @@ msl_record *msl_push_record(lua_State *L);
 msl_record *msl_check_record(lua_State *L, int index);
 uint32_t msl_check_node(lua_State *L, const msl_record *record, int index);
 
-// These two raise when memory runs out. The new bytes, and a new entry's number, are zero.
-void *msl_record_extend(lua_State *L, ms_buffer *buffer, size_t size);
-uint32_t *msl_number_slot(lua_State *L, msl_numbering *numbering, const void *address);
+// Makes room for `size` more bytes, or raises.
+void msl_record_reserve(lua_State *L, ms_buffer *buffer, size_t size);
 
-uint32_t msl_number_at(const msl_numbering *numbering, const void *address);
+// Adds bytes that are zero, and returns them.
+MS_INLINE void *msl_record_extend(lua_State *L, ms_buffer *buffer, size_t size) {
+  if (buffer->capacity - buffer->size < size) msl_record_reserve(L, buffer, size);
+  buffer->size += size;
+  return memset(buffer->data + buffer->size - size, 0, size);
+}
+
+MS_INLINE uint32_t msl_numbered(const msl_numbering *numbering) {
+  return (uint32_t)MS_COUNT(uintptr_t, numbering->addresses);
+}
+
+MS_INLINE const void *msl_address_of(const msl_record *record, uint64_t number) {
+  return MS_ARRAY(const void *, record->numbers.addresses)[number - 1];
+}
+
+// Neighbours in memory get neighbouring slots, which keeps a scan in the cache.
+MS_INLINE uint32_t *msl_number_slot(const msl_numbering *numbering, uintptr_t address) {
+  uint32_t *slots = MS_ARRAY(uint32_t, numbering->slots);
+  const uintptr_t *addresses = MS_ARRAY(uintptr_t, numbering->addresses);
+  size_t mask = ((size_t)1 << numbering->bits) - 1;
+  uint64_t page = (uint64_t)(address >> 10) * MS_GOLDEN_RATIO >> (64 - numbering->bits);
+  size_t at = ((size_t)page + (address >> 5)) & mask;
+  for (size_t step = 1; slots[at] && addresses[slots[at] - 1] != address; step++) {
+    at = (at + step) & mask;
+  }
+  return &slots[at];
+}
+
+// 0 if the address has no number.
+MS_INLINE uint32_t msl_number_at(const msl_numbering *numbering, uintptr_t address) {
+  return numbering->bits ? *msl_number_slot(numbering, address) : 0;
+}
+
+void msl_grow_numbering(lua_State *L, msl_numbering *numbering);
+
+// Gives the address the next number, if it has none.
+MS_INLINE uint32_t msl_give_number(lua_State *L, msl_numbering *numbering, uintptr_t address) {
+  if (4 * (size_t)msl_numbered(numbering) >= MS_COUNT(uint32_t, numbering->slots)) {
+    msl_grow_numbering(L, numbering);
+  }
+  uint32_t *slot = msl_number_slot(numbering, address);
+  if (!*slot) {
+    *(uintptr_t *)msl_record_extend(L, &numbering->addresses, sizeof address) = address;
+    *slot = msl_numbered(numbering);
+  }
+  return *slot;
+}
+
 void msl_record_free_passing(msl_record *record);
 
 // Pops a string into the table of strings at `strings`, and returns its number.
@@ -141,6 +182,16 @@ int msl_compare_keys(const msl_record *record, const msl_link *link, const msl_r
 // The link of `holder` that has the key of a link of `other`, or NULL.
 const msl_link *msl_find_link(const msl_record *record, uint32_t holder, const msl_record *other,
                               const msl_link *wanted);
+
+// A key that Lua gave, as the link of a record that has nothing else.
+typedef struct {
+  msl_link link;
+  msl_record_string text;
+  msl_record record;
+} msl_lone_key;
+
+// Any object is taken for node 0.
+void msl_read_lone_key(lua_State *L, int index, msl_lone_key *key);
 
 // Pushes a link's key, or `native.OBJECT_KEY` if it is a node. `strings` is their table.
 void msl_push_link_key(lua_State *L, const msl_link *link, int strings);

@@ -1,4 +1,4 @@
-// Makes the record of a scan, and finds what has changed since.
+// Makes the record of a scan.
 #ifndef MSL_WALK_H
 #define MSL_WALK_H
 
@@ -6,8 +6,5 @@
 
 // native.walk(root, special, avoided, examine, foreign) -> record, values, suspects
 int msl_walk(lua_State *L);
-
-// The methods of a live record.
-extern const luaL_Reg msl_walk_methods[];
 
 #endif

@@ -5,7 +5,7 @@
 enum { FEWEST_BITS = 15, MOST_BITS = 30, BITS_FOR_A_NAME = 16 };
 
 // What a filter's user value holds.
-enum { KNOWN = 1, WORDS };
+enum { KNOWN = 1, WORDS, LISTED };
 
 static void note(msl_name_filter *filter, const void *address) {
   size_t bit = msl_hash_address(address, filter->bits);
@@ -18,7 +18,8 @@ static void rebuild(lua_State *L, int index) {
   msl_getuservalue(L, index);
   lua_rawgeti(L, -1, KNOWN);
   int known = lua_gettop(L);
-  size_t count = 0;
+  size_t listed = msl_rawgeti(L, known - 1, LISTED) == LUA_TTABLE ? msl_rawlen(L, -1) : 0;
+  size_t count = listed;
   for (lua_pushnil(L); lua_next(L, known); lua_pop(L, 1)) count++;
   int bits = FEWEST_BITS;
   while (bits < MOST_BITS && ((size_t)1 << bits) / BITS_FOR_A_NAME < 2 * count) bits++;
@@ -28,7 +29,11 @@ static void rebuild(lua_State *L, int index) {
   size_t capacity = size / BITS_FOR_A_NAME;
   *filter = (msl_name_filter){words, bits, capacity > 2 * count ? capacity - count : count};
   for (lua_pushnil(L); lua_next(L, known); lua_pop(L, 1)) note(filter, lua_topointer(L, -2));
-  lua_pop(L, 2);
+  for (; listed > 0; listed--, lua_pop(L, 1)) {
+    (void)msl_rawgeti(L, known + 1, (int64_t)listed);
+    note(filter, lua_topointer(L, -1));
+  }
+  lua_pop(L, 3);
 }
 
 // native.name_filter(known) -> filter
@@ -57,19 +62,13 @@ static int note_name(lua_State *L) {
   return 0;
 }
 
-// native.note_names(filter, values) does the same for a list.
-static int note_names(lua_State *L) {
-  msl_name_filter *filter = lua_touserdata(L, 1);
-  size_t count = msl_rawlen(L, 2);
-  if (count > filter->room) {
-    rebuild(L, 1);
-    return 0;
-  }
-  filter->room -= count;
-  for (; count > 0; count--, lua_pop(L, 1)) {
-    (void)msl_rawgeti(L, 2, (int64_t)count);
-    note(filter, lua_topointer(L, -1));
-  }
+// native.list_names(filter, values) gives the list of those that `known` has through its `__index`.
+static int list_names(lua_State *L) {
+  lua_settop(L, 2);
+  msl_getuservalue(L, 1);
+  lua_insert(L, 2);
+  lua_rawseti(L, 2, LISTED);
+  rebuild(L, 1);
   return 0;
 }
 
@@ -77,7 +76,7 @@ void msl_open_name_filters(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"name_filter", new_name_filter},
       {"note_name", note_name},
-      {"note_names", note_names},
+      {"list_names", list_names},
       {NULL, NULL},
   };
   msl_setfuncs(L, functions);

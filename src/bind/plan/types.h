@@ -19,7 +19,7 @@ static inline bool msl_is_named(const msl_job *job, int index) {
   if (!msl_may_be_named(job->runner->names, lua_topointer(job->L, index))) return false;
   msl_push_constant(job, MSL_NAMED);
   lua_pushvalue(job->L, index);
-  bool named = msl_rawget(job->L, -2) != LUA_TNIL;
+  bool named = msl_gettable(job->L, -2) != LUA_TNIL; // its `__index` is in C
   lua_pop(job->L, 2);
   return named;
 }
