@@ -9,6 +9,7 @@ local Journal = {}
 Journal.__index = Journal
 
 local METATABLE = paths.METATABLE
+local number_type = rawget(math, "type")
 
 ---@return moonstow.Journal
 function Journal.new()
@@ -51,7 +52,7 @@ function Journal.is_same(a, b)
   if type(a) ~= "number" or type(b) ~= "number" then
     return rawequal(a, b)
   end
-  return a == b and (not math.type or math.type(a) == math.type(b)) or a ~= a and b ~= b
+  return a == b and (not number_type or number_type(a) == number_type(b)) or a ~= a and b ~= b
 end
 
 ---@param holder table|function A function must have the upvalue.
