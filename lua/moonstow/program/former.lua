@@ -296,15 +296,28 @@ local function is_spelt(record, edge)
   return edge.key ~= native.OBJECT_KEY and select(3, record:parent(edge.holder_number)) ~= false
 end
 
+-- The first edge from each holder comes before the others, since aliases often share a holder.
+local function varied(edges)
+  local firsts, others, seen = {}, {}, {}
+  for _, edge in ipairs(edges) do
+    table.insert(seen[edge.holder_number] and others or firsts, edge)
+    seen[edge.holder_number] = true
+  end
+  for _, edge in ipairs(others) do
+    firsts[#firsts + 1] = edge
+  end
+  return firsts
+end
+
 -- The nodes of a proof: the value, then its holders, nearest first. A holder's number there is 0
 -- for the root, or the path to it once the proof is full.
 local function write_nodes(self, node)
   local queue, numbers, nodes = { self:describe(node) }, { [node] = 1, [1] = 0 }, {}
   for index, former in ipairs(queue) do
     local edges = json.array {}
-    for _, edge in ipairs(former.edges) do
+    for _, edge in ipairs(varied(former.edges)) do
       local holder = edge.holder_number
-      if #edges < (index == 1 and MOST_EDGES or 2) and is_spelt(self.record, edge) then
+      if #edges < MOST_EDGES and is_spelt(self.record, edge) then
         if not numbers[holder] and #queue < MOST_DESCRIBED then
           queue[#queue + 1], numbers[holder] = edge.holder, #queue + 1
         end

@@ -9,7 +9,8 @@ local tables = require "moonstow.base.tables"
 ---@field record moonstow.native.Record The live one.
 ---@field pairs table<any, integer|false> By a former's node, or by itself if it has none.
 ---@field taken table<integer, any> The reverse.
----@field searching table<moonstow.Former, true>
+---@field searching table<moonstow.Former, true> Those that this search has begun, and not settled.
+---@field loops integer How often a search has come back to one of those.
 ---@field depth integer
 local Match = {}
 Match.__index = Match
@@ -124,7 +125,7 @@ local function by_position(self, former, place, group, scores)
   end
   local kept, total, label = scores[at] or 0, sum_of(place.traits), by_label(self, former, node)
   for other, score in next, scores do
-    if score > math.max(kept, 1) and not is_other(group, place, other) then
+    if score > kept and not is_other(group, place, other) then
       return nil
     end
   end
@@ -219,25 +220,40 @@ local function is_in_any(self, node, holders)
   return false
 end
 
--- How sure a node is, given the holders that lead to it and those that do not. Nil if it is not.
-local function standing(self, former, node, led_to)
-  local dissenters, votes = {}, 0
-  for _, step in ipairs(led_to) do
-    votes = votes + (step.node == node and 1 or 0)
+-- Whether a node has at least half of what set the former apart from its siblings.
+local function is_alike(self, former, node)
+  local traits, kept, total = self.record:traits(node), 0, 0
+  for index, edge in ipairs(former.edges) do
+    local place = (index == 1 or Formers.is_position(edge.key)) and edge.place
+    for trait, weight in next, place and place.traits or NONE do
+      kept, total = kept + (traits[trait] and weight or 0), total + weight
+    end
+  end
+  return kept > 0 and kept * 2 >= total
+end
+
+-- How sure a node is, given where each holder leads. Nil if it is not sure enough. A holder that is
+-- gone may have been the former's home, and those that are left mere aliases.
+local function standing(self, former, node, steps)
+  local dissenters, votes, keys, has_lost_home = {}, 0, {}, false
+  for _, step in ipairs(steps) do
+    votes, keys[step.key] = votes + (step.node == node and 1 or 0), keys[step.key] or step.node == node
     dissenters[#dissenters + 1] = step.node ~= node and step.holder or nil
+  end
+  for _, step in ipairs(steps) do
+    has_lost_home = has_lost_home or not step.holder and not keys[step.key]
   end
   local digest, twins = self.record:digest(node)
   local label, foreign = by_label(self, former, node), foreign_keys(self, former, node)
-  local is_equal, is_contrary = digest == former.digest, label == "other" or label == "never"
-  local is_proven = is_equal and twins == 1 and former.is_unique and former.weight > 0
+  local is_proven = digest == former.digest and twins == 1 and former.is_unique and former.weight > 0
+  local is_contrary = label == "other" or label == "never"
   local is_likely = not (is_contrary and foreign > 0)
-  if dissenters[1] then
+  if dissenters[1] or has_lost_home then
+    local is_only_here = not self.record:holders(node, votes + 1)[votes + 1]
+    local is_outvoting = votes > #dissenters and not has_lost_home and former.kind ~= "table"
+    local has_left_home = foreign == 0 and not has_lost_home and not is_in_any(self, node, dissenters)
     is_likely = not is_contrary
-      and (
-        votes > #dissenters and (is_equal or former.kind ~= "table" or label or foreign == 0)
-        or foreign == 0 and not is_in_any(self, node, dissenters)
-        or label == "same" and foreign == 0
-      )
+      and (is_only_here or is_outvoting or has_left_home or is_alike(self, former, node))
   end
   if is_proven or is_likely then
     return (is_proven and 1000 or 0) + (label == "same" and 100 or 0) + votes - foreign
@@ -252,17 +268,26 @@ local function elsewhere(self, former, is_holder_there)
   return is_free(self, former, node) and node or nil
 end
 
-local function search(self, former)
-  local led_to, best, most, is_tied = {}, nil, nil, false
+-- Where each of the former's holders leads now. It leaves out those that only the former leads to.
+local function steps_to(self, former)
+  local steps, is_any_there = {}, false
   for _, edge in ipairs(former.edges) do
+    local loops = self.loops
     local holder = holder_of(self, edge)
     local node = holder and along(self, former, edge, holder)
-    if holder then
-      led_to[#led_to + 1] = { holder = holder, node = is_free(self, former, node) and node }
+    if holder or self.loops == loops then
+      steps[#steps + 1] = { key = edge.key, holder = holder, node = is_free(self, former, node) and node }
     end
+    is_any_there = is_any_there or holder ~= nil
   end
-  for _, step in ipairs(led_to) do
-    local score = step.node and step.node ~= best and standing(self, former, step.node, led_to)
+  return steps, is_any_there
+end
+
+local function search(self, former)
+  local steps, is_any_there = steps_to(self, former)
+  local best, most, is_tied = nil, nil, false
+  for _, step in ipairs(steps) do
+    local score = step.node and step.node ~= best and standing(self, former, step.node, steps)
     if score and (not most or score >= most) then
       best, most, is_tied = step.node, score, score == most
     end
@@ -270,7 +295,7 @@ local function search(self, former)
   best = not is_tied and best or nil
   local label = best and by_label(self, former, best)
   local is_doubtful = not best or label == "other" or label == "never"
-  return is_doubtful and elsewhere(self, former, led_to[1] ~= nil) or best
+  return is_doubtful and elsewhere(self, former, is_any_there) or best
 end
 
 -- The live node that stands for a former one, if any does.
@@ -280,23 +305,22 @@ function Match:find(former)
   local id = former.node or former
   if not former.edges[1] then
     return 1
-  elseif self.pairs[id] ~= nil or self.searching[former] or self.depth == DEEPEST then
+  elseif self.pairs[id] ~= nil then
     return self.pairs[id] or nil
+  elseif self.searching[former] or self.depth == DEEPEST then
+    self.loops = self.loops + 1
+    return nil
   end
+  local loops = self.loops
   self.searching[former], self.depth = true, self.depth + 1
   local node = search(self, former)
-  self.searching[former], self.depth = nil, self.depth - 1
-  -- What failed for want of a holder that is still being sought may yet succeed by itself.
-  if node then
-    self.pairs[id], self.taken[node] = node, id
-  elseif self.depth == 0 or not former.node then
-    self.pairs[id] = false
-  else
-    self.pairs[id], self.unsure[#self.unsure + 1] = false, id
+  self.depth = self.depth - 1
+  -- What has failed for want of a holder that is still being sought may succeed afterwards.
+  if node or self.depth == 0 or self.loops == loops then
+    self.pairs[id] = node or false
+    self.taken[node or 1] = id
   end
-  while self.depth == 0 and self.unsure[1] do
-    self.pairs[table.remove(self.unsure)] = nil
-  end
+  self.searching = self.depth == 0 and {} or self.searching
   return node
 end
 
@@ -304,7 +328,7 @@ end
 ---@return moonstow.Match
 function Match.new(live)
   local self = { live = live, record = live.record, pairs = { 1 }, taken = { 1 }, depth = 0 }
-  self.searching, self.unsure = {}, {}
+  self.searching, self.loops = {}, 0
   return setmetatable(self, Match)
 end
 
