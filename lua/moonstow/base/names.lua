@@ -3,7 +3,7 @@ local native = require "moonstow.native"
 
 -- How a value is stored by name. A scan, an anchor and a loader's call are entries too.
 ---@class moonstow.NameEntry
----@field kind "methods"|"call"|"retired"|"scan"|"given"|"class"|"anchor"|"changes"
+---@field kind "late"|"methods"|"call"|"retired"|"scan"|"given"|"class"|"anchor"|"changes"
 ---@field name? string
 
 ---@class moonstow.Names
@@ -15,7 +15,7 @@ Names.__index = Names
 
 -- A value that has several names is stored under the last kind here.
 local RANKS =
-  { methods = 1, call = 1, retired = 2, scan = 3, given = 4, class = 5, anchor = 6, changes = 6 }
+  { late = 1, methods = 1, call = 1, retired = 2, scan = 3, given = 4, class = 5, anchor = 6, changes = 6 }
 local LARGE = 1000 -- values
 
 ---@return moonstow.Names

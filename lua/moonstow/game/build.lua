@@ -1,5 +1,6 @@
 -- The files of the running game, by which a load tells whether there has been an update since a save.
 local love_objects = require "moonstow.program.love_objects"
+local module_files = require "moonstow.program.module_files"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
 
@@ -109,17 +110,7 @@ end
 ---@param name string
 ---@return string?
 function Build:file_of_module(name)
-  local fs, library =
-    (love_objects.love() or NONE).filesystem, rawget(native.loaded_modules(), "package")
-  local patterns = (fs and fs.getRequirePath() .. ";" or "") .. tostring((library or NONE).path)
-  local stem = name:gsub("%.", "/"):gsub("%%", "%%%%")
-  for pattern in patterns:gmatch("[^;]+") do
-    local path = pattern:gsub("%?", stem)
-    if self.files.kind(path) == "file" then
-      return path
-    end
-  end
-  return nil
+  return module_files.path(name, self.files)
 end
 
 local function note_folder(self, fs, folder, count)

@@ -245,6 +245,9 @@ function WholeGame.new(game, roots, ignore)
   self:add(scan)
   self.build:note_start()
   program.game = self
+  if program.closures then
+    program.closures.is_whole_game = true
+  end
   program.names:add(self.root)
   program.names:add(game)
   modules.watch_for(self)

@@ -3,6 +3,7 @@
 -- An upvalue is stored as a box, `{ value }`, of which a save has one for each variable. A variable
 -- that the program holds too, such as a file's local, is stored as a named function that has it.
 -- The environment is the upvalue `_ENV` on every VM, and is left out if it is the globals.
+local Owners = require "moonstow.program.owners"
 local Sources = require "moonstow.program.source.sources"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
@@ -15,6 +16,9 @@ local wording = require "moonstow.base.wording"
 ---@field owners table<any, function> A named function for each live variable, by its identity.
 ---@field environments table<table, table<string, function>> Likewise for `setfenv`, by chunk.
 ---@field unindexed (function|moonstow.Scan)[]
+---@field by_chunk table<string, table> The named functions of each, and their `count`.
+---@field names moonstow.Names
+---@field is_whole_game? boolean
 ---@field unbound table<function, moonstow.SiteMatch>
 ---@field paths table<string, string|false> How saves name each chunk's file.
 local Closures = {}
@@ -39,7 +43,7 @@ function Closures:add_owners(scan)
 end
 
 local function unindexed_functions(self)
-  local functions, names = {}, self.known[1]
+  local functions, names = {}, self.names.known
   for _, item in ipairs(self.unindexed) do
     for _, node in ipairs(type(item) == "table" and item.record:all("function") or tables.NONE) do
       functions[#functions + 1] = names[item.values[node]] == item and item.values[node] or nil
@@ -58,6 +62,10 @@ local function index_owners(self)
       local _, variable = native.upvalue(fn, number)
       owners[variable] = owners[variable] or fn
     end
+    if chunk_name then
+      local named = self.by_chunk[chunk_name] or setmetatable({ count = 0 }, WEAK_VALUES)
+      self.by_chunk[chunk_name], named.count, named[named.count + 1] = named, named.count + 1, fn
+    end
     local own = chunk_name and environment and environment(fn)
     if chunk_name and own and not rawequal(own, GLOBALS) then
       local by_chunk = environments[own] or setmetatable({}, WEAK_VALUES)
@@ -65,6 +73,17 @@ local function index_owners(self)
     end
   end
   self.unindexed = {}
+end
+
+-- The functions of a chunk that have been named, in that order.
+---@param chunk_name string
+---@return function[]
+function Closures:named_in(chunk_name)
+  local named, list = self.by_chunk[chunk_name] or { count = 0 }, {}
+  for index = 1, named.count do
+    list[#list + 1] = named[index]
+  end
+  return list
 end
 
 local function path_of(self, fn)
@@ -95,14 +114,20 @@ end
 ---@return string? site
 ---@return table<string, table|function>|string members_or_why
 function Closures:describe(fn, memo)
-  if self.unindexed[1] then
-    index_owners(self)
-  end
   local site, err = self.sources:site_of(fn, memo)
   if not site then
     return nil, err --[[@as string]]
   end
+  memo.owners = memo.owners or Owners.new(self, self.names, self.is_whole_game)
+  memo.owners:name_late_functions(site, fn)
+  if self.unindexed[1] then
+    index_owners(self)
+  end
   local members = box_upvalues(fn, site.upvalues, self.owners, memo)
+  err = memo.owners:review(fn, site, members, memo)
+  if err then
+    return nil, err
+  end
   -- If `fn` were collected, a new variable could get the identity of one of its own.
   local kept = memo.kept or {}
   memo.kept, kept[#kept + 1] = kept, fn
@@ -241,11 +266,13 @@ local function new(folders, files, resources)
     owners = setmetatable({}, WEAK_VALUES),
     environments = tables.weak_keyed(),
     unindexed = {},
+    by_chunk = {},
+    names = resources.names,
     unbound = tables.weak_keyed(),
     paths = {},
   }, Closures)
   function self.may_join(site, owner)
-    local is_named = resources:has(owner) or resources.anchors:of(owner) ~= nil
+    local is_named = resources.names:entry(owner) ~= nil
     return is_named and path_of(self, owner) == site.path
   end
   return self

@@ -7,6 +7,7 @@ local delta = require "moonstow.program.delta"
 local environment = require "moonstow.program.environment"
 local errors = require "moonstow.base.errors"
 local love_objects = require "moonstow.program.love_objects"
+local module_files = require "moonstow.program.module_files"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local open = require "moonstow.objects.open"
@@ -226,7 +227,14 @@ end
 
 -- Sets the members of a value that this load has made, or that its loader keeps.
 local function set_members(session, value, members)
-  if type(value) ~= "table" then
+  if type(value) == "function" then
+    for _, name in ipairs(native.upvalue_names(value)) do
+      if name ~= "_ENV" and type(rawget(members, name)) ~= "nil" then
+        journal_of(session):set(value, name, members[name])
+      end
+    end
+    return
+  elseif type(value) ~= "table" then
     return love_objects.settings(value) and love_objects.set(value, members)
   end
   delta.fill(value, members, journal_of(session))
@@ -292,6 +300,25 @@ function CHANGED.made(compiler, session, name)
     return value, plan
   end
   return fill_later(session, value)
+end
+
+function CHANGED.late(compiler, session, name)
+  local program, module_name, key = compiler.settings.program, name:match("^(.+):([%w_]+)$")
+  local path = key and program.closures and program.sources and module_files.path(module_name, program.sources.files)
+  local location = path and select(2, program.sources:locate(path))
+  local module = rawget(native.loaded_modules(), module_name or "")
+  if not module and location and program.sources:is_trusted(location) then
+    module = select(2, pcall(rawget(native.globals(), "require"), module_name))
+  end
+  local fn = type(module) == "table" and rawget(module, key)
+  if type(fn) ~= "function" or not (program.closures and program.closures.sources:site_of(fn, {})) then
+    return missing(name)
+  end
+  program.names:add(fn, { kind = "late", name = name, module = module })
+  program.closures:add_owner(fn)
+  return later(session, fn, function(members)
+    sessions.append(session, "made", { value = fn, members = members })
+  end)
 end
 
 function CHANGED.within(compiler, session)

@@ -244,7 +244,21 @@ local function locate_made(compiler, session, call, value)
   return named(name, nil, members or love_objects.settings(value), "made")
 end
 
+-- No scan knows what the locals of a late module were at first, so all that are data are stored.
+local function locate_late(compiler, session, entry, fn)
+  local members = {}
+  for name, value in next, native.upvalues(fn) do
+    local is_data = not objects.has_identity(value)
+      or type(value) == "table" and not rawequal(value, entry.module) and not Classes.are_methods(value) and can_store(compiler, session, value)
+    if is_data then
+      members[name] = value
+    end
+  end
+  return named(entry.name, nil, members, "late")
+end
+
 local LOCATORS = {
+  late = locate_late,
   scan = locate_scanned,
   call = locate_made,
   changes = function(_, _, entry)
