@@ -14,11 +14,6 @@ local tables = require "moonstow.base.tables"
 local Build = {}
 Build.__index = Build
 
--- What differs from the build that made a save.
----@class moonstow.Update
----@field changed table<string, true> Paths, also of files that are new or gone.
----@field build moonstow.Build
-
 local NONE = tables.NONE
 local MOST_BYTES, MOST_FILES = 16 * 1024 * 1024, 20000
 local TEXTS = tables.set {
@@ -149,20 +144,6 @@ function Build:note_start()
     end
   end
   self.at_start = tables.copy(self.hashes)
-end
-
--- Nil if nothing has changed.
----@param hashes table<string, string> As a save has them.
----@return moonstow.Update?
-function Build:update_since(hashes)
-  local changed = {}
-  for path, hash in pairs(hashes) do
-    changed[path] = self.hashes[path] ~= hash or nil
-  end
-  for path in pairs(self.at_start) do
-    changed[path] = changed[path] or not hashes[path] or nil
-  end
-  return next(changed) and { changed = changed, build = self } or nil
 end
 
 ---@param sources moonstow.Sources

@@ -25,40 +25,6 @@ function chance.list_around(record, node, key)
   return list
 end
 
-local function text_of(update, path)
-  update.texts = update.texts or {}
-  update.texts[path] = update.texts[path] or "\n" .. update.build:text(path):gsub("%-%-[^\n]*", "")
-  return update.texts[path]
-end
-
-local function rolls_dice(text)
-  return text:find("[Rr]andom%s*[(,)\n]")
-    or text:find("[Rr]andom[NF]")
-    or text:find("noise%s*%(")
-    or text:find("os%.time%s*%(%s*%)%s*[^%s)]")
-end
-
--- By name, the files that give it a value, or define a function of that name, or are called so.
-local function definers(update)
-  if not update.definers then
-    update.definers = {}
-    for path in pairs(update.build.locations) do
-      local words = { [path:match("([^/]*)%.%w+$") or ""] = true }
-      local text = path:find("%.lua$") and text_of(update, path) or ""
-      for before, word in text:gmatch("([^%w_]%s*)([%a_][%w_]*)[%w_,%s]-=[^=]") do
-        words[word] = not before:find("^[.:{,(]") or words[word]
-      end
-      for word in text:gmatch("function%s+[%w_.:]-([%a_][%w_]*)%s*%(") do
-        words[word] = true
-      end
-      for word in pairs(words) do
-        update.definers[word] = tables.assign(update.definers[word] or {}, { [path] = true })
-      end
-    end
-  end
-  return update.definers
-end
-
 local function add_chunk(update, record, node, files)
   local kind, _, chunk_name = record:kind(node)
   local path = kind == "function" and update.build:locate(chunk_name)
@@ -75,126 +41,118 @@ local function add_methods(update, record, node, files)
   end
 end
 
--- The files that make a member, and the keys that they would spell: the first and last on its path.
+-- The files that make a member: those of the functions and classes on its path, and of the module
+-- or global that it lies in. Also the last and first keys on the path, which the source would spell,
+-- and whether any of the keys is the name of a changed file.
 local function makers_of(origin, update, node, key)
-  local record, files, last, first = origin.record, {}, nil, nil
+  local record, files, first, last, is_named = origin.record, {}, nil, nil, false
   local holder = node ---@type integer?
   while holder do
     local parent, parent_key = record:parent(holder)
     local is_top = parent == 1 and origin.prefix == "" or holder == 1
-    if type(key) == "string" and holder > 1 then
-      last, first = last or key, key
-    end
+    local name = holder > 1 and type(key) == "string" and key or nil
+    first, last, is_named = name or first, last or name, is_named or name and update:is_named(name)
     if not is_top and not add_chunk(update, record, holder, files) then
       add_methods(update, record, holder, files)
-    elseif is_top and parent_key == "modules" and type(key) == "string" then
-      files[update.build:locate(update.build:file_of_module(key) or "") or false] = true
-    elseif is_top and holder > 1 then
-      tables.assign(files, definers(update)[key])
+    elseif is_top and name and parent_key == "modules" then
+      files[update.build:locate(update.build:file_of_module(name) or "") or false] = true
+    elseif is_top and name then
+      tables.assign(files, update:assigning(name))
     end
     holder, key = parent, parent_key
   end
   local module = origin.part and origin.part.module
   files[module and update.build:locate(module.path) or false] = true
   files[false] = nil
-  return files, first, last
+  return files, last, first, is_named
 end
 
--- What the files give to a name: the rest of each line that assigns it.
-local function assignments(update, files, name)
-  local found = {}
-  for path in pairs(name and name:find("^[%w_]+$") and files or NONE) do
-    for rest in text_of(update, path):gmatch("[^%w_]" .. name .. "%s*=([^=][^\n]*)") do
-      found[#found + 1] = rest
-    end
+local function lines_for(update, files, name)
+  local lines = {}
+  for path in pairs(name and files or NONE) do
+    lines[#lines + 1] = table.concat(update:assignments(path, name), "\n")
   end
-  return table.concat(found, "\n")
+  return table.concat(lines, "\n")
 end
 
--- Only what a file defines at its top level can have been meant by another file.
-local function defines(update, path, word)
-  local text = text_of(update, path)
-  return path:find("%f[%w_]" .. word .. "%.%w+$")
-    or text:find("\n" .. word .. "%s*=")
-    or text:find("\nfunction%s+[%w_.:]-%f[%w_]" .. word .. "%s*%(")
-end
-
--- Whether the code that makes a member rolls dice, and whether the update has touched that code.
+-- Whether the makers, or the files that their lines refer to, roll dice; and whether any has changed.
 local function examine(update, files, lines)
   local all, is_random, is_touched = tables.copy(files), false, false
   for word in lines:gmatch("[%a_][%w_]*") do
-    for path in pairs(definers(update)[word] or NONE) do
-      all[path] = all[path] or defines(update, path, word) and true or nil
-    end
+    tables.assign(all, update:defining(word))
   end
   for path in pairs(all) do
-    is_random, is_touched =
-      is_random or rolls_dice(text_of(update, path)), is_touched or update.changed[path]
+    is_random, is_touched = is_random or update:rolls_dice(path), is_touched or update.changed[path]
   end
   return is_random, is_touched
 end
 
--- Whether play has changed a list, and it differs in many members that the update does not spell.
-local function is_played_world(origin, update, list)
-  local record, scan, is_played = origin.record, origin.part.scan, false
-  local differing, spelt, waiting = 0, 0, { list }
+-- Whether one of the two lists has just the other's entries and more.
+local function has_grown_or_shrunk(origin, list)
+  local record, live, other = origin.record, origin.part.scan.record, origin:partner(list)
+  local children, kept = record:children(list), 0
+  for _, child in ipairs(other and children or NONE) do
+    local partner = origin:partner(child)
+    local is_kept = partner and (record:parent(child) ~= list or record:digest(child) == live:digest(partner))
+    kept = kept + (is_kept and 1 or 0)
+  end
+  local count = other and #live:children(other) or 0
+  return kept > 0 and count ~= #children and kept == math.min(count, #children)
+end
+
+-- How many scalars differ in a list and under it, how many of those the update spells, and whether
+-- play has changed anything there.
+local function compare(origin, update, list)
+  local record, differing, spelt, is_played = origin.record, 0, 0, false
+  local waiting = { list }
   while waiting[1] do
     local node = table.remove(waiting)
     local other = origin:partner(node)
-    local now = other and scan.record:members(other, NONE) or NONE
+    local now = other and origin.part.scan.record:members(other, NONE) or NONE
     is_played = is_played or origin.changed[node]
     for key, value in next, record:members(node, NONE) do
       if now[key] ~= value then
-        differing = differing + 1
-        local pair = type(key) == "string" and now[key] ~= nil and key .. "=" .. tostring(now[key])
-        spelt = spelt + (pair and update.spelt(pair) and 1 or 0)
+        differing, spelt = differing + 1, spelt + (update:spells(key, now[key]) and 1 or 0)
       end
     end
     for _, child in ipairs((record:children(node))) do
-      waiting[#waiting + 1] = record:parent(child) == node
-          and record:kind(child) == "table"
-          and child
-        or nil
+      local is_its = record:parent(child) == node and record:kind(child) == "table"
+      waiting[#waiting + 1] = is_its and child or nil
     end
   end
-  return is_played and differing >= FEWEST_FOR_A_WORLD and spelt * 2 < differing
+  return differing, spelt, is_played
 end
 
-local function spelling_test(update)
-  local text, known = nil, {}
-  return function(pair)
-    if not text then
-      local texts = {}
-      for path in pairs(update.changed) do
-        texts[#texts + 1] = text_of(update, path):gsub("[%s\"']", ""):gsub(":", "=")
-      end
-      text = table.concat(texts)
-    end
-    if known[pair] == nil then
-      known[pair] = text:find(pair:gsub("[%s\"']", ""):gsub(":", "="), 1, true) ~= nil
-    end
-    return known[pair]
+-- Gives whether the code that makes a member rolls dice, and whether the update has touched it.
+local function by_source(origin, update, node, key, entry)
+  local files, last, first, is_named = makers_of(origin, update, node, key)
+  if entry then
+    add_methods(update, origin.record, entry, files)
   end
+  local lines = lines_for(update, files, last)
+  if lines:find("[Rr]andom") or lines:find("os%.time") then
+    return true, false
+  end
+  local is_random, is_touched = examine(update, files, lines .. "\n" .. lines_for(update, files, first))
+  return is_random, is_touched or is_named
 end
 
-local function is_by_chance(origin, update, node, key, list)
-  if list then
-    node, key = origin.record:parent(list)
+local function is_list_by_chance(origin, update, list)
+  local holder, key = origin.record:parent(list)
+  local is_random, is_touched = by_source(origin, update, holder, key, origin.record:children(list)[1])
+  if not is_random or not origin.part or has_grown_or_shrunk(origin, list) then
+    return false
   end
-  local files, first, last = makers_of(origin, update, node, key)
-  if list then
-    add_methods(update, origin.record, origin.record:children(list)[1] or list, files)
-  end
-  local own_lines = assignments(update, files, last)
-  if own_lines:find("[Rr]andom") or own_lines:find("os%.time") then
-    return true
-  end
-  local is_random, is_touched =
-    examine(update, files, own_lines .. "\n" .. assignments(update, files, first))
-  return is_random
-      and (not is_touched or list and origin.part and is_played_world(origin, update, list))
-      and true
-    or false
+  local differing, spelt, is_played = compare(origin, update, list)
+  local is_world = is_played and differing >= FEWEST_FOR_A_WORLD
+  return (spelt == 0 or spelt * 2 < differing) and (not is_touched or is_world) and true or false
+end
+
+local function is_member_by_chance(origin, update, node, key)
+  local other = origin:partner(node)
+  local now = other and origin.part.scan.record:members(other, NONE)[key]
+  local is_random, is_touched = by_source(origin, update, node, key)
+  return is_random and not is_touched and not update:spells(key, now)
 end
 
 local function always()
@@ -208,17 +166,15 @@ function chance.judge(update)
   if not update then
     return always
   end
-  update.spelt = update.spelt or spelling_test(update)
   local verdicts = {}
   return function(origin, node, key)
     local list = chance.list_around(origin.record, node, key)
-    if list and verdicts[list] == nil then
-      verdicts[list] = origin.random[list] or is_by_chance(origin, update, node, key, list)
+    if not list then
+      return is_member_by_chance(origin, update, node, key)
+    elseif verdicts[list] == nil then
+      verdicts[list] = origin.random[list] or is_list_by_chance(origin, update, list)
     end
-    if list then
-      return verdicts[list]
-    end
-    return is_by_chance(origin, update, node, key)
+    return verdicts[list]
   end
 end
 

@@ -119,26 +119,47 @@ local function twin_of(self, node)
   return (self.twins or NONE)[select(2, self.record:kind(node))]
 end
 
--- A new closure of the function in the game's source that has the node's code and upvalues.
-local function new_closure(self, node)
+local function has_variables(site, variables)
+  local names = tables.set(site.upvalues)
+  for name in next, variables do
+    if not names[name] then
+      return false
+    end
+  end
+  return true
+end
+
+-- The site in the game's source that has the node's code and upvalues. After an update, it may be
+-- the only one with those upvalues whose code no function had.
+local function site_of(self, node)
   local _, code, chunk_name = self.record:kind(node)
-  self.sites = self.sites or {}
-  if not self.sites[chunk_name] then
-    self.sites[chunk_name] = {}
-    for _, site in ipairs(self.closures.sources:sites_in(chunk_name)) do
-      self.sites[chunk_name][site] = native.code_hash(site.factory(native.globals()))
+  local variables, edited, count = self.record:variables(node), {}, 0
+  for _ in next, variables do
+    count = count + 1
+  end
+  for _, site in ipairs(self.closures.sources:sites_in(chunk_name)) do
+    local hash = has_variables(site, variables) and native.code_hash(site.factory(native.globals()))
+    if hash == code then
+      return site
+    end
+    local has_no_more = #site.upvalues - (tables.set(site.upvalues)._ENV and 1 or 0) == count
+    edited[#edited + 1] = hash and has_no_more and not self.codes[hash] and site or nil
+  end
+  return not self.is_same_build and #edited == 1 and edited[1]
+end
+
+local function new_closure(self, node)
+  if not self.codes then
+    self.codes, self.sites = {}, {}
+    for _, other in ipairs(self.record:all("function")) do
+      self.codes[select(2, self.record:kind(other))] = true
     end
   end
-  for site, hash in pairs(self.sites[chunk_name]) do
-    local fits, names = hash == code, tables.set(site.upvalues)
-    for name in next, fits and self.record:variables(node) or NONE do
-      fits = fits and names[name]
-    end
-    if fits then
-      return (self.closures:make(site.id, self.made_by))
-    end
+  local id = table.concat({ select(2, self.record:kind(node)) }, " ")
+  if self.sites[id] == nil then
+    self.sites[id] = site_of(self, node)
   end
-  return nil
+  return self.sites[id] and self.closures:make(self.sites[id].id, self.made_by)
 end
 
 local function make(self, node)

@@ -3,6 +3,7 @@
 -- then the changes that play had made.
 local Journal = require "moonstow.program.journal"
 local Origin = require "moonstow.game.origin"
+local Update = require "moonstow.game.update"
 local assets = require "moonstow.game.assets"
 local base64 = require "moonstow.base64"
 local chance = require "moonstow.game.chance"
@@ -26,6 +27,7 @@ local wording = require "moonstow.base.wording"
 ---@field refilled any[]
 ---@field to_put_back { scan: moonstow.Scan, node: integer }[]
 ---@field differed table<string, table<string, true>> The paths of members, by that of their holder.
+---@field reached? moonstow.native.Record A scan of the loaded game.
 ---@field in_use table<any, true> The Worlds and Sources that the game held before the load.
 local Resume = {}
 Resume.__index = Resume
@@ -96,7 +98,7 @@ function Resume.new(whole, compiler, session, start)
   self.to_put_back, self.differed = {}, {}
   setmetatable(self, Resume)
   load_modules(self, header.scans)
-  local update = whole.build:update_since(header.files)
+  local update = Update.since(whole.build, header.files)
   for index, scan in ipairs(header.scans) do
     local part = whole.part_of[scan.prefix]
     scan.part, scan.is_same_build, scan.closures =
@@ -407,10 +409,12 @@ local function apply_changes(self, survey, journal, origin, changes, lose)
   end
 end
 
+-- What the start-up made may be garbage by now, such as the world behind a title screen.
 local function check_holes(self, origin, changes)
   for _, hole in ipairs(origin.holes) do
     local key = type(hole.key) == "nil" and native.OBJECT_KEY or hole.key
-    if not is_overridden(changes[hole.node], key) then
+    self.reached = self.reached or self.whole:scan("", self.whole.parts[1].scan.values[1]).record
+    if not is_overridden(changes[hole.node], key) and self.reached:number(origin.made[hole.node]) then
       local format = "the game has no resource '%s', which was %s"
       local message = format:format(origin:path(hole.lacking), origin:noun(hole.lacking))
       if self.session.strict then
@@ -432,6 +436,8 @@ function Resume:settle(survey, journal, lose)
   end
   for _, origin in ipairs(self.origins) do
     apply_changes(self, survey, journal, origin, changes[origin], lose)
+  end
+  for _, origin in ipairs(self.origins) do
     check_holes(self, origin, changes[origin])
     for _, node in ipairs(sorted_nodes(origin.made)) do
       self.refilled[#self.refilled + 1] = origin.made[node]

@@ -59,11 +59,11 @@ local IGNORE_FROM = { { "roots" }, { "G" }, { "modules" }, {} }
 ---@param strays? table<any, true> For a module that is loaded late: what it found there already.
 ---@return moonstow.Scan
 function WholeGame:scan(prefix, root, strays)
-  local program = self.program
+  local program, arguments = self.program, rawget(GLOBALS, "arg")
   return Scan.new(prefix, root, {
     guard = strays and program.resources:guard() or Guard.new(),
     anchors = program.anchors,
-    avoided = { program.state() },
+    avoided = { program.state(), { [type(arguments) == "table" and arguments] = true } },
     foreign = strays and program.names.known,
     strays = strays,
     is_game = true,

@@ -1,6 +1,7 @@
 -- Finds the live node that stands for a former one. Where two fit, or none clearly does, it finds
 -- nothing: a failed load is better than a sword that comes back as a stick.
 local Formers = require "moonstow.program.former"
+local native = require "moonstow.native"
 local spelling = require "moonstow.base.spelling"
 local tables = require "moonstow.base.tables"
 
@@ -271,11 +272,12 @@ end
 -- Where each of the former's holders leads now. It leaves out those that only the former leads to.
 local function steps_to(self, former)
   local steps, is_any_there = {}, false
-  for _, edge in ipairs(former.edges) do
-    local loops = self.loops
-    local holder = holder_of(self, edge)
+  for index, edge in ipairs(former.edges) do
+    -- The keys of a set come in no order, so a set can tell them apart only by their contents.
+    local is_asked, loops = index == 1 or edge.key ~= native.OBJECT_KEY or edge.key_node, self.loops
+    local holder = is_asked and holder_of(self, edge) or nil
     local node = holder and along(self, former, edge, holder)
-    if holder or self.loops == loops then
+    if holder or is_asked and self.loops == loops then
       steps[#steps + 1] = { key = edge.key, holder = holder, node = is_free(self, former, node) and node }
     end
     is_any_there = is_any_there or holder ~= nil
