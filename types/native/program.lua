@@ -3,14 +3,6 @@
 ---@class moonstow.native
 local native = {}
 
--- Fills the lists of a scan, from its first value. `examine` says whether to enter a value. If it
--- does not make that value special, it is not asked about others with its metatable or its chunk.
----@param scan moonstow.Scan
----@param special table<any, table|boolean> What to see in place of a value's own members, if any.
----@param examine fun(value: any): boolean
----@param metatable_key table
-function native.walk(scan, special, examine, metatable_key) end
-
 ---@return table
 function native.globals() end
 

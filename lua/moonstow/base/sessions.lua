@@ -17,7 +17,13 @@ local errors = require "moonstow.base.errors"
 ---@field closure_memo? table
 ---@field loaders? table<string, true> Those that the load has called.
 ---@field host_names? table<any, string> What `host.resource_name` has said.
----@field metatables? table<table, boolean> Whether each can be stored.
+---@field metatables_stored? table<table, table|false> What it stores for each, if it can.
+---@field survey? moonstow.Survey Also of a load.
+---@field game? moonstow.GameSave If it is a whole game's.
+---@field is_bare? boolean It stores scanned values by their paths alone.
+---@field storable? table<any, true> What is known to be, with all that it holds.
+---@field unstorable? string What the last value was that is not.
+---@field unnamed? any The value whose name it is passing over.
 ---@field checker? function In `stow:check`, it overrules the hook `locate`.
 ---@field leave_out? fun(value: any): table? In `stow:check`, it serves `ctx:leave_out`.
 ---@field serializing? any[] The objects that still await `on_serialized`.
@@ -36,6 +42,14 @@ local errors = require "moonstow.base.errors"
 ---@field targets_anchor? boolean Its anchor decides which members are set, whatever the file says.
 ---@field anchored? table<string, any> What each anchor holds, if that may be a scene.
 ---@field resources? table<string, any> What each name stands for, or a message.
+---@field scanned? moonstow.ScannedLoad
+---@field resume? moonstow.Resume If it is a whole game's.
+---@field journal? moonstow.Journal
+---@field made? { value: any, members: table }[] The deltas of what no scan knows.
+---@field anchors_filled? { anchor: moonstow.Anchor, stored: table, merges: boolean }[]
+---@field stand_ins? table<string, table> The placeholder of each resource that is missing.
+---@field refilled? any[]
+---@field lost? table<string, true> The paths that it has put in the report itself.
 ---@field source_files? table<string, moonstow.SourceFile>
 ---@field closures? table Those that were made, and await their upvalues.
 ---@field report? moonstow.Report

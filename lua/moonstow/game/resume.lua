@@ -149,6 +149,14 @@ function Resume:find(name)
   return value, not value and origin:noun(node) or nil
 end
 
+---@param name string One that it `knows`.
+---@return string path, string proof As any other save would have them.
+function Resume:name_and_proof(name)
+  local origin, node = node_of(self, name)
+  local path = origin:path(node)
+  return path, origin.formers:proof(node, path, origin.prefix)
+end
+
 -- What a name stands for that no scan gave.
 ---@param name string
 ---@return any

@@ -13,8 +13,10 @@ local objects = require "moonstow.base.objects"
 local open = require "moonstow.objects.open"
 local paths = require "moonstow.program.paths"
 local program_save = require "moonstow.program.save"
+local refilled = require "moonstow.program.refilled"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
+local unknown = require "moonstow.base.unknown"
 local wording = require "moonstow.base.wording"
 
 local program_load = {}
@@ -110,8 +112,26 @@ local function find_scanned(compiler, session, name, proof)
   return missing(name, was)
 end
 
+-- A whole game's names mean nothing without its record, so one that is kept gets a proof.
+local function stand_in(compiler, session, stored)
+  local name, proof = split(stored)
+  session.stand_ins = session.stand_ins or {}
+  if not session.stand_ins[stored] then
+    if session.resume and session.resume:knows(name) then
+      name, proof = session.resume:name_and_proof(name)
+    end
+    local data = { ["$resource"] = select(3, program_save.named(name, proof)) }
+    session.stand_ins[stored] = unknown.placeholder { data = data, name = name, module = unknown.prefix(not proof and name) }
+    compiler.settings.names:add(session.stand_ins[stored])
+  end
+  return session.stand_ins[stored]
+end
+
 local function find_resource(compiler, session, stored)
   local value, err = find_scanned(compiler, session, split(stored))
+  if not value and session.unknown == "keep" then
+    return stand_in(compiler, session, stored)
+  end
   return value, err
 end
 
@@ -490,6 +510,7 @@ function program_load.bind_closures(compiler, session)
   for _, filled in ipairs(session.anchors_filled or NONE) do
     settle_anchor(program, session, filled)
   end
+  refilled.list_callbacks(compiler, session)
   if session.journal then
     session.journal:finish()
   end

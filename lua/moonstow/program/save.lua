@@ -13,6 +13,7 @@ local paths = require "moonstow.program.paths"
 local scanned_save = require "moonstow.program.scanned_save"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
+local unknown = require "moonstow.base.unknown"
 local watch = require "moonstow.program.watch"
 
 local program_save = {}
@@ -378,7 +379,7 @@ function can_store_metatable(compiler, session, metatable)
     return stored[metatable]
   elseif type(rawget(metatable, "__gc")) ~= "nil" then
     stored[metatable] = false
-  elseif has_name(compiler, session, metatable) then
+  elseif has_name(compiler, session, metatable) or unknown.absent(metatable) then
     stored[metatable] = metatable
   elseif is_stored_by_value(compiler, session, metatable) then
     local inherits = not session.game
