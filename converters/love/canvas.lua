@@ -9,7 +9,7 @@ local graphics = love.graphics
 -- An engine may have wrapped `reset` to empty a stack of its own, so this sets each piece.
 local function with_clean_state(action, ...)
   graphics.push("all")
-  for _, name in ipairs { "Canvas", "Shader", "Scissor", "StencilTest", "ColorMask", "DepthMode" } do
+  for name in ("Canvas Shader Scissor StencilTest ColorMask DepthMode"):gmatch "%a+" do
     graphics["set" .. name]()
   end
   graphics.setWireframe(false)

@@ -1,6 +1,6 @@
 -- LÖVE has no call that reads a batch's sprites back, but a shader is shown their vertices. So the
--- batch is drawn with one that turns each sprite into a row of pixels: x, y, u and v of three of its
--- corners as 32-bit floats, and its colour. Those bytes are what is stored.
+-- batch is drawn with one that turns each sprite into a row of pixels: x, y, u and v of three of
+-- its corners as 32-bit floats, and its colour. Those bytes are what is stored.
 if not love.graphics then
   return {}
 end
@@ -75,12 +75,12 @@ local function read_sprites(batch)
   graphics.push("all")
   local is_drawn = pcall(draw_vertices, batch, canvas)
   graphics.setCanvas()
-  local pixels = is_drawn and love.image and canvas:newImageData():getString()
+  local pixels = is_drawn and love.image and canvas:newImageData():getString() or ""
   graphics.pop()
   batch:setDrawRange(unpack(range))
   canvas:release()
   local sprites = {}
-  for index = 1, pixels and count or 0 do
+  for index = 1, pixels ~= "" and count or 0 do
     local at = 4 * CELL * (index - 1)
     sprites[index] = pixels:sub(at + 1, at + 4 * STORED_PIXELS)
   end
@@ -127,8 +127,8 @@ local function add_sprites(batch, sprites, has_colors)
   end
 end
 
--- With no sprites in the file, a batch gets as many that are invisible, so that the indices which the
--- game holds stay valid for `set`. A live one that has as many keeps its own.
+-- With no sprites in the file, a batch gets as many that are invisible, so that the indices which
+-- the game holds stay valid for `set`. A live one that has as many keeps its own.
 local function read(data, live, ctx)
   local texture, count = ctx:get(data, "texture", "any"), ctx:get(data, "count", "uint", 0)
   local size = math.max(ctx:get(data, "bufferSize", "uint", 1000), count)
@@ -143,7 +143,8 @@ local function read(data, live, ctx)
   elseif not sprites and count > 0 then
     ctx:warn("the save does not hold the sprites of this SpriteBatch; set or add them again")
   end
-  local fits = live and (ctx:is_named(live) or live:getTexture() == texture and live:getCount() == count)
+  local fits = live
+    and (ctx:is_named(live) or live:getTexture() == texture and live:getCount() == count)
   local batch = fits and live or graphics.newSpriteBatch(texture, size)
   batch:setTexture(texture)
   if sprites or batch:getCount() ~= count then

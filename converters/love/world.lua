@@ -269,7 +269,7 @@ local function write_holders(world, parts, ctx)
       all[#all + 1] = part
     end
   end
-  return ctx:holders(all)
+  return moonstow.holders(ctx, all)
 end
 
 local function write_world(world, ctx)

@@ -1,4 +1,5 @@
 -- What `moonstow.game` returns: an engine, its slots, and a scan of the whole program.
+local Snapshot = require "moonstow.game.snapshot"
 local WholeGame = require "moonstow.game.whole"
 local assets = require "moonstow.game.assets"
 local engine = require "moonstow.engine"
@@ -14,11 +15,7 @@ local tables = require "moonstow.base.tables"
 ---@field roots? table<string, any> More to scan, by name.
 ---@field stow? moonstow.Engine|moonstow.EngineOptions
 
----@class moonstow.GameLoadOptions
----@field strict? boolean
----@field recover? boolean
----@field trust? boolean
----@field unknown? "fail"|"keep"
+---@class moonstow.GameLoadOptions: moonstow.LoadOptions
 
 ---@class moonstow.Game
 ---@field stow moonstow.Engine
@@ -46,6 +43,7 @@ local function in_game_terms(text)
   return text
 end
 
+---@return any, any, any
 local function reworded(result, message, details)
   if details then
     details.path = details.path and in_game_terms(details.path)
@@ -59,6 +57,7 @@ local function reworded(result, message, details)
   return result, message
 end
 
+---@return any, any, any
 local function loaded(value, report, details)
   return reworded(value and true, report, details)
 end
@@ -105,6 +104,12 @@ function Game:load(slot, given)
   return loaded(self.slots:load_into(slot, self.whole.root, given))
 end
 
+-- The game as it is now, in memory, for a rewind.
+---@return moonstow.GameSnapshot
+function Game:snapshot()
+  return Snapshot.new(self.whole)
+end
+
 -- All that would fail a save.
 ---@return moonstow.Finding[]
 function Game:check()
@@ -115,6 +120,7 @@ function Game:check()
   return findings
 end
 
+---@return any stow, string? err
 local function engine_for(given, source, library)
   local stow, err = given, nil
   if not (given and given.encode) then
@@ -139,7 +145,8 @@ local function new(given, library)
     return nil, err
   end
   given = given or {}
-  local self, for_slots = setmetatable({}, Game), { compress = not given.pretty }
+  local self = setmetatable({}, Game) ---@type any
+  local for_slots = { compress = not given.pretty }
   self.stow, err = engine_for(given.stow, given.source, library)
   if not self.stow then
     return nil, err

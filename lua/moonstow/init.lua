@@ -1,6 +1,7 @@
 -- The public face of the library.
 local engine = require "moonstow.engine"
 local member = require "moonstow.base.member"
+local program_save = require "moonstow.program.save"
 local values = require("moonstow.native").values
 
 ---@class moonstow
@@ -38,6 +39,15 @@ end
 function moonstow.game(given)
   local made, err = require("moonstow.game").new(given, moonstow)
   return made or error("moonstow.game: " .. err, 2)
+end
+
+-- For a converter whose `read` makes these objects anew: what to put in `write`'s data, and to get
+-- in `read`, so that the scanned tables that hold them get the new ones. Nil if none holds any.
+---@param ctx any
+---@param list any[]
+---@return any
+function moonstow.holders(ctx, list)
+  return program_save.holders(ctx.compiler, ctx.session, list)
 end
 
 -- For the command and the specs. What it returns may change in any release.

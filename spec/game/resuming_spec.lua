@@ -18,7 +18,8 @@ after_each(function()
   runs:remove()
 end)
 
--- Calls `check` after a load in the run that saved, once `disturb` has run, and after one in another.
+-- Calls `check` after a load in the run that saved, once `disturb` has run, and after one in
+-- another.
 local function in_both(game, G, disturb, check, given)
   assert(game:save "quick")
   disturb(G)
@@ -50,6 +51,24 @@ describe("a whole game", function()
       assert.is_true(G.boss.kind == G.kinds.orc and G.boss.foe == G.player)
       assert.is_true(rawget(G, "gone") == nil and rawget(G, "later") == nil)
     end)
+  end)
+
+  it("is put back from a snapshot into the same objects", function()
+    local game, G = game_of([[
+      score, foes = 0, {}
+      local ticks = 0
+      function tick() ticks = ticks + 1 return ticks end
+    ]]):start { ignore = { "keys" } }
+    local orc = { hp = 5 }
+    G.score, G.foes[1] = G.tick(), orc
+    local snapshot = game:snapshot()
+    for _ = 1, 2 do
+      G.score, G.foes[1], G.later, G.keys, orc.hp = G.tick(), nil, {}, "held", 0
+      assert.is_true(snapshot:restore())
+      assert.are.same({ 1, 5, "held" }, { G.score, orc.hp, G.keys })
+      assert.is_true(G.foes[1] == orc and rawget(G, "later") == nil)
+    end
+    assert.are.equal(2, G.tick())
   end)
 
   it("has its files' locals, its metatables and its weak tables", function()
@@ -118,7 +137,9 @@ describe("a whole game", function()
         local parts = { width }
         for name, other in pairs(songs) do parts[#parts + 1] = other == song and name or nil end
         for id, timer in pairs(timers) do parts[#parts + 1] = id .. timer.left end
-        for at, foe in ipairs(foes) do parts[#parts + 1] = at .. " " .. foe.x .. " " .. foe.hit() end
+        for at, foe in ipairs(foes) do
+          parts[#parts + 1] = at .. " " .. foe.x .. " " .. foe.hit()
+        end
         for at in ipairs(parts) do parts[at] = tostring(parts[at]) end
         table.sort(parts)
         return table.concat(parts, ",")

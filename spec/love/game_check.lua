@@ -85,7 +85,10 @@ describe("a whole game in LÖVE", function()
     end, function()
       assert.is_true(picture(G.batch) == batch and picture(G.still) == still)
       assert.are.same({ 0, 0, 1, 1 }, { G.quad:getViewport() })
-      assert.are.same({ state, 5, 0 }, { G.dice:getState(), G.mesh:getVertex(2), (G.pixels:getPixel(0, 0)) })
+      assert.are.same(
+        { state, 5, 0 },
+        { G.dice:getState(), G.mesh:getVertex(2), (G.pixels:getPixel(0, 0)) }
+      )
     end)
   end)
 
@@ -125,7 +128,11 @@ describe("a whole game in LÖVE", function()
   it("is failed by no sound", function()
     local new_source = love.audio.newSource
     local game, G = start "beep = love.audio.newSource(love.sound.newSoundData(800))"
-    love.filesystem.write("hum.wav", "RIFF\100\0\0\0WAVEfmt \16\0\0\0\1\0\1\0\64\31\0\0\64\31\0\0\1\0\8\0data\64\0\0\0" .. ("\128"):rep(64))
+    love.filesystem.write(
+      "hum.wav",
+      "RIFF\100\0\0\0WAVEfmt \16\0\0\0\1\0\1\0\64\31\0\0\64\31\0\0\1\0\8\0data\64\0\0\0"
+        .. ("\128"):rep(64)
+    )
     G.step, G.hum = G.beep:clone(), love.audio.newSource("hum.wav", "static")
     G.made = new_source(love.sound.newSoundData(400))
     G.step:setVolume(0.5)
@@ -135,7 +142,9 @@ describe("a whole game in LÖVE", function()
     runs:write { ["main.lua"] = "" }
     game, G = runs:start()
     local _, report = assert(game:load "quick")
-    assert.is_true(G.step:getVolume() == 0.5 and G.hum:typeOf "Source" and G.held[1]:typeOf "Source")
+    assert.is_true(
+      G.step:getVolume() == 0.5 and G.hum:typeOf "Source" and G.held[1]:typeOf "Source"
+    )
     assert.matches("silent", table.concat(report.warnings))
   end)
 
@@ -177,21 +186,28 @@ describe("a whole game in LÖVE", function()
 end)
 
 describe("a game that uses anchors in LÖVE", function()
-  it("has the scanned objects that its state reaches refilled, or their holders repointed", function()
-    local game = { state = {}, dice = love.math.newRandomGenerator(1), world = love.physics.newWorld(0, 100) }
-    game.ball = love.physics.newBody(game.world, 0, 0, "dynamic")
-    local stow = moonstow.new()
-    stow:anchor("state", game.state)
-    stow:resources("G", game)
-    game.state.dice, game.state.ball = game.dice, game.ball
-    game.world:update(0.5)
-    local text, y = assert(stow:encode(stow:anchors())), game.ball:getY()
-    local roll = game.dice:random()
-    game.world:update(0.5)
-    assert(stow:decode(text))
-    assert.are.same({ roll, y }, { game.dice:random(), game.ball:getY() })
-    assert.is_true(game.ball == game.state.ball and game.ball:getWorld() == game.world)
-  end)
+  it(
+    "has the scanned objects that its state reaches refilled, or their holders repointed",
+    function()
+      local game = {
+        state = {},
+        dice = love.math.newRandomGenerator(1),
+        world = love.physics.newWorld(0, 100),
+      }
+      game.ball = love.physics.newBody(game.world, 0, 0, "dynamic")
+      local stow = moonstow.new()
+      stow:anchor("state", game.state)
+      stow:resources("G", game)
+      game.state.dice, game.state.ball = game.dice, game.ball
+      game.world:update(0.5)
+      local text, y = assert(stow:encode(stow:anchors())), game.ball:getY()
+      local roll = game.dice:random()
+      game.world:update(0.5)
+      assert(stow:decode(text))
+      assert.are.same({ roll, y }, { game.dice:random(), game.ball:getY() })
+      assert.is_true(game.ball == game.state.ball and game.ball:getWorld() == game.world)
+    end
+  )
 
   it("saves a Canvas in an engine whose own `reset` empties a stack", function()
     local reset = graphics.reset
@@ -200,14 +216,21 @@ describe("a game that uses anchors in LÖVE", function()
     end)
     graphics.reset = error
     local stow = moonstow.new()
-    assert.are.equal(4, assert(stow:decode((assert(stow:encode { graphics.newCanvas(4, 4) }))))[1]:getWidth())
+    assert.are.equal(
+      4,
+      assert(stow:decode((assert(stow:encode { graphics.newCanvas(4, 4) }))))[1]:getWidth()
+    )
   end)
 
   it("gives no name to a function of LÖVE's that reads or writes a file", function()
     local stow = moonstow.new()
     stow:resources("love", love)
     assert(stow:decode '{"$resource":"love.joystick.getJoysticks"}')
-    for name in ("joystick.saveGamepadMappings joystick.loadGamepadMappings graphics.captureScreenshot"):gmatch "%S+" do
+    for name in
+      ([[
+        joystick.saveGamepadMappings joystick.loadGamepadMappings graphics.captureScreenshot
+      ]]):gmatch "%S+"
+    do
       assert.is_nil((stow:decode(('{"$resource":"love.%s"}'):format(name))))
     end
   end)

@@ -178,7 +178,8 @@ describe("after any update, a name", function()
         return { bytes, scan.record:number(value) }
       end, function(saved)
         if not origin then
-          origin = Origin.new { record = support.native.read_record(saved[1]), part = { scan = scan } }
+          origin =
+            Origin.new { record = support.native.read_record(saved[1]), part = { scan = scan } }
           origin:pair()
         end
         return scan.values[origin:partner(saved[2]) or 0], "it has no partner"

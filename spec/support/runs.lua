@@ -1,5 +1,5 @@
--- A game in a folder, and runs of it that stand for separate processes: each starts with the globals
--- and modules as they were before the first.
+-- A game in a folder, and runs of it that stand for separate processes: each starts with the
+-- globals and modules as they were before the first.
 local moonstow = require "moonstow"
 local new_folder = require "spec.support.folder"
 local support = require "spec.support.program"

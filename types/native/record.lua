@@ -13,7 +13,8 @@ local Record = {}
 
 -- `examine` says whether to enter a value, and may give a table to see in place of its members, or
 -- false for none. If it gives neither, it is not asked about others with that metatable or code,
--- unless they are special. The suspects are the nodes that are special, or hold one or what is left.
+-- unless they are special. The suspects are the nodes that are special, or hold one or what is
+-- left.
 ---@param root any
 ---@param special table<any, any> A set.
 ---@param avoided table<any, any> The set of what to leave.

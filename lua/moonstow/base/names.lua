@@ -14,8 +14,17 @@ local Names = {}
 Names.__index = Names
 
 -- A value that has several names is stored under the last kind here.
-local RANKS =
-  { late = 1, methods = 1, call = 1, retired = 2, scan = 3, given = 4, class = 5, anchor = 6, changes = 6 }
+local RANKS = {
+  late = 1,
+  methods = 1,
+  call = 1,
+  retired = 2,
+  scan = 3,
+  given = 4,
+  class = 5,
+  anchor = 6,
+  changes = 6,
+}
 local LARGE = 1000 -- values
 
 ---@return moonstow.Names

@@ -115,8 +115,14 @@ local function wrap_copies(love, wrappers, overriding_chunks)
     local holders, keys = record:holders(node, type(fn) == "function" and 0x7fffffff or 1)
     for index, holder in ipairs(type(fn) == "function" and holders or NONE) do
       local chunk_name, key = select(3, record:kind(holder)), keys[index]
-      local is_hidden = overriding_chunks[chunk_name] and not (in_love[fn] or guard.closed[fn] or guard.harmless[fn])
-      wrappers[fn] = wrappers[fn] or is_hidden and Guard.is_built_in(fn) and new_maker(fn, overriding_chunks[chunk_name] .. "^" .. key) or nil
+      local is_hidden = overriding_chunks[chunk_name]
+        and not (in_love[fn] or guard.closed[fn] or guard.harmless[fn])
+      wrappers[fn] = wrappers[fn]
+        or is_hidden and Guard.is_built_in(fn) and new_maker(
+          fn,
+          overriding_chunks[chunk_name] .. "^" .. key
+        )
+        or nil
       if wrappers[fn] and paths.can_spell(key) then
         journal:set(values[holder], key, wrappers[fn])
       end
@@ -182,7 +188,8 @@ local function repeat_call(stored, functions, ...)
   return fn(unpack(stored, 1, stored.n))
 end
 
--- What a game sends to a shader in each frame may be gone by now, so only what has a name is stored.
+-- What a game sends to a shader in each frame may be gone by now, so only what has a name is
+-- stored.
 local function stored_log(object, ctx)
   local stored = {}
   for key, call in pairs(logs[object] or NONE) do

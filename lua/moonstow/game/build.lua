@@ -1,4 +1,5 @@
--- The files of the running game, by which a load tells whether there has been an update since a save.
+-- The files of the running game, by which a load tells whether there has been an update since a
+-- save.
 local love_objects = require "moonstow.program.love_objects"
 local module_files = require "moonstow.program.module_files"
 local native = require "moonstow.native"
@@ -42,7 +43,7 @@ end
 function Build:locate(name)
   local path, location = self.sources:locate((name:gsub("%.%w+$", ".lua")))
   local extension = name:match("%.%w+$")
-  if not path or not extension then
+  if not (path and location and extension) then
     return nil
   end
   location = location:gsub("%.lua$", extension)
@@ -132,7 +133,7 @@ function Build:note_start()
   for name in next, native.loaded_modules() do
     self:note(NONE, type(name) == "string" and self:file_of_module(name) or nil)
   end
-  local get_info = type(debug) == "table" and debug.getinfo
+  local get_info = type(debug) == "table" and debug.getinfo ---@type any
   for level = 1, get_info and 200 or 0 do
     self:note(NONE, (get_info(level, "S") or NONE).source)
   end

@@ -42,8 +42,8 @@ local function add_methods(update, record, node, files)
 end
 
 -- The files that make a member: those of the functions and classes on its path, and of the module
--- or global that it lies in. Also the last and first keys on the path, which the source would spell,
--- and whether any of the keys is the name of a changed file.
+-- or global that it lies in. Also the last and first keys on the path, which the source would
+-- spell, and whether any of the keys is the name of a changed file.
 local function makers_of(origin, update, node, key)
   local record, files, first, last, is_named = origin.record, {}, nil, nil, false
   local holder = node ---@type integer?
@@ -51,7 +51,8 @@ local function makers_of(origin, update, node, key)
     local parent, parent_key = record:parent(holder)
     local is_top = parent == 1 and origin.prefix == "" or holder == 1
     local name = holder > 1 and type(key) == "string" and key or nil
-    first, last, is_named = name or first, last or name, is_named or name and update:is_named(name)
+    first, last, is_named =
+      name or first, last or name, is_named or name ~= nil and update:is_named(name)
     if not is_top and not add_chunk(update, record, holder, files) then
       add_methods(update, record, holder, files)
     elseif is_top and name and parent_key == "modules" then
@@ -75,7 +76,8 @@ local function lines_for(update, files, name)
   return table.concat(lines, "\n")
 end
 
--- Whether the makers, or the files that their lines refer to, roll dice; and whether any has changed.
+-- Whether the makers, or the files that their lines refer to, roll dice; and whether any has
+-- changed.
 local function examine(update, files, lines)
   local all, is_random, is_touched = tables.copy(files), false, false
   for word in lines:gmatch("[%a_][%w_]*") do
@@ -93,7 +95,8 @@ local function has_grown_or_shrunk(origin, list)
   local children, kept = record:children(list), 0
   for _, child in ipairs(other and children or NONE) do
     local partner = origin:partner(child)
-    local is_kept = partner and (record:parent(child) ~= list or record:digest(child) == live:digest(partner))
+    local is_kept = partner
+      and (record:parent(child) ~= list or record:digest(child) == live:digest(partner))
     kept = kept + (is_kept and 1 or 0)
   end
   local count = other and #live:children(other) or 0
@@ -133,13 +136,15 @@ local function by_source(origin, update, node, key, entry)
   if lines:find("[Rr]andom") or lines:find("os%.time") then
     return true, false
   end
-  local is_random, is_touched = examine(update, files, lines .. "\n" .. lines_for(update, files, first))
+  local is_random, is_touched =
+    examine(update, files, lines .. "\n" .. lines_for(update, files, first))
   return is_random, is_touched or is_named
 end
 
 local function is_list_by_chance(origin, update, list)
   local holder, key = origin.record:parent(list)
-  local is_random, is_touched = by_source(origin, update, holder, key, origin.record:children(list)[1])
+  local is_random, is_touched =
+    by_source(origin, update, holder, key, origin.record:children(list)[1])
   if not is_random or not origin.part or has_grown_or_shrunk(origin, list) then
     return false
   end

@@ -1,4 +1,5 @@
--- The state of a game that Lua and LÖVE keep for it: random generators, graphics settings, and keys.
+-- The state of a game that Lua and LÖVE keep for it: random generators, graphics settings, and
+-- keys.
 local base64 = require "moonstow.base64"
 local love_objects = require "moonstow.program.love_objects"
 local member = require "moonstow.base.member"
@@ -27,13 +28,18 @@ local SETTINGS = {
 }
 local KEYS = [[
   up down left right space return escape tab backspace delete insert home end pageup pagedown
-  lshift rshift lctrl rctrl lalt ralt lgui rgui capslock kpenter kp+ kp- kp* kp/ kp. , . / ; ' [ ] \ - = `
+  lshift rshift lctrl rctrl lalt ralt lgui rgui capslock kpenter kp+ kp- kp* kp/ kp.
+  , . / ; ' [ ] \ - = `
   a b c d e f g h i j k l m n o p q r s t u v w x y z 0 1 2 3 4 5 6 7 8 9
   kp0 kp1 kp2 kp3 kp4 kp5 kp6 kp7 kp8 kp9 f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12
 ]]
-local BUTTONS = "a b x y back guide start leftstick rightstick leftshoulder rightshoulder dpup dpdown dpleft dpright"
+local BUTTONS = [[
+  a b x y back guide start leftstick rightstick leftshoulder rightshoulder
+  dpup dpdown dpleft dpright
+]]
 -- stylua: ignore end
 
+---@return any
 local function love_module(name)
   local module = (love_objects.love() or NONE)[name]
   return module and (name ~= "graphics" or module.isActive()) and module or nil
@@ -79,11 +85,13 @@ function Host:refresh()
   self.shown = tables.copy(self.state)
 end
 
+---@return any
 local function generator()
   local get = member.get(love_module("math"), "_getRandomGenerator")
   return get and get() or nil
 end
 
+---@return any
 local function first_gamepad()
   local joystick = love_module("joystick") and love_module("joystick").getJoysticks()[1]
   return joystick and joystick:isGamepad() and joystick or nil
@@ -138,7 +146,8 @@ end
 
 -- The game's own record of what is held is the save's now, so it is told of each that is not.
 local function release_inputs(saved)
-  local love, still_held = love_objects.love(), tables.set(held_inputs())
+  local love = love_objects.love() ---@type any
+  local still_held = tables.set(held_inputs())
   for _, input in ipairs(love and love.handlers and saved.held or NONE) do
     local device, name = input:match("^(%l+) (%S+)$")
     if still_held[input] then

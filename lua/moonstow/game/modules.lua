@@ -82,7 +82,7 @@ end
 
 local function wrap_require(original)
   return function(name, ...)
-    local game = watching.game
+    local game = watching.game ---@type any
     local is_new = game and type(name) == "string" and not rawget(native.loaded_modules(), name)
     local module = is_new and unscanned(game, "require", name, game.build:file_of_module(name))
     if module then
@@ -94,7 +94,7 @@ end
 
 local function wrap_dofile(original)
   return function(path, ...)
-    local game = watching.game
+    local game = watching.game ---@type any
     local module = game and type(path) == "string" and unscanned(game, "file", nil, path)
     if module then
       return run(game, module, original, path, ...)
@@ -136,7 +136,7 @@ end
 local function wrap_loadfile(original)
   return function(path, mode, ...)
     local chunk, err = original(path, mode, ...)
-    local game = watching.game
+    local game = watching.game ---@type any
     local known = chunk
       and game
       and type(path) == "string"

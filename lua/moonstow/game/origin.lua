@@ -92,9 +92,9 @@ end
 ---@param node integer
 ---@return boolean
 function Origin:was_state(node)
-  local holder, key = self.record:parent(node)
+  local holder, key = self.record:parent(node) ---@type any, any
   while holder and not (self.is_same_build or self.made[holder] or self:partner(holder)) do
-    node, holder, key = holder, self.record:parent(holder)
+    holder, key = self.record:parent(holder)
   end
   if self.is_same_build or not self.part or self.made[holder] or self:is_saves(holder, key) then
     return true

@@ -1,6 +1,7 @@
 -- One load of a whole game. Each scanned value is put back as this run's scan saw it. Then it gets
 -- the members that it had at the other run's start, where those differ and are not an update's, and
 -- then the changes that play had made.
+local Formers = require "moonstow.program.former"
 local Journal = require "moonstow.program.journal"
 local Origin = require "moonstow.game.origin"
 local Update = require "moonstow.game.update"
@@ -116,6 +117,7 @@ function Resume.new(whole, compiler, session, start)
   return self
 end
 
+---@return any origin, any node
 local function node_of(self, name)
   local index, node = name:match("#(%d+)%.(%d+)$")
   local origin = self.origins[tonumber(index or 1)]
@@ -181,15 +183,6 @@ local function read_changes(self)
     by_origin[origin][node] = members
   end
   return by_origin
-end
-
-local function sorted_nodes(by_node)
-  local nodes = {}
-  for node in next, by_node do
-    nodes[#nodes + 1] = node
-  end
-  table.sort(nodes)
-  return nodes
 end
 
 local function reset(self, survey, journal)
@@ -386,7 +379,7 @@ local function apply_upvalues(survey, journal, origin, node, members, variables)
 end
 
 local function apply_changes(self, survey, journal, origin, changes, lose)
-  local variables, nodes = {}, sorted_nodes(changes)
+  local variables, nodes = {}, Formers.sorted_numbers(changes)
   for _, node in ipairs(nodes) do
     origin:value(node)
   end
@@ -421,8 +414,10 @@ end
 local function check_holes(self, origin, changes)
   for _, hole in ipairs(origin.holes) do
     local key = type(hole.key) == "nil" and native.OBJECT_KEY or hole.key
-    self.reached = self.reached or self.whole:scan("", self.whole.parts[1].scan.values[1]).record
-    if not is_overridden(changes[hole.node], key) and self.reached:number(origin.made[hole.node]) then
+    self.reached = self.reached or self.whole:scan_all().record
+    if
+      not is_overridden(changes[hole.node], key) and self.reached:number(origin.made[hole.node])
+    then
       local format = "the game has no resource '%s', which was %s"
       local message = format:format(origin:path(hole.lacking), origin:noun(hole.lacking))
       if self.session.strict then
@@ -447,12 +442,12 @@ function Resume:settle(survey, journal, lose)
   end
   for _, origin in ipairs(self.origins) do
     check_holes(self, origin, changes[origin])
-    for _, node in ipairs(sorted_nodes(origin.made)) do
+    for _, node in ipairs(Formers.sorted_numbers(origin.made)) do
       self.refilled[#self.refilled + 1] = origin.made[node]
     end
   end
   assets.keep_sounds(journal)
-  self.session.report.differed = list_differed(self)
+  tables.assign(self.session.report, { differed = list_differed(self) })
 end
 
 ---@param visit fun(value: any)
@@ -482,11 +477,7 @@ function Resume:commit()
       found.node
     )
   end
-  for index = #whole.parts, 2, -1 do
-    if not is_saved[whole.parts[index]] then
-      whole:drop(whole.parts[index])
-    end
-  end
+  whole:keep_only(is_saved)
   assets.release(self.in_use)
   local host = rawget(self.members or NONE, "host")
   whole.host:load(type(host) == "table" and host or NONE, function(what, action, ...)

@@ -50,8 +50,10 @@ function Update:assignments(path, name, is_global)
   local first, last = text:find(name, 1, true)
   while first and name:find("^[%w_]+$") do
     local before = text:sub(math.max(first - 6, 1), first - 1)
-    local is_other = before:find("[%w_]$") or is_global and (before:find("[.:]$") or before == "local ")
-    local rest = text:match("^%s*=([^=][^\n]*)", last + 1) or text:match("^%b[]%s*=([^=][^\n]*)", last + 1)
+    local is_other = before:find("[%w_]$")
+      or is_global and (before:find("[.:]$") or before == "local ")
+    local rest = text:match("^%s*=([^=][^\n]*)", last + 1)
+      or text:match("^%b[]%s*=([^=][^\n]*)", last + 1)
     found[#found + 1] = not is_other and rest or nil
     first, last = text:find(name, last + 1, true)
   end
@@ -65,7 +67,10 @@ function Update:assigning(name)
   if not self.assigners[name] then
     self.assigners[name] = {}
     for path in pairs(self.build.locations) do
-      self.assigners[name][path] = path:find("%.lua$") and self:assignments(path, name, true)[1] and true or nil
+      self.assigners[name][path] = path:find("%.lua$")
+          and self:assignments(path, name, true)[1]
+          and true
+        or nil
     end
   end
   return self.assigners[name]
@@ -102,7 +107,8 @@ end
 ---@return boolean
 function Update:rolls_dice(path)
   local text = self:text(path)
-  return (text:find("[Rr]andom%s*[(,)\n]") or text:find("[Rr]andom[NF]") or text:find("noise%s*%(")) ~= nil
+  return (text:find("[Rr]andom%s*[(,)\n]") or text:find("[Rr]andom[NF]") or text:find("noise%s*%("))
+    ~= nil
 end
 
 local function squeezed(text)

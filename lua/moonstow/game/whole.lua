@@ -1,6 +1,7 @@
 -- The scans of a whole game, and its saves. A save holds each scan's record, which is how the game
 -- stood at start-up, and the delta of each value that play has changed.
 local Build = require "moonstow.game.build"
+local Formers = require "moonstow.program.former"
 local Guard = require "moonstow.program.guard"
 local Host = require "moonstow.game.host"
 local Journal = require "moonstow.program.journal"
@@ -32,6 +33,8 @@ local tables = require "moonstow.base.tables"
 ---@field game moonstow.Game
 ---@field program moonstow.Program
 ---@field root table What the slots save and load.
+---@field top table What a scan starts from.
+---@field ignore any[]
 ---@field host moonstow.GameHost
 ---@field build moonstow.Build
 ---@field parts moonstow.GamePart[]
@@ -51,7 +54,7 @@ GameSave.__index = GameSave
 
 local NONE = tables.NONE
 local GLOBALS = native.globals()
-local IGNORE_FROM = { { "roots" }, { "G" }, { "modules" }, {} }
+local IGNORE_FROM = { { "G" }, { "roots" }, { "modules" }, {} }
 
 -- Scans a root, and has saves hold its changes from now on.
 ---@param prefix string
@@ -85,24 +88,32 @@ function WholeGame:add(scan, module)
   local part = { scan = scan, module = module, random = {} }
   part.sounds = json.array {}
   for _, node in ipairs(scan.record:all("object")) do
-    part.sounds[#part.sounds + 1] = love_objects.type_of(scan.values[node]) == "Source" and node or nil
+    part.sounds[#part.sounds + 1] = love_objects.type_of(scan.values[node]) == "Source" and node
+      or nil
   end
   part.text = base64.encode(scan.record:bytes())
   self.parts[#self.parts + 1], self.part_of[scan.prefix] = part, part
   self.build:note(scan.record:chunks(), module and module.path)
 end
 
--- Forgets a module that was loaded late, so that the game loads it afresh when it next needs it.
----@param part moonstow.GamePart
-function WholeGame:drop(part)
-  for index, other in ipairs(self.parts) do
-    if other == part then
-      table.remove(self.parts, index)
+-- A scan of all that the game can reach now, which names nothing.
+---@return moonstow.Scan scan, string? err
+function WholeGame:scan_all()
+  local scan = self:scan("", self.top)
+  return scan, scan:ignore(self.ignore, IGNORE_FROM)
+end
+
+-- Forgets the other modules that were loaded late, so that the game loads them afresh.
+---@param kept table<moonstow.GamePart, true>
+function WholeGame:keep_only(kept)
+  for index = #self.parts, 2, -1 do
+    if not kept[self.parts[index]] then
+      local part = table.remove(self.parts, index)
+      self.part_of[part.scan.prefix] = nil
+      self.program.resources:drop(part.scan)
+      modules.unload(part.module)
     end
   end
-  self.part_of[part.scan.prefix] = nil
-  self.program.resources:drop(part.scan)
-  modules.unload(part.module)
 end
 
 -- What the paths in `ignore` lead to now, by path. The game may have replaced what the scan saw.
@@ -123,7 +134,13 @@ end
 function WholeGame:may_set_global(key, value)
   local scan = self.parts[1].scan
   self.survey = self.survey or Survey.new(self.program, error)
-  return self.survey:may_set(scan, scan.record:number(GLOBALS), key, rawget(GLOBALS, key), value)
+  return self.survey:may_set(
+    scan,
+    scan.record:number(GLOBALS) or 1,
+    key,
+    rawget(GLOBALS, key),
+    value
+  )
 end
 
 -- A name is a path, which is for people, and the node's number in the save's record.
@@ -145,15 +162,6 @@ end
 function GameSave:name_of(value)
   local name = self.others[value] or self.whole.chunks[value]
   return not self.whole.program.names:entry(value) and name or nil
-end
-
-local function sorted_numbers(set)
-  local list = json.array {}
-  for number in next, set do
-    list[#list + 1] = number
-  end
-  table.sort(list)
-  return list
 end
 
 local function collect(self, survey, part, contents)
@@ -180,7 +188,7 @@ local function collect(self, survey, part, contents)
     started = module and module.started,
     changed = changed,
     sounds = part.sounds,
-    random = sorted_numbers(part.random),
+    random = Formers.sorted_numbers(part.random),
   }
 end
 
@@ -233,12 +241,12 @@ function WholeGame.new(game, roots, ignore)
   local program = game.stow.settings.program
   local self = setmetatable({ game = game, program = program, parts = {}, part_of = {} }, WholeGame)
   self.root, self.chunks, self.host = {}, tables.weak_keyed(), Host.new()
-  self.build = Build.new(program.sources, program.files.hosted)
+  self.build = Build.new(program.sources, program.files.hosted and true)
   modules.wrap_loaders()
-  local root =
+  self.top =
     { G = GLOBALS, modules = native.loaded_modules(), roots = roots, host = self.host.state }
-  local scan = self:scan("", root)
-  local err = scan:ignore(ignore, IGNORE_FROM)
+  self.ignore = ignore
+  local scan, err = self:scan_all()
   if err then
     return nil, err
   end

@@ -84,14 +84,6 @@ function Context:leave_out(value)
   return self.session.leave_out and self.session.leave_out(value)
 end
 
--- What to put in `write`'s data if a load will make these objects anew, and for `read` to get: the
--- scanned tables that hold them then hold the new ones. Nil if none does.
----@param list any[]
----@return any
-function Context:holders(list)
-  return program_save.holders(self.compiler, self.session, list)
-end
-
 -- What `read` returns for a place that is to load as nil.
 ---@return any
 function Context:nothing()

@@ -131,7 +131,7 @@ function delta.kept(members)
 end
 
 -- Calls `set(key, value)` for each member that a delta sets or removes.
----@param holder table|function
+---@param holder any
 ---@param members table
 ---@param set fun(key: any, value: any)
 function delta.each(holder, members, set)

@@ -1,6 +1,6 @@
 -- What a load gives in place of the globals, where a script's environment inherits from them. No
--- file is handed the globals themselves, since the game's code could be led to index them with a key
--- of the file's choosing.
+-- file is handed the globals themselves, since the game's code could be led to index them with a
+-- key of the file's choosing.
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"

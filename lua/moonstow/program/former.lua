@@ -14,7 +14,7 @@ local wording = require "moonstow.base.wording"
 ---@field weight integer That of all its traits.
 ---@field has_text boolean A trait is a text or code.
 ---@field label? { [1]: string|integer, [2]: string } The key and text that people would know it by.
----@field keys? table<integer, true> Hashes of all the keys that it was held under, if they were few.
+---@field keys? table<integer, true> Hashes of the keys that it was held under, if they were few.
 ---@field edges moonstow.FormerEdge[] The first is on its best path. The root has none.
 
 ---@class moonstow.FormerEdge
@@ -263,8 +263,10 @@ end
 
 local MOST_DESCRIBED, MOST_EDGES = 10, 4
 
-local function sorted_numbers(set)
-  local list = json.array {}
+---@param set table<integer, any>
+---@return integer[]
+function Formers.sorted_numbers(set)
+  local list = json.array {} ---@type any
   for number in next, set do
     list[#list + 1] = number
   end
@@ -274,7 +276,7 @@ end
 
 local function write_place(place)
   local traits = json.array {}
-  for _, trait in ipairs(sorted_numbers(place.traits)) do
+  for _, trait in ipairs(Formers.sorted_numbers(place.traits)) do
     traits[#traits + 1], traits[#traits + 2] = trait, place.traits[trait]
   end
   local head = { place.at, place.count, place.twins, place.rank, place.others, place.from }
@@ -331,7 +333,7 @@ local function write_nodes(self, node)
     end
     local head = { former.kind, former.digest, former.is_unique, former.weight, former.has_text }
     nodes[index] =
-      { head, edges, former.keys and sorted_numbers(former.keys) or false, former.label }
+      { head, edges, former.keys and Formers.sorted_numbers(former.keys) or false, former.label }
   end
   return nodes
 end
@@ -388,7 +390,7 @@ function Formers.noun(former)
   if not label then
     return former.kind == "object" and "an object" or "a " .. wording.shown(former.kind)
   end
-  local key = type(label[1]) == "string" and wording.shown(label[1]) or "first item"
+  local key = type(label[1]) == "string" and wording.shown(tostring(label[1])) or "first item"
   return ('the table whose %s is "%s"'):format(key, wording.shown(label[2]))
 end
 

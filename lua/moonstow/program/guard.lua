@@ -183,7 +183,7 @@ function Guard:forbids(value)
   if not metatable then
     return false
   elseif self.closed_metatables[metatable] == nil then
-    local is_loves = kind == "userdata" and rawget(metatable, "typeOf") -- we wrap some of its methods
+    local is_loves = kind == "userdata" and rawget(metatable, "typeOf") -- whose methods we may wrap
     self.closed_metatables[metatable] = is_loves and is_closed_love_object(value, metatable)
       or not is_loves and is_own_metatable(metatable)
   end

@@ -121,7 +121,8 @@ local function stand_in(compiler, session, stored)
       name, proof = session.resume:name_and_proof(name)
     end
     local data = { ["$resource"] = select(3, program_save.named(name, proof)) }
-    session.stand_ins[stored] = unknown.placeholder { data = data, name = name, module = unknown.prefix(not proof and name) }
+    session.stand_ins[stored] =
+      unknown.placeholder { data = data, name = name, module = unknown.prefix(not proof and name) }
     compiler.settings.names:add(session.stand_ins[stored])
   end
   return session.stand_ins[stored]
@@ -298,9 +299,9 @@ function CHANGED.typed(compiler, session, name, proof)
   if not plan then
     return nil, err or ("the resource '%s' has no converter"):format(shown(name))
   end
-  local filler = found and session.scanned or session.resume
-  local is_kept = scan.kind ~= "scan" or scan.frozen[scan.record:number(value)] or not filler
-  if is_kept then
+  local filler = found and session.scanned or session.resume ---@type any
+  local is_kept = scan.kind ~= "scan" or scan.frozen[scan.record:number(value)]
+  if is_kept or not filler then
     return value, function() end
   end
   filler.filled[value] = true
@@ -324,14 +325,19 @@ end
 
 function CHANGED.late(compiler, session, name)
   local program, module_name, key = compiler.settings.program, name:match("^(.+):([%w_]+)$")
-  local path = key and program.closures and program.sources and module_files.path(module_name, program.sources.files)
+  local path = key
+    and program.closures
+    and program.sources
+    and module_files.path(module_name, program.sources.files)
   local location = path and select(2, program.sources:locate(path))
   local module = rawget(native.loaded_modules(), module_name or "")
   if not module and location and program.sources:is_trusted(location) then
     module = select(2, pcall(rawget(native.globals(), "require"), module_name))
   end
   local fn = type(module) == "table" and rawget(module, key)
-  if type(fn) ~= "function" or not (program.closures and program.closures.sources:site_of(fn, {})) then
+  if
+    type(fn) ~= "function" or not (program.closures and program.closures.sources:site_of(fn, {}))
+  then
     return missing(name)
   end
   program.names:add(fn, { kind = "late", name = name, module = module })

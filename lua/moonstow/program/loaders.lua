@@ -50,7 +50,7 @@ end
 
 local function wrap(self, loader, original)
   local function noted(action, ...)
-    local call = { kind = "call",  loader = loader, count = select("#", ...), ... }
+    local call = { kind = "call", loader = loader, count = select("#", ...), ... }
     for index = 1, call.count do -- the game may go on to change a table of settings
       if is_settings(self, call[index]) then
         call[index] = tables.raw_copy(call[index])

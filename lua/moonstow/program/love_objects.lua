@@ -94,7 +94,7 @@ end
 
 ---@class moonstow.Watcher
 ---@field state fun(object: any): any
----@field is_same fun(object: any, state: any): boolean
+---@field is_same? fun(object: any, state: any): boolean
 ---@field put_back fun(object: any, state: any)
 
 ---@type moonstow.Watcher

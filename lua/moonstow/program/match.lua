@@ -238,7 +238,8 @@ end
 local function standing(self, former, node, steps)
   local dissenters, votes, keys, has_lost_home = {}, 0, {}, false
   for _, step in ipairs(steps) do
-    votes, keys[step.key] = votes + (step.node == node and 1 or 0), keys[step.key] or step.node == node
+    votes, keys[step.key] =
+      votes + (step.node == node and 1 or 0), keys[step.key] or step.node == node
     dissenters[#dissenters + 1] = step.node ~= node and step.holder or nil
   end
   for _, step in ipairs(steps) do
@@ -246,13 +247,18 @@ local function standing(self, former, node, steps)
   end
   local digest, twins = self.record:digest(node)
   local label, foreign = by_label(self, former, node), foreign_keys(self, former, node)
-  local is_proven = digest == former.digest and twins == 1 and former.is_unique and former.weight > 0
+  local is_proven = digest == former.digest
+    and twins == 1
+    and former.is_unique
+    and former.weight > 0
   local is_contrary = label == "other" or label == "never"
   local is_likely = not (is_contrary and foreign > 0)
   if dissenters[1] or has_lost_home then
     local is_only_here = not self.record:holders(node, votes + 1)[votes + 1]
     local is_outvoting = votes > #dissenters and not has_lost_home and former.kind ~= "table"
-    local has_left_home = foreign == 0 and not has_lost_home and not is_in_any(self, node, dissenters)
+    local has_left_home = foreign == 0
+      and not has_lost_home
+      and not is_in_any(self, node, dissenters)
     is_likely = not is_contrary
       and (is_only_here or is_outvoting or has_left_home or is_alike(self, former, node))
   end
@@ -278,7 +284,8 @@ local function steps_to(self, former)
     local holder = is_asked and holder_of(self, edge) or nil
     local node = holder and along(self, former, edge, holder)
     if holder or is_asked and self.loops == loops then
-      steps[#steps + 1] = { key = edge.key, holder = holder, node = is_free(self, former, node) and node }
+      steps[#steps + 1] =
+        { key = edge.key, holder = holder, node = is_free(self, former, node) and node }
     end
     is_any_there = is_any_there or holder ~= nil
   end

@@ -90,7 +90,11 @@ local function file_locals(self, site)
   if not self.file_locals[site] then
     self.file_locals[site] = {}
     for _, variable in ipairs(site.variables) do
-      if variable.owner == site.edition.main and not variable.constant and variable.name ~= "_ENV" then
+      if
+        variable.owner == site.edition.main
+        and not variable.constant
+        and variable.name ~= "_ENV"
+      then
         table.insert(self.file_locals[site], variable)
       end
     end
@@ -151,7 +155,9 @@ function Owners:name_late_functions(site, closure)
   self.asked[site.edition] = true
   local chunk_name = native.function_source(closure)
   for module_name, module in next, native.loaded_modules() do
-    local is_late = type(module_name) == "string" and type(module) == "table" and not self.names.known[module]
+    local is_late = type(module_name) == "string"
+      and type(module) == "table"
+      and not self.names.known[module]
     for key, fn in next, is_late and module or NONE do
       local is_its = type(fn) == "function" and native.function_source(fn) == chunk_name
       if is_its and type(key) == "string" and key:find("^[%w_]+$") and not self.names:entry(fn) then

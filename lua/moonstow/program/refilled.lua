@@ -41,10 +41,13 @@ function refilled.list_callbacks(compiler, session)
   for index, entry in ipairs(session.deserialized or NONE) do
     local object = entry.object
     listed[object] = true
-    local name = type(object) == "table" and rawget(object, CALLBACK) ~= nil and compiler:type_of(object)
+    local name = type(object) == "table"
+      and rawget(object, CALLBACK) ~= nil
+      and compiler:type_of(object)
     local definition = name and compiler:definition(name)
     if definition and definition.open then -- its own members are the file's
-      session.deserialized[index] = entry_for(object, method_of(names, object) or type, entry.offset, entry.was_live)
+      session.deserialized[index] =
+        entry_for(object, method_of(names, object) or type, entry.offset, entry.was_live)
     end
   end
   for _, object in ipairs(session.refilled or NONE) do

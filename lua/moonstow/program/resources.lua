@@ -163,7 +163,10 @@ local function retire(self, old, scan, named)
   for node, value in pairs(named) do
     if not self.names:entry(value) then
       formers = formers or Formers.new(assert(native.read_record(old.record:bytes())))
-      self.names:add(value, { kind = "retired", prefix = old.prefix, formers = formers, node = node })
+      self.names:add(
+        value,
+        { kind = "retired", prefix = old.prefix, formers = formers, node = node }
+      )
     end
   end
   for _, node in ipairs(old.record:changes()) do
@@ -243,7 +246,7 @@ function Resources:scan(prefix, root, given)
   return self:adopt(scan)
 end
 
----@param given { names: moonstow.Names, anchors: moonstow.Anchors, codec: moonstow.Codec, on_named: function, state: function }
+---@param given table Its `names`, `anchors`, `codec`, `on_named` and `state`.
 ---@return moonstow.Resources
 local function new(given)
   local self = tables.copy(given, { given = {}, scans = {}, positions = {} })

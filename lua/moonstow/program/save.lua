@@ -69,7 +69,11 @@ function program_save.survey(compiler, session)
       return can
     end)
     function session.survey.lose(scan, node, key, member)
-      if session.game or session.resume or not (objects.has_identity(member) or objects.has_identity(key)) then
+      if
+        session.game
+        or session.resume
+        or not (objects.has_identity(member) or objects.has_identity(key))
+      then
         return false
       end
       local path = scan:path_to(node) .. paths.step(key, type(scan.values[node]) == "function")
@@ -152,11 +156,11 @@ local can_store_metatable
 
 -- What its members do not tell of an anchor: its metatable, and which variables are nil.
 local function further_state(compiler, session, anchor, members)
-  local further, object = {}, anchor.object
+  local unset, object = {}, anchor.object
   for key in next, anchor.starts or NONE do
-    further[#further + 1] = type(key) == "string" and type(members[key]) == "nil" and key or nil
+    unset[#unset + 1] = type(key) == "string" and type(members[key]) == "nil" and key or nil
   end
-  further = { [delta.REMOVED] = anchor.starts and tables.sorted(further) }
+  local further = { [delta.REMOVED] = anchor.starts and tables.sorted(unset) } ---@type table
   local metatable = type(object) == "table"
       and not rawequal(object, GLOBALS)
       and metatable_of(object)
@@ -235,7 +239,7 @@ local function locate_made(compiler, session, call, value)
   local program = compiler.settings.program
   local name, plan = program.loaders:name_of(value), program_save.plan_for(compiler, value)
   local definition = plan and compiler:definition(compiler:type_of(value))
-  if plan and watch.can_fill(definition) and not call.made then
+  if definition and watch.can_fill(definition) and not call.made then
     return named(name, nil, plan, "made")
   end
   local keys = call.made and outline.changed_keys(value, call.made, program.names) or NONE
@@ -250,7 +254,10 @@ local function locate_late(compiler, session, entry, fn)
   local members = {}
   for name, value in next, native.upvalues(fn) do
     local is_data = not objects.has_identity(value)
-      or type(value) == "table" and not rawequal(value, entry.module) and not Classes.are_methods(value) and can_store(compiler, session, value)
+      or type(value) == "table"
+        and not rawequal(value, entry.module)
+        and not Classes.are_methods(value)
+        and can_store(compiler, session, value)
     if is_data then
       members[name] = value
     end
@@ -281,7 +288,7 @@ local function locate_named(compiler, session, value)
   elseif entry and LOCATORS[entry.kind] then
     return LOCATORS[entry.kind](compiler, session, entry, value)
   end
-  return named(name or entry.name)
+  return named(name or assert(entry).name)
 end
 
 -- For a value that may have a name. One that is itself being saved or recorded gives its contents.
@@ -371,7 +378,8 @@ local function is_stored_by_value(compiler, session, metatable)
   return next(metatable) ~= nil
 end
 
--- Notes in the session what to store for the metatable: itself, or a copy that inherits from a view.
+-- Notes in the session what to store for the metatable: itself, or a copy that inherits from a
+-- view.
 function can_store_metatable(compiler, session, metatable)
   local program, stored = compiler.settings.program, session.metatables_stored or {}
   session.metatables_stored = stored
@@ -504,7 +512,8 @@ local function parts_of(compiler, session, value)
   return advice and { marked, type(members) == "table" and tables.raw_copy(members) } or nil
 end
 
--- Whether a value can be stored with all that it holds. If not, `session.unstorable` says what cannot.
+-- Whether a value can be stored with all that it holds. If not, `session.unstorable` says what
+-- cannot.
 function can_store(compiler, session, root)
   local storable, seen, waiting = session.storable or {}, {}, { root }
   session.storable = storable

@@ -1,6 +1,6 @@
 -- One scan: all that could be reached from a root at one moment. Its record, in C, has each table's
--- members and each function's upvalues as they were. Names are paths through that record, spelt only
--- when they are asked for, so later changes move none.
+-- members and each function's upvalues as they were. Names are paths through that record, spelt
+-- only when they are asked for, so later changes move none.
 local Formers = require "moonstow.program.former"
 local Guard = require "moonstow.program.guard"
 local native = require "moonstow.native"
@@ -20,7 +20,7 @@ local wording = require "moonstow.base.wording"
 ---@field frozen table<integer, true> Those that are ignored.
 ---@field ignored table<integer, table<any, true>> The keys of the members that are.
 ---@field ignored_paths table<string, { holder: integer, key: any }>
----@field proofs? table<integer, string[]> The name and the proof of each node that a save has named.
+---@field proofs? table<integer, string[]> The name and proof of each node that a save has named.
 ---@field described? moonstow.Formers
 ---@field starts table<integer, any> The state of each object that has a converter.
 ---@field strays table<any, true> What it left alone because play had made it.
@@ -39,6 +39,7 @@ Scan.__index = Scan
 
 local next, rawequal, rawget, type = next, rawequal, rawget, type
 local metatable_of = native.metatable
+local unpack = rawget(table, "unpack") or unpack
 local NONE = tables.NONE
 
 -- What a scan sees in a value now, less what anchors store. False if it does not look inside: a
@@ -83,14 +84,17 @@ end
 -- The walk takes most values as they are. It looks at a special one through `contents`.
 local function walk(self, root, rules, state)
   local guard, anchors = rules.guard, rules.anchors
-  local anchored_chunks, special, avoided = {}, { [root] = rules.hidden and next(rules.hidden) ~= nil or nil }, tables.raw_copy(guard.closed)
+  local anchored_chunks, special, avoided =
+    {},
+    { [root] = rules.hidden and next(rules.hidden) ~= nil or nil },
+    tables.raw_copy(guard.closed)
   for _, known in ipairs { guard.passages, anchors.by_object, state } do
     for value in next, known do
       special[value] = true
       anchored_chunks[type(value) == "function" and native.function_source(value) or ""] = true
     end
   end
-  for _, set in ipairs { rules.strays or NONE, (rawget(table, "unpack") or unpack)(rules.avoided) } do
+  for _, set in ipairs { rules.strays or NONE, unpack(rules.avoided) } do
     for value in next, set do
       avoided[value] = true
     end
@@ -237,25 +241,26 @@ function Scan:ignore(list, starts)
   if not tables.is_list(list) then
     return "option 'ignore': expected a list of paths and values"
   end
-  local nodes = {}
+  local nodes, err = {}, nil
   for _, item in ipairs(list) do
     local node = self.record:number(item)
     if type(item) == "string" then
       local holder, key = member_at(self, item, starts)
-      if not holder then
+      if holder then
+        self.ignored[holder] = tables.assign(self.ignored[holder] or {}, { [key] = true })
+        self.ignored_paths[item] = { holder = holder, key = key }
+        node = self.record:child(holder, key)
+      else
         local format = "option 'ignore': the scan has found nothing that could hold '%s'"
-        return format:format(wording.shown(item))
+        err = err or format:format(wording.shown(item))
       end
-      self.ignored[holder] = tables.assign(self.ignored[holder] or {}, { [key] = true })
-      self.ignored_paths[item], node =
-        { holder = holder, key = key }, self.record:child(holder, key)
     elseif not objects.has_identity(item) then
       return "option 'ignore': expected a path or a value, found a " .. type(item)
     end
     nodes[node or 0] = true
   end
   self.frozen = list[1] and self.record:behind(nodes) or self.frozen
-  return nil
+  return err
 end
 
 ---@return moonstow.Formers

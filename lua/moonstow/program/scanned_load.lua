@@ -1,6 +1,6 @@
--- How a load that is not a whole game's finds scanned values by their proofs, and refills them. Each
--- that the file names is put back as the scan saw it, with the data under it, and then gets the
--- file's changes.
+-- How a load that is not a whole game's finds scanned values by their proofs, and refills them.
+-- Each that the file names is put back as the scan saw it, with the data under it, and then gets
+-- the file's changes.
 local Formers = require "moonstow.program.former"
 local Match = require "moonstow.program.match"
 local delta = require "moonstow.program.delta"
@@ -38,13 +38,13 @@ function ScannedLoad.new(program)
 end
 
 local function search(resources, name, proof)
-  local former, prefix = Formers.read(proof, name)
+  local former, prefix = Formers.read(proof, name) ---@type any, any
   local scan = former and resources.scans[resources.positions[prefix]]
   local node = scan and Match.new(scan:formers()):find(former)
   if not scan then -- a migration has chosen the name, or an update has split the scan
     local value = resources:find(name)
     scan = resources.names:entry(value) or NONE
-    node = scan.kind == "scan" and scan.record:number(value)
+    node = scan.kind == "scan" and scan.record:number(value) or nil
     return { value = value, scan = node and scan, node = node }
   end
   local value = node and scan:names(node) and scan.values[node]
@@ -112,7 +112,8 @@ function ScannedLoad:settle(survey, journal, lose)
   unfold(self, lose)
   local kept = {}
   for _, change in ipairs(self.changes) do
-    kept[change.found and change.found.node and change.found.scan.values[change.found.node] or false] =
+    local found = change.found
+    kept[found and found.node and found.scan.values[found.node] or false] =
       delta.kept(change.members)
   end
   for _, found in ipairs(self.reached) do

@@ -71,7 +71,8 @@ function scanned_save.locate(survey, scan, value, plan_of)
   return name, proof, members or nil, scan.whole[node] and "state" or "members"
 end
 
--- The changes of all that holds one of these objects, which a load will replace. Nil if nothing does.
+-- The changes of all that holds one of these objects, which a load will replace. Nil if nothing
+-- does.
 ---@param survey moonstow.Survey
 ---@param list any[]
 ---@return table?

@@ -9,6 +9,8 @@ local paths = require "moonstow.program.paths"
 local tables = require "moonstow.base.tables"
 local watch = require "moonstow.program.watch"
 
+---@alias moonstow.MemberHook fun(scan: moonstow.Scan, node: integer, key: any, member: any): any
+
 ---@class moonstow.Survey
 ---@field program moonstow.Program
 ---@field guard moonstow.NameGuard
@@ -17,8 +19,8 @@ local watch = require "moonstow.program.watch"
 ---@field deltas table<any, table|false> By value.
 ---@field visit integer
 ---@field is_replaced fun(value: any): boolean
----@field on_shut? fun(scan: moonstow.Scan, node: integer, key: any, member: any) Told of a member that play has given a value which no file may hold.
----@field lose? fun(scan: moonstow.Scan, node: integer, key: any, member: any): boolean Whether a member that has changed must be left out.
+---@field on_shut? moonstow.MemberHook Told of a member that holds what no file may.
+---@field lose? moonstow.MemberHook Whether a member that has changed must be left out.
 local Survey = {}
 Survey.__index = Survey
 
@@ -58,6 +60,7 @@ function Survey.new(program, can_store)
     elseif not scan or scan == true or scan.kind ~= "scan" then
       return self:is_stray(value)
     end
+    ---@cast scan any
     return self:status(scan, scan.record:number(value)) == "replaced"
   end
   return setmetatable(self, Survey)
@@ -170,7 +173,13 @@ end
 -- delta, and nil for any other.
 local function scalar_delta(self, scan, node, value)
   local program = self.program
-  if program.libraries[value] or scan.ignored[node] or scan.whole[node] or scan.frozen[node] or program.names.known[value] ~= scan then
+  if
+    program.libraries[value]
+    or scan.ignored[node]
+    or scan.whole[node]
+    or scan.frozen[node]
+    or program.names.known[value] ~= scan
+  then
     return nil
   end
   return scan.record:scalar_changes(node)

@@ -1,5 +1,5 @@
--- Tells whether a scanned object has changed: a userdata, cdata or coroutine, whose state the scan's
--- record cannot see. Its converter can, so the state is what that writes.
+-- Tells whether a scanned object has changed: a userdata, cdata or coroutine, whose state the
+-- scan's record cannot see. Its converter can, so the state is what that writes.
 local love_objects = require "moonstow.program.love_objects"
 local native = require "moonstow.native"
 

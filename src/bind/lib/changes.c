@@ -208,8 +208,10 @@ static int scalar_changes(lua_State *L) {
       continue;
     }
     const char *name = key.link.key_tag == MSL_TAG_STRING ? key.text.bytes : "";
-    bool is_plain = (name[0] | 0x20) >= 'a' && (name[0] | 0x20) <= 'z' && strncmp(name, "on_", 3) != 0;
-    if (!link || link->value_tag == MSL_TAG_NODE || !is_plain || !is_scalar(lua_type(L, -1))) return 0;
+    bool is_plain =
+        (name[0] | 0x20) >= 'a' && (name[0] | 0x20) <= 'z' && strncmp(name, "on_", 3) != 0;
+    if (!link || link->value_tag == MSL_TAG_NODE || !is_plain || !is_scalar(lua_type(L, -1)))
+      return 0;
     lua_pushvalue(L, -2);
     lua_insert(L, -2);
     lua_rawset(L, changed);
@@ -249,7 +251,13 @@ static int behind(lua_State *L) {
 }
 
 const luaL_Reg msl_changes_methods[] = {
-    {"behind", behind},     {"name", name}, {"scalar_changes", scalar_changes}, {"finder", finder},       {"watch", watch},
-    {"set_look", set_look}, {"changes", changes}, {"changes_within", changes_within},
+    {"behind", behind},
+    {"name", name},
+    {"scalar_changes", scalar_changes},
+    {"finder", finder},
+    {"watch", watch},
+    {"set_look", set_look},
+    {"changes", changes},
+    {"changes_within", changes_within},
     {NULL, NULL},
 };

@@ -24,7 +24,8 @@ uint64_t msl_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
 void msl_record_reserve(lua_State *L, ms_buffer *buffer, size_t size) {
   enum { MOST_BYTES = INT32_MAX };
   bool is_small = buffer->size < MOST_BYTES / 16 && size < 3 * buffer->size;
-  if (size > MOST_BYTES - buffer->size || !ms_buffer_reserve(buffer, is_small ? 3 * buffer->size : size))
+  if (size > MOST_BYTES - buffer->size ||
+      !ms_buffer_reserve(buffer, is_small ? 3 * buffer->size : size))
     luaL_error(L, "not enough memory");
 }
 
@@ -55,8 +56,9 @@ void msl_record_free_passing(msl_record *record) {
 
 static int free_record(lua_State *L) {
   msl_record *record = lua_touserdata(L, 1);
-  ms_buffer *buffers[] = {&record->nodes, &record->strings, &record->links, &record->order,
-    &record->holders, &record->digests, &record->holder_starts, &record->twins};
+  ms_buffer *buffers[] = {&record->nodes,         &record->strings, &record->links,
+                          &record->order,         &record->holders, &record->digests,
+                          &record->holder_starts, &record->twins};
   free_numbering(&record->numbers);
   for (size_t at = 0; at < sizeof buffers / sizeof(ms_buffer *); at++) ms_buffer_free(buffers[at]);
   msl_record_free_passing(record);

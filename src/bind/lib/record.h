@@ -74,7 +74,7 @@ typedef struct {
   ms_buffer order; // the nodes' numbers, each after that of its parent
   msl_numbering numbers;
   ms_buffer holders, holder_starts, digests, twins; // likeness.c makes these when it needs them
-  msl_numbering passing[4]; // these two are for the function that runs
+  msl_numbering passing[4];                         // these two are for the function that runs
   ms_buffer scratch[MSL_GRADES];
   bool is_direct;
 } msl_record;
@@ -125,6 +125,7 @@ void msl_record_reserve(lua_State *L, ms_buffer *buffer, size_t size);
 // Adds bytes that are zero, and returns them.
 MS_INLINE void *msl_record_extend(lua_State *L, ms_buffer *buffer, size_t size) {
   if (buffer->capacity - buffer->size < size) msl_record_reserve(L, buffer, size);
+  if (!buffer->data) return NULL; // no byte has been asked for
   buffer->size += size;
   return memset(buffer->data + buffer->size - size, 0, size);
 }
@@ -142,7 +143,7 @@ MS_INLINE uint32_t *msl_number_slot(const msl_numbering *numbering, uintptr_t ad
   uint32_t *slots = MS_ARRAY(uint32_t, numbering->slots);
   const uintptr_t *addresses = MS_ARRAY(uintptr_t, numbering->addresses);
   size_t mask = ((size_t)1 << numbering->bits) - 1;
-  uint64_t page = (uint64_t)(address >> 10) * MS_GOLDEN_RATIO >> (64 - numbering->bits);
+  uint64_t page = (uint64_t)(address >> 10) * MS_GOLDEN_RATIO >> 1 >> (63 - numbering->bits);
   size_t at = ((size_t)page + (address >> 5)) & mask;
   for (size_t step = 1; slots[at] && addresses[slots[at] - 1] != address; step++) {
     at = (at + step) & mask;

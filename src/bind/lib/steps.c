@@ -10,7 +10,8 @@ static bool is_name(const char *bytes, size_t size) {
   for (size_t at = 0; at < size; at++) {
     char letter = (char)(bytes[at] | 0x20);
     bool is_digit = bytes[at] >= '0' && bytes[at] <= '9';
-    if (!(letter >= 'a' && letter <= 'z') && bytes[at] != '_' && !(is_digit && at > 0)) return false;
+    if (!(letter >= 'a' && letter <= 'z') && bytes[at] != '_' && !(is_digit && at > 0))
+      return false;
   }
   return size > 0;
 }
@@ -21,7 +22,8 @@ static void add_text(luaL_Buffer *out, msl_record_string text, bool is_upvalue) 
   luaL_addstring(out, !is_bare ? "[\"" : is_upvalue ? "^" : ".");
   for (size_t at = 0; at < text.size; at++) {
     uint8_t byte = (uint8_t)text.bytes[at];
-    char escape[] = {'\\', (char)('0' + byte / 100), (char)('0' + byte / 10 % 10), (char)('0' + byte % 10)};
+    char escape[] = {'\\', (char)('0' + byte / 100), (char)('0' + byte / 10 % 10),
+                     (char)('0' + byte % 10)};
     bool is_plain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
     luaL_addlstring(out, is_plain ? text.bytes + at : escape, is_plain ? 1 : sizeof escape);
   }

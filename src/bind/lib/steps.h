@@ -1,4 +1,5 @@
-// Spells the steps of a scanned name. lua/moonstow/program/paths.lua reads them, and has the syntax.
+// Spells the steps of a scanned name. lua/moonstow/program/paths.lua reads them, and has the
+// syntax.
 #ifndef MSL_STEPS_H
 #define MSL_STEPS_H
 

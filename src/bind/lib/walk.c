@@ -221,7 +221,8 @@ MS_INLINE uint64_t add_members(walker *walk, const void *table, bool direct) {
   msl_item value = {0};
   uint64_t state = 0;
   while (msl_next(&cursor, &key, &value, direct)) {
-    state += msl_mix(msl_bits_of(walk->L, &key, -2, direct), msl_bits_of(walk->L, &value, -1, direct));
+    state +=
+        msl_mix(msl_bits_of(walk->L, &key, -2, direct), msl_bits_of(walk->L, &value, -1, direct));
     msl_link *link = msl_record_extend(walk->L, &walk->record->links, sizeof *link);
     link->key_tag = settle(walk, to_cell(walk, &key, direct ? 0 : -2, &link->key), &link->key);
     link->value_tag = to_cell(walk, &value, direct ? 0 : -1, &link->value);
