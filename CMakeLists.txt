@@ -1,7 +1,25 @@
 cmake_minimum_required(VERSION 3.16)
 project(moonstow VERSION 0.2.0 DESCRIPTION "Game saves for Lua" LANGUAGES C)
 
-set(MOONSTOW_LUA lua5.4 CACHE STRING "The pkg-config name of the Lua to build for")
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+
+if(NOT DEFINED MOONSTOW_LUA AND NOT LUA_INCLUDE_DIR) # an engine's own Lua, under a usual name
+  foreach(name Lua::Lua lua::lua Lua::Library lua_static lua-static liblua lualib lua54 lua53 lua51
+      luajit::lib libluajit luajit lua)
+    if(TARGET ${name} AND NOT DEFINED MOONSTOW_LUA)
+      get_target_property(type ${name} TYPE)
+      if(type MATCHES LIBRARY)
+        set(MOONSTOW_LUA ${name})
+      endif()
+    endif()
+  endforeach()
+endif()
+if(NOT DEFINED MOONSTOW_LUA AND NOT top_level)
+  set(MOONSTOW_LUA lua5.4) # not cached, so that a target which is added later takes over
+elseif(NOT DEFINED MOONSTOW_LUA)
+  set(MOONSTOW_LUA lua5.4 CACHE STRING "The Lua to build for: a pkg-config name, or a target")
+endif()
+option(MOONSTOW_INSTALL "Have `cmake --install` install moonstow" ${top_level})
 set(MOONSTOW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(MOONSTOW_BUNDLED "Build the C libraries from source, and link them in" OFF)
 option(MOONSTOW_CRYPTO "Support encrypted saves, through libsodium" ON)
@@ -9,7 +27,6 @@ option(MOONSTOW_DIRECT "Read the tables of Lua 5.4 and LuaJIT directly, where th
 option(MOONSTOW_LTO "Optimise the module at link time, if the compiler can" ON)
 option(MOONSTOW_WERROR "Treat compiler warnings as errors" OFF)
 
-string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
@@ -41,6 +58,9 @@ function(moonstow_add_objects name)
   target_include_directories(${name} PUBLIC src)
   target_include_directories(${name} SYSTEM PUBLIC ${MOONSTOW_LUA_INCLUDE_DIRS})
   target_compile_definitions(${name} PUBLIC ${moonstow_definitions})
+  if(TARGET ${MOONSTOW_LUA})
+    target_link_libraries(${name} PRIVATE ${MOONSTOW_LUA})
+  endif()
   target_link_libraries(${name} PUBLIC ${moonstow_libraries} ${moonstow_bundled})
 endfunction()
 
@@ -53,14 +73,20 @@ add_library(moonstow::moonstow ALIAS moonstow)
 target_include_directories(moonstow INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_link_libraries(moonstow PRIVATE ${moonstow_libraries})
 
+if(TARGET ${MOONSTOW_LUA})
+  target_link_libraries(moonstow PUBLIC ${MOONSTOW_LUA})
+endif()
+
 if(EMSCRIPTEN) # a page has no modules and no command
   target_link_options(moonstow INTERFACE
     --js-library=$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/core/os>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib>/moonstow.js)
-else()
+elseif(NOT TARGET ${MOONSTOW_LUA}) # an engine's own Lua has no interpreter to load them
   include(cmake/module.cmake)
   include(cmake/command.cmake)
 endif()
-include(cmake/install.cmake)
+if(MOONSTOW_INSTALL AND NOT TARGET ${MOONSTOW_LUA})
+  include(cmake/install.cmake)
+endif()
 
 # Tests and benchmarks are built only on request, and only they need their dependencies.
 if(top_level AND EXISTS ${PROJECT_SOURCE_DIR}/spec) # a rock has neither

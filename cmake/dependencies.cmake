@@ -1,6 +1,6 @@
 # Finds Lua and the C libraries. Sets moonstow_libraries, and MOONSTOW_LUA_INCLUDE_DIRS,
 # MOONSTOW_LUA_VERSION (such as 5.4) and, where they exist, _LINK_LIBRARIES and _PROGRAM.
-if(MOONSTOW_BUNDLED AND LUA_INCLUDE_DIR)
+if(MOONSTOW_BUNDLED AND (LUA_INCLUDE_DIR OR TARGET ${MOONSTOW_LUA}))
   find_package(PkgConfig QUIET)
 else()
   find_package(PkgConfig REQUIRED)
@@ -25,6 +25,14 @@ else()
   endif()
   pkg_check_modules(MOONSTOW_CODECS REQUIRED IMPORTED_TARGET ${moonstow_packages})
   list(PREPEND moonstow_libraries PkgConfig::MOONSTOW_CODECS)
+endif()
+
+if(TARGET ${MOONSTOW_LUA}) # it brings its own headers and definitions
+  message(STATUS "moonstow: building for the target ${MOONSTOW_LUA}")
+  return()
+elseif(NOT top_level AND NOT LUA_INCLUDE_DIR)
+  message(STATUS "moonstow: building for the system's ${MOONSTOW_LUA}; "
+    "for a Lua of your own, set MOONSTOW_LUA to its target")
 endif()
 
 # CMake's FindLua is avoided: it can pair one version's headers with another's library.

@@ -49,6 +49,13 @@ template <moonstow_type Type> struct Value {
   static constexpr moonstow_type value_type = Type;
 };
 
+// For a type that is N numbers of any one type, such as a vector of integers. Lua sees a list:
+//   template <> struct moonstow::Describe<Cell> : moonstow::Array<int, 2> {};
+template <class Number, std::size_t N> struct Array {
+  static_assert(std::is_arithmetic_v<Number> && N > 0, "moonstow: an Array holds numbers");
+  using numbers = std::array<Number, N>;
+};
+
 // The description of T in this state, which is made on first use.
 template <class T> moonstow_struct *type_of(lua_State *L);
 
@@ -62,8 +69,22 @@ template <class T, class = void> inline constexpr bool is_value = false;
 template <class T>
 inline constexpr bool is_value<T, std::void_t<decltype(Describe<T>::value_type)>> = true;
 
+template <class T, class = void> inline constexpr bool is_array = false;
+template <class T>
+inline constexpr bool is_array<T, std::void_t<typename Describe<T>::numbers>> = true;
+
+template <class T, class = void> inline constexpr bool is_map = false;
+template <class T> inline constexpr bool is_map<T, std::void_t<typename T::mapped_type>> = true;
+
 template <class T>
 inline constexpr bool is_real = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+// Only a type with no float or double in it has one representation for each value.
+template <class T, class = void>
+inline constexpr bool has_integers = std::has_unique_object_representations_v<T>;
+template <class T>
+inline constexpr bool has_integers<T, std::void_t<decltype(T::x), decltype(T::y)>> =
+    std::is_integral_v<decltype(T::x)> || std::is_integral_v<decltype(T::y)>;
 
 constexpr std::size_t count_numbers(moonstow_type type) {
   if (type == MOONSTOW_BOUNDS) return 6;
@@ -194,12 +215,20 @@ template <class T> struct Standard<std::optional<T>> : Holding<MOONSTOW_OPTIONAL
 template <class T> constexpr auto classify() {
   static_assert(std::is_same_v<T, std::remove_cv_t<T>>,
                 "moonstow: a load cannot write to a const or volatile member");
+  static_assert(!is_map<T>, "moonstow: a map is added with map<>(), and cannot be an item");
   if constexpr (is_value<T>) {
     constexpr std::size_t count = count_numbers(Describe<T>::value_type);
     static_assert(std::is_trivially_copyable_v<T> &&
                       (sizeof(T) == count * sizeof(float) || sizeof(T) == count * sizeof(double)),
                   "moonstow: a value type must be its floats or doubles, and nothing else");
+    static_assert(!has_integers<T>, "moonstow: a value type holds floats or doubles; describe a "
+                                    "vector of integers with moonstow::Array");
     return Holding<Describe<T>::value_type>{};
+  } else if constexpr (is_array<T>) {
+    using Items = typename Describe<T>::numbers;
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) == sizeof(Items),
+                  "moonstow: an Array must be its numbers, and nothing else");
+    return Holding<MOONSTOW_ARRAY, typename Items::value_type>{};
   } else if constexpr (is_struct<T>) {
     return Holding<MOONSTOW_STRUCT>{};
   } else {
@@ -390,6 +419,52 @@ template <class R, class Self, class... P> Signature<R, P...> signature(R (Self:
 template <class R, class Self, class... P> Signature<R, P...> signature(R (Self::*)(P...) const);
 template <class R, class Self, class... P> Signature<R, P...> signature(R (*)(Self &, P...));
 
+// ---- Maps
+
+template <class T, auto Member> auto &map_in(lua_State *L) {
+  return static_cast<T *>(moonstow_check_struct(L, 1, find_type<T>(L)))->*Member;
+}
+
+template <class T, auto Member> int get_map(lua_State *L) {
+  const auto &map = map_in<T, Member>(L);
+  lua_newtable(L);
+  for (const auto &[key, value] : map) {
+    push_result(L, key);
+    push_result(L, value);
+    lua_rawset(L, -3);
+  }
+  return 1;
+}
+
+// Lua would turn a number into a string or the reverse, and so run two keys together.
+template <class T> auto check_entry(lua_State *L, int index) {
+  if constexpr (is_text<T>) luaL_checktype(L, index, LUA_TSTRING);
+  if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>)
+    luaL_checktype(L, index, LUA_TNUMBER);
+  return check_argument<T>(L, index);
+}
+
+// The first pass raises for any entry that does not fit, before the map has changed.
+template <class T, auto Member> int set_map(lua_State *L) {
+  enum { TABLE = 2, KEY, VALUE };
+  auto &map = map_in<T, Member>(L);
+  using Map = std::remove_reference_t<decltype(map)>;
+  using Key = typename Map::key_type;
+  using Item = typename Map::mapped_type;
+  luaL_checktype(L, TABLE, LUA_TTABLE);
+  lua_settop(L, TABLE);
+  for (bool storing : {false, true}) {
+    if (storing) map.clear();
+    for (lua_pushnil(L); lua_next(L, TABLE); lua_settop(L, KEY)) {
+      auto key = check_entry<Key>(L, KEY);
+      auto item = check_entry<Item>(L, VALUE);
+      const char *reason = storing ? attempt([&] { map.emplace(Key(key), Item(item)); }) : nullptr;
+      if (reason) return raise(L, reason);
+    }
+  }
+  return 0;
+}
+
 } // namespace detail
 
 // Wraps a lua_CFunction, so that a std::exception from it becomes a Lua error with its what().
@@ -428,6 +503,13 @@ public:
       lua_pushcfunction(L_, body);
     }
     moonstow_set_method(L_, type_, name);
+  }
+
+  // Two methods that give and take a std::map or std::unordered_map as a table, for a field's `get`
+  // and `set`. Its keys and values are of the types that a method takes.
+  template <auto Member> void map(const char *getter, const char *setter) const {
+    method<detail::get_map<T, Member>>(getter);
+    method<detail::set_map<T, Member>>(setter);
   }
 
   // Called on each instance that a load has just filled. What it throws fails and undoes the load.

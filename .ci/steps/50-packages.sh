@@ -45,10 +45,20 @@ check_unsuitable() {
   "${compile[@]}"
   for member in 'int *' 'const int' 'long double' 'std::map<int, int>' 'std::wstring' \
     'std::vector<bool>' 'std::vector<std::optional<int>>' 'std::vector<NoDefault>' \
-    'std::optional<Undescribed>' NoVector; do
+    'std::optional<Undescribed>' NoVector Integers; do
     "${compile[@]}" "-DMEMBER=$member" 2>"$scratch/errors" && die "$member compiles as a member"
     grep -q 'static assertion failed: moonstow: ' "$scratch/errors" || die "$(cat "$scratch/errors")"
   done
+}
+
+# As a subproject, moonstow takes the engine's Lua target and adds nothing to its install.
+step_subproject() {
+  need_build_packages lua5.3
+  quietly cmake -S spec/subproject -B "$scratch/build"
+  quietly cmake --build "$scratch/build" --parallel
+  quietly cmake --install "$scratch/build" --prefix "$scratch/prefix"
+  [[ $(cd "$scratch/prefix" && find . -type f) == ./bin/game ]] || die "more than the game is installed"
+  "$scratch/prefix/bin/game"
 }
 
 # An exception and a Lua error meet differently when Lua is compiled as C and as C++.

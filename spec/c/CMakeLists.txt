@@ -29,7 +29,7 @@ if(WIN32 OR EMSCRIPTEN) # there is no fork
 endif()
 if(EMSCRIPTEN) # they run in Node.js, on the real files
   # There are no threads, and a `try` can take Lua's long jump for an exception.
-  list(FILTER tests EXCLUDE REGEX "/(threads_test\\.c|compound_test\\.cpp)$")
+  list(FILTER tests EXCLUDE REGEX "/(threads_test\\.c|(compound|map)_test\\.cpp)$")
   add_link_options(-sNODERAWFS -sALLOW_MEMORY_GROWTH -sEXIT_RUNTIME -sWASM_ASYNC_COMPILATION=0
     -sPRINTF_LONG_DOUBLE -O1)
 endif()
@@ -57,9 +57,11 @@ if(TARGET memory_faults_test) # the longest of all, which would otherwise start 
   set_tests_properties(memory_faults_test PROPERTIES COST 1000)
 endif()
 
-if(TARGET compound_test) # it uses moonstow.hpp, while moonstow.h has to suit older compilers
-  target_compile_features(compound_test PRIVATE cxx_std_17)
-endif()
+foreach(test compound_test map_test) # they use moonstow.hpp; moonstow.h has to suit older compilers
+  if(TARGET ${test})
+    target_compile_features(${test} PRIVATE cxx_std_17)
+  endif()
+endforeach()
 
 # The number code again, as it is for a compiler with no 128-bit integers or intrinsics.
 set(number_sources halfway.c number_format.c number_parse.c powers.c)

@@ -14,6 +14,12 @@ struct NoVector {
   std::vector<float> numbers;
 };
 
+struct Integers {
+  int column, row;
+};
+
+template <> struct moonstow::Describe<Integers> : moonstow::Value<MOONSTOW_VECTOR2> {};
+
 struct NoDefault {
   explicit NoDefault(int given) : number(given) {
   }

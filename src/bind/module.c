@@ -104,7 +104,28 @@ static void push_environment(lua_State *L) {
   lua_setmetatable(L, -2);
 }
 
+static int check_version(lua_State *L) {
+#if LUA_VERSION_NUM >= 503
+  luaL_checkversion(L);
+  if (sizeof(lua_Integer) < sizeof(int64_t)) return luaL_error(L, "its integers lack 64 bits");
+#endif
+  lua_pushliteral(L, "16777217"); // the first integer that a float cannot hold
+  if ((double)lua_tonumber(L, -1) != 16777217.0)
+    return luaL_error(L, "its numbers are not doubles");
+  return 0;
+}
+
+static void refuse_other_lua(lua_State *L) {
+  lua_pushcfunction(L, check_version);
+  if (lua_pcall(L, 0, 0, 0) == 0) return;
+  luaL_error(L,
+             "moonstow was built for " LUA_VERSION " with its default number types, and this is "
+             "another Lua (%s); build moonstow with the headers of the Lua that loads it",
+             lua_tostring(L, -1));
+}
+
 int luaopen_moonstow(lua_State *L) {
+  refuse_other_lua(L);
   push_environment(L);
   lua_newtable(L);
   push_native(L);
