@@ -11,6 +11,7 @@ local limits = require "moonstow.base.limits"
 local options = require "moonstow.base.options"
 local scene = require "moonstow.scene"
 local slots = require "moonstow.slots"
+local snapshot = require "moonstow.snapshot"
 local store = require "moonstow.slots.store"
 local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
@@ -337,10 +338,17 @@ function Engine:scene(given)
   return made or error("stow:scene: " .. err, 2)
 end
 
+-- Copies the state of `value`, for `restore` to put back into the same objects.
+---@param value any
+---@return moonstow.Snapshot?, string?, moonstow.Details?
+function Engine:snapshot(value)
+  return snapshot.take(transfer.rules_of(self), value)
+end
+
 ---@param given? { limit?: integer }
 ---@return moonstow.History
 function Engine:history(given)
-  local made, err = history.new(self, given)
+  local made, err = history.new(transfer.rules_of(self), given)
   return made or error("stow:history: " .. err, 2)
 end
 

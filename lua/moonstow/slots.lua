@@ -203,7 +203,7 @@ local function capture(self, file, value, given)
     version = self.version,
     type = saved_type(self.stow, value, given.type),
     meta = meta,
-    uses = uses.write(self.stow, session),
+    uses = uses.write(session),
     data = data,
     format = math.max(meta_format or 1, format),
     signs = meta_session.signs or session.signs,

@@ -1,15 +1,11 @@
 -- Values to text and back under an engine's current rules. Callers have checked the options.
 local Compiler = require "moonstow.plans.compiler"
 local callbacks = require "moonstow.objects.callbacks"
-local component_keys = require "moonstow.base.component_keys"
 local diff = require "moonstow.transfer.diff"
 local errors = require "moonstow.base.errors"
 local hooks_for = require "moonstow.transfer.hooks"
-local marks = require "moonstow.base.marks"
-local migrate = require "moonstow.versions.migrate"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
-local program_load = require "moonstow.program.load"
 local program_save = require "moonstow.program.save"
 local runner = require "moonstow.base.runner"
 local scene_load = require "moonstow.scene.load"
@@ -36,11 +32,9 @@ local tables = require "moonstow.base.tables"
 ---@field relaxed? boolean
 ---@field unknown? "fail"|"keep"
 ---@field module_of? table<string, string> The module of each type, as the file has it.
----@field is_outdated? boolean It is likely to need migrations of types.
 ---@field from? integer Where in the text the value starts, from 0.
 ---@field source? string The file's name, for messages.
 ---@field warnings? string[] To start the report with.
----@field step? moonstow.HistoryStep The step of a history that the text belongs to.
 
 local transfer = {}
 
@@ -59,6 +53,15 @@ local function compiler_of(stow)
 end
 
 transfer.compiler_of = compiler_of
+
+-- For what outlives a reload, and so has to ask for the rules each time.
+---@param stow moonstow.Engine
+---@return fun(): moonstow.Compiler
+function transfer.rules_of(stow)
+  return function()
+    return compiler_of(stow)
+  end
+end
 
 local function root_kind(compiler, name)
   local known, kind = pcall(compiler.kind, compiler, compiler.registry:current_name(name))
@@ -153,18 +156,6 @@ function transfer.type_of(stow, object)
   return known and name or nil
 end
 
--- What to write in place of `value` so that it is stored as the type that its key in a scene names.
----@param stow moonstow.Engine
----@param value any
----@param key string
----@return any
-function transfer.typed(stow, value, key)
-  local compiler, name = compiler_of(stow), component_keys.type_of(key)
-  return compiler:definition(name)
-      and setmetatable({ compiler:kind(name), value }, marks.PLACEHOLDER)
-    or value
-end
-
 -- Tells the scenes of a save that it is done. Gives a report only if a listener raised.
 transfer.announce = scene_save.announce
 
@@ -199,32 +190,30 @@ local function target_error(stow, target, name)
   return nil
 end
 
--- After a failure, it also gives whether the cause was only that the text needs migrating.
-local function read(compiler, text, mode, request, kind, is_migrated)
-  local session = {
+local function new_session(compiler, request)
+  local warnings = tables.copy(request.warnings)
+  return {
     strict = request.strict ~= false,
     merge = request.merge,
     unknown = request.unknown,
     module_of = request.module_of,
-    is_migrated = is_migrated,
+    may_be_outdated = compiler.registry.index.revision > 0,
     from = request.from,
     source = request.source,
-    step = request.step,
     target = request.target,
     targets_anchor = request.target and targets_anchor(compiler, request.target),
-    warnings = tables.copy(request.warnings),
+    warnings = warnings,
+    report = { warnings = warnings }, -- once the load is done, nothing may fail
   }
-  if mode == "live" and not request.step then
-    session.anchored = program_load.anchored_contents(compiler)
-  end
-  if request.step then
-    session.live_ids, session.declared = request.step.live_ids, request.step.declared
-    session.originals = {}
-  end
-  local report = { warnings = session.warnings } -- once the load is done, nothing may fail
-  session.report = report
-  local value, raised =
-    native.read(compiler.runner, session, request.target, mode, kind, text, request.relaxed)
+end
+
+-- Takes the results of native.read.
+---@param session moonstow.Session
+---@param value any
+---@param raised any
+---@return any value, any report_or_message, moonstow.Details? details
+function transfer.conclude(session, value, raised)
+  local report = assert(session.report)
   if type(value) ~= "nil" then
     if raised then
       table.insert(report.warnings, "what follows the load was cut short: " .. errors.read(raised))
@@ -233,56 +222,21 @@ local function read(compiler, text, mode, request, kind, is_migrated)
   end
   callbacks.abandon_load(session)
   scene_load.abandon(session)
-  local _, message, details = runner.fail(raised, "FieldMapFailed", request.source)
-  details.module = details.module or session.blamed
-  return nil, message, details, session.needs_migrating
-end
-
--- The text with its instances brought up to date, or false if they all are.
-local function migrated_text(compiler, text, request, name)
-  local place = { from = request.from, source = request.source, relaxed = request.relaxed }
-  local data, message, details = read(compiler, text, "data", place)
-  if details then
-    return nil, message, details
-  end
-  local ok, result = pcall(migrate, compiler, data, name)
-  if not ok then
-    local err, code, module = errors.read(result)
-    message = request.source and ("%s (%s)"):format(err, request.source) or err
+  if session.migration_failure then
+    local message, code, module = errors.read(session.migration_failure)
+    message = session.source and ("%s (%s)"):format(message, session.source) or message
     return nil, message, { code = code or "MigrationFailed", module = module }
   end
-  return result
+  local _, message, details = runner.fail(raised, "FieldMapFailed", session.source)
+  details.module = details.module or session.blamed
+  return nil, message, details
 end
 
-local function read_live(compiler, text, request, kind, name)
-  local value, report, details, is_outdated = nil, nil, nil, request.is_outdated
-  if not is_outdated then
-    value, report, details, is_outdated = read(compiler, text, "live", request, kind)
-  end
-  if is_outdated then
-    local migrated, message, why = migrated_text(compiler, text, request, name)
-    if why then
-      return nil, message, why
-    elseif migrated then
-      local source = request.source and "the migrated data of " .. request.source
-      text, request = migrated, tables.copy(request, { from = 0, source = source })
-    end
-    value, report, details = read(compiler, text, "live", request, kind, true)
-    if migrated and not details then
-      report.migrated = true
-    end
-  end
-  if details then
-    return nil, report, details
-  end
-  return value, report
-end
-
+-- Checks a request against the rules. Gives what native.read takes.
 ---@param stow moonstow.Engine
----@param text string
 ---@param request moonstow.ReadRequest
----@return any value, any report_or_message, moonstow.Details? details
-function transfer.decode(stow, text, request)
+---@return moonstow.Compiler?, any session_or_message, any kind_or_details
+function transfer.prepare(stow, request)
   local compiler, target = compiler_of(stow), request.target
   local name = request.type or (type(target) ~= "nil" and transfer.type_of(stow, target)) or nil
   local kind, message, details
@@ -301,16 +255,36 @@ function transfer.decode(stow, text, request)
   if message then
     return nil, message, details
   end
-  return read_live(compiler, text, request, kind, name)
+  return compiler, new_session(compiler, request), kind
+end
+
+---@param stow moonstow.Engine
+---@param text string
+---@param request moonstow.ReadRequest
+---@return any value, any report_or_message, moonstow.Details? details
+function transfer.decode(stow, text, request)
+  local compiler, session, kind = transfer.prepare(stow, request)
+  if not compiler then
+    return nil, session, kind
+  end
+  return transfer.conclude(
+    session,
+    native.read(compiler.runner, session, request.target, "live", kind, text, request.relaxed)
+  )
 end
 
 -- Plain data keeps types and scene references as members, so it needs no converter.
 ---@param stow moonstow.Engine
 ---@param text string
----@param request { from?: integer, source?: string }
+---@param request moonstow.ReadRequest
 ---@return any data, string? message, moonstow.Details? details
 function transfer.to_data(stow, text, request)
-  local data, message, details = read(compiler_of(stow), text, "data", request)
+  local compiler = compiler_of(stow)
+  local session = new_session(compiler, request)
+  local data, message, details = transfer.conclude(
+    session,
+    native.read(compiler.runner, session, nil, "data", nil, text, request.relaxed)
+  )
   if data == nil then
     return nil, message, details
   end

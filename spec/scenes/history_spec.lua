@@ -60,7 +60,6 @@ describe("a history", function()
     rules.raises("at least 1", stow.history, stow, { limit = 0 })
     fails("InvalidArgument", history:record({}, {}))
     fails("InvalidArgument", history:record("x", 3))
-    fails("SerializationFailed", history:record("x", { { on_hit = print } }))
     assert.is_nil(history:undo())
   end)
 

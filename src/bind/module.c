@@ -15,6 +15,8 @@
 #include "bind/lib/tasks.h"
 #include "bind/objects/value.h"
 #include "bind/plan/plan.h"
+#include "bind/rewind/copies.h"
+#include "bind/rewind/packed.h"
 #include "bind/scene/lookahead.h"
 #include "bind/scene/order.h"
 #include "bind/vm/compat.h"
@@ -92,6 +94,9 @@ static void push_native(lua_State *L) {
   msl_open_plans(L);
   msl_open_name_filters(L);
   msl_open_runners(L);
+  msl_open_copies(L);
+  msl_open_putting_back(L);
+  msl_open_packed_members(L);
   msl_open_saving(L);
   msl_open_loading(L);
 }

@@ -125,21 +125,17 @@ MS_INLINE const char *read_string(const reader *r, cursor *c, const char *at, bo
   return ms_json_finish_string(&r->input, stop, node, &r->tape->unescaped);
 }
 
-MS_INLINE bool is_named(const char *name, const ms_json_node *key, const char *wanted) {
-  return key->size == strlen(wanted) && memcmp(name, wanted, strlen(wanted)) == 0;
-}
-
 // Notes what a load would otherwise search the whole tape, or the whole object, to learn.
 MS_OUT_OF_LINE bool note_marker(const reader *r, ms_json_node *object, const ms_json_node *key) {
   ms_json_tape *tape = r->tape;
-  const char *name = ms_json_string(tape, key);
   bool follows_marker = key == object + 1 + 2 * (size_t)object->count && object->count &&
                         key[-2].size && *ms_json_string(tape, key - 2) == '$';
+  bool is_listed = object->flags & MS_JSON_MARKED;
   object->flags |= MS_JSON_MARKED | (object->count && !follows_marker ? MS_JSON_MIXED : 0);
-  tape->has_types |= is_named(name, key, "$type");
-  if (!is_named(name, key, "$id") && !is_named(name, key, "$list")) return true;
-  ms_json_id id = {(uint32_t)(object - ms_json_root(tape)), (uint32_t)(key - ms_json_root(tape))};
-  return ms_buffer_append(&tape->ids, &id, sizeof id) || ms_fail_memory(r->input.error);
+  if (is_listed) return true;
+  uint32_t *position = ms_buffer_extend(&tape->marked, sizeof *position);
+  if (position) *position = (uint32_t)(object - ms_json_root(tape));
+  return position || ms_fail_memory(r->input.error);
 }
 
 MS_INLINE const char *read_key(const reader *r, cursor *c, const char *at) {
@@ -341,8 +337,7 @@ bool ms_json_parse(ms_json_tape *tape, const char *text, size_t size, size_t fro
       .max_bytes = options->max_bytes,
       .max_depth = options->max_depth,
   };
-  tape->nodes.size = tape->ids.size = tape->unescaped.size = 0;
-  tape->has_types = false;
+  tape->nodes.size = tape->marked.size = tape->unescaped.size = 0;
   if (!point_at(&r, text, size, from < size ? from : size)) return false;
   if (from == 0) return read_whole_text(&r);
   const char *end = read_root(&r);
@@ -351,7 +346,7 @@ bool ms_json_parse(ms_json_tape *tape, const char *text, size_t size, size_t fro
 
 void ms_json_tape_free(ms_json_tape *tape) {
   ms_buffer_free(&tape->nodes);
-  ms_buffer_free(&tape->ids);
+  ms_buffer_free(&tape->marked);
   ms_buffer_free(&tape->unescaped);
   ms_buffer_free(&tape->transcoded);
   *tape = (ms_json_tape){0};

@@ -24,6 +24,7 @@ enum {
   MS_JSON_ESCAPED = 1, // a string whose bytes are in `unescaped`, not in the text
   MS_JSON_MARKED = 2,  // an object with a key that starts with '$', once unescaped
   MS_JSON_MIXED = 4,   // unless it is this too, such keys come before all its others
+  MS_JSON_FIRST_FREE_FLAG = 8,
 };
 
 typedef struct {
@@ -45,11 +46,6 @@ typedef struct {
   };
 } ms_json_node;
 
-// A key that is "$id" or "$list", and its object, as positions on the tape.
-typedef struct {
-  uint32_t object, key;
-} ms_json_id;
-
 typedef struct {
   size_t max_bytes; // texts of 4 GiB or more are refused whatever this says
   size_t max_depth;
@@ -61,9 +57,8 @@ typedef struct {
   const char *text; // what offsets count from: the input, or `transcoded` if that was UTF-16
   size_t size;
   bool needs_relaxing; // it failed on something that the option `relaxed` admits
-  bool has_types;      // some key is "$type"
   ms_buffer nodes;
-  ms_buffer ids; // of ms_json_id
+  ms_buffer marked; // of uint32_t: the position of each object that is MS_JSON_MARKED
   ms_buffer unescaped;
   ms_buffer transcoded;
 } ms_json_tape;

@@ -22,7 +22,6 @@
 
 ---@alias moonstow.native.Advice
 ---| "wait" # Ask again once all the scenes of the save are known.
----| "live" # An undo only points at it.
 ---| "refused" # It fails the save, and `explain` says why.
 ---| "reference" # Then its id, its scene's number, and the components that it is one of.
 ---| "data" # Then the plain data to store in its place.
@@ -58,15 +57,18 @@ function hooks.plan_in(kind, object) end
 ---@param live any
 ---@param bound boolean
 ---@param kind? moonstow.KindDescription
----@param is_live boolean `live` is the very object that was stored.
 ---@return userdata? plan, any live_fits_or_type_is_unavailable, string? message
-function hooks.plan_stored(stored, live, bound, kind, is_live) end
+function hooks.plan_stored(stored, live, bound, kind) end
 
 ---@param session moonstow.Session
 ---@param stored string
 ---@param live any
 ---@return boolean claimed, boolean is_scene
 function hooks.claim(session, stored, live) end
+
+---@param stored string
+---@return boolean uses_live, boolean is_scene
+function hooks.uses_live(stored) end
 
 ---@param object any
 ---@param with_article? boolean
@@ -129,14 +131,20 @@ function hooks.loaded(session, description, object, data, offset, was_live) end
 ---@return table members, boolean raw
 function hooks.open_members(description, object) end
 
+-- It sets the members itself, or else leaves that to the load, which logs each raw change: it then
+-- gives a table, the members to set in it, and those to clear unless they are set.
 ---@param session moonstow.Session
----@param description? moonstow.PlanDescription
+---@param description moonstow.PlanDescription
 ---@param object any
 ---@param raw boolean
 ---@param members table
 ---@param merge boolean
 ---@param removed? any[] The list of a diff.
+---@return table?, table?, table?
 function hooks.assign(session, description, object, raw, members, merge, removed) end
+
+---@type fun(removed: any[]): table<any, true>
+hooks.removed_keys = nil
 
 -- These three give the function that puts back what they were shown.
 ---@type fun(object: any): function
@@ -161,12 +169,13 @@ function hooks.locate(session, value, place, waited) end
 
 -- Gives what the name stands for, or nil and a message. For an anchor or a closure there follow the
 -- plan or the function that fills it. After a function come the live members that the file may
--- reach, and the function that undoes the filling.
+-- reach, and the function that undoes the filling. The filling function takes the members, whether
+-- they merge, a diff's `$removed`, the object and its offset, and gives what `assign` does.
 ---@param session moonstow.Session
 ---@param marker string
 ---@param name string? Nil for the anchor that is the target, if the file does not name it.
 ---@param ... any For `$object`, its scene's number and whether its components are wanted. Otherwise
----the live object of an undo, whether it is to be the target, and its offset in the text.
+---whether it is to be the target.
 ---@return any, any, any, any
 function hooks.find(session, marker, name, ...) end
 
@@ -174,6 +183,10 @@ function hooks.find(session, marker, name, ...) end
 ---@param live any
 ---@return boolean
 function hooks.protects(live) end
+
+-- What each anchor holds, by name.
+---@return table<string, any>
+function hooks.anchored() end
 
 -- Both raise.
 ---@param session moonstow.Session
@@ -200,6 +213,23 @@ function hooks.is_current(description, stored) end
 ---@param live any The object to fill.
 ---@return any object
 function hooks.read_outdated(session, description, data, live) end
+
+---@param of string|moonstow.KindDescription A type's stored name, a component's key, or a kind.
+---@return userdata? plan
+function hooks.plan_to_survey(of) end
+
+-- Migrates them in place, and gives the text of the list.
+---@param session moonstow.Session
+---@param instances table[]
+---@param descriptions moonstow.PlanDescription[]
+---@return string
+function hooks.migrate_instances(session, instances, descriptions) end
+
+---@param session moonstow.Session
+---@param data any
+---@param kind? moonstow.KindDescription The root's.
+---@return string text
+function hooks.migrate_file(session, data, kind) end
 
 -- Gives nil if more is wrong with the data than its being unknown.
 ---@param session moonstow.Session
@@ -263,6 +293,11 @@ function hooks.stray(session, scene, id, key, renamed) end
 ---@param key string
 ---@return string
 function hooks.current_key(key) end
+
+-- Gives the function that undoes what `settle` sets in the program's own values.
+---@param session moonstow.Session
+---@return fun()
+function hooks.open_journal(session) end
 
 -- Runs when every reference is in place, and the load can still fail.
 ---@param session moonstow.Session

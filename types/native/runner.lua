@@ -15,7 +15,6 @@
 ---| "pretty"
 ---| "diff" # The same, with hints on what cannot be patched.
 ---| "snapshot" # The same, or a snapshot that is sure to format.
----| "undo" # Gives a snapshot, and the live values that its ids stand for.
 ---| "check" # Gives each value that has no converter, and its path, in one list.
 
 ---@class moonstow.native
@@ -63,9 +62,14 @@ function native.sorted_keys(set) end
 ---@return any result, any more_or_error
 function native.write(runner, session, value, mode, kind, purpose) end
 
----@param snapshot userdata
----@return string? text, string? message, moonstow.Details? details
-function native.format(snapshot) end
+-- Each marker of the text that names something, and that name.
+---@param text string
+---@return string[]
+function native.names_in(text) end
+
+-- The columns of src/core/format/marker.h that Lua goes by.
+---@type table<string, table<"in_data"|"names"|"is_name"|"whole"|"identity"|"hidden", boolean>>
+native.markers = {}
 
 -- Gives the target and what was raised, if that came too late to undo the load.
 ---@param runner userdata

@@ -6,7 +6,6 @@ local errors = require "moonstow.base.errors"
 ---@field warnings? string[]
 ---@field context? moonstow.Context
 ---@field component_keys? table<table, table> C's, by an object's table of components.
----@field declared? table<integer, true> In an undo, the ids of the tables stored as a kind.
 ---@field closed? table<any, boolean> Whether no file may be given each of these.
 ---@field uses? table<string, table<string, true>> The types of each mod that it has met.
 ---@field blamed? string The module whose function is running, or has just failed.
@@ -32,15 +31,10 @@ local errors = require "moonstow.base.errors"
 ---@field numbers? table<moonstow.Scene, integer>
 ---@field scene_count? integer
 ---@field checked? table<moonstow.SceneRecord, true> Those whose components are known to be indexed.
----@field is_undo? boolean
----@field held? table<any, true> What the snapshots of a load's rollback already have.
 ---@field contents? table<table, table> What that rollback has noted of large tables.
----@field recorded? table<any, true> What a step of a history stores, and does not just point at.
----@field records_scenes? boolean It also stores the scenes that those point at.
 -- Of a load:
 ---@field target? any
 ---@field targets_anchor? boolean Its anchor decides which members are set, whatever the file says.
----@field anchored? table<string, any> What each anchor holds, if that may be a scene.
 ---@field resources? table<string, any> What each name stands for, or a message.
 ---@field scanned? moonstow.ScannedLoad
 ---@field resume? moonstow.Resume If it is a whole game's.
@@ -51,7 +45,7 @@ local errors = require "moonstow.base.errors"
 ---@field refilled? any[]
 ---@field lost? table<string, true> The paths that it has put in the report itself.
 ---@field source_files? table<string, moonstow.SourceFile>
----@field closures? table Those that were made, and await their upvalues.
+---@field closures? table The members of those that it has made.
 ---@field report? moonstow.Report
 ---@field ignored? table<string, true> The paths in the report.
 ---@field unknown? "fail"|"keep"
@@ -59,19 +53,17 @@ local errors = require "moonstow.base.errors"
 ---@field absent? moonstow.Absent[] What its placeholders stand for.
 ---@field kept? table<any, table> The members that it is to keep for each object.
 ---@field linked? table<any, true> The kept tables that point at live ones, and the strings in them.
----@field is_migrated? boolean All the instances that can be found without `read` are up to date.
----@field needs_migrating? boolean It has met one that is not.
+---@field may_be_outdated? boolean Some type has versions, so the load looks for old instances.
+---@field has_scenes? boolean The engine has some, which a reference in the file may lead to.
+---@field migration_failure? any What a migration has raised.
+---@field rollback? moonstow.Recorder Of the objects that `read` functions have been given.
+---@field reading_snapshot? table Serves `ctx` where a `read` function restores a snapshot.
 ---@field strict? boolean
 ---@field merge? boolean|"deep"
----@field live_ids? any[] In an undo, the live values that the ids in the text stand for.
----@field originals? table<table, table> In an undo, the live table that each copy is of.
----@field reread? table[] In an undo, the objects whose `read` has run.
 ---@field reading? moonstow.PlanDescription The innermost `read` that has no object to fill.
 ---@field offset? integer Where in the text the object is whose callback is running.
 ---@field from? integer
 ---@field source? string
----@field step? moonstow.HistoryStep
----@field restoring? boolean It rolls another load back.
 ---@field box? userdata The C load, while it runs.
 ---@field claimed? table<any, true> The live objects that are being populated.
 ---@field loads? moonstow.SceneLoad[]

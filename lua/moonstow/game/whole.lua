@@ -196,7 +196,7 @@ end
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
 function WholeGame:begin_save(compiler, session)
-  if session.game or session.is_undo then
+  if session.game then
     errors.raise("SerializationFailed", "a game's state cannot hold its own save")
   end
   local save = { whole = self, compiler = compiler, indexes = {}, plans = {} }

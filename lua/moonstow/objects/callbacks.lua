@@ -81,42 +81,64 @@ function callbacks.after_load(compiler, session)
   end
 end
 
----@param hooks moonstow.native.Hooks
-function callbacks.install(hooks)
-  -- Gives whether `serialized` must follow.
-  function hooks.serializing(session, object)
-    call(object, "on_serializing")
-    if method_of(object, "on_serialized") then
-      sessions.append(session, "serializing", object)
+callbacks.NAMES = { "on_serializing", "on_serialized", "on_deserializing", "on_deserialized" }
+
+---@param object any
+---@return boolean
+function callbacks.has_any(object)
+  for _, name in ipairs(callbacks.NAMES) do
+    if method_of(object, name) then
       return true
     end
-    return false
   end
+  return false
+end
 
-  function hooks.serialized(session)
-    call(table.remove(session.serializing), "on_serialized")
+-- Gives whether `serialized` must follow.
+---@param session moonstow.Session
+---@param object any
+---@return boolean
+function callbacks.serializing(session, object)
+  call(object, "on_serializing")
+  if method_of(object, "on_serialized") then
+    sessions.append(session, "serializing", object)
+    return true
   end
+  return false
+end
 
-  function hooks.deserializing(object)
-    call(object, "on_deserializing")
-  end
+---@param session moonstow.Session
+function callbacks.serialized(session)
+  call(table.remove(session.serializing), "on_serialized")
+end
 
-  function hooks.loaded(session, description, object, data, offset, was_live)
-    if description.callbacks and method_of(object, "on_deserialized") then
-      sessions.append(
-        session,
-        "deserialized",
-        { object = object, offset = offset, was_live = was_live }
-      )
-    end
-    if description.after_load and not session.restoring then
-      sessions.append(
-        session,
-        "after_load",
-        { description = description, object = object, data = data }
-      )
-    end
+---@param object any
+function callbacks.deserializing(object)
+  call(object, "on_deserializing")
+end
+
+-- Has `on_deserialized` and `after_load` called when their time comes.
+---@param session moonstow.Session
+---@param description moonstow.PlanDescription
+---@param object any
+---@param data any
+---@param offset integer? Where the object is in the text.
+---@param was_live boolean
+function callbacks.loaded(session, description, object, data, offset, was_live)
+  if description.callbacks and method_of(object, "on_deserialized") then
+    local entry = { object = object, offset = offset, was_live = was_live }
+    sessions.append(session, "deserialized", entry)
   end
+  if description.after_load then
+    local entry = { description = description, object = object, data = data }
+    sessions.append(session, "after_load", entry)
+  end
+end
+
+---@param hooks moonstow.native.Hooks
+function callbacks.install(hooks)
+  hooks.serializing, hooks.serialized = callbacks.serializing, callbacks.serialized
+  hooks.deserializing, hooks.loaded = callbacks.deserializing, callbacks.loaded
 end
 
 return callbacks

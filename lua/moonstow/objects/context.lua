@@ -27,7 +27,12 @@ end
 
 local function read(self, data, key, kind, live)
   local session = self.session
-  if session.box then
+  if session.reading_snapshot then
+    local value, known = session.reading_snapshot:member(data, key, self.compiler:kind(kind), live)
+    if known then
+      return value
+    end
+  elseif session.box then
     local blamed, compiled = session.blamed, self.compiler:kind(kind)
     session.blamed = nil -- what is wrong with the data is not the fault of its reader
     local value, known = native.read_member(session, data, key, compiled, live)

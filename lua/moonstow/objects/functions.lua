@@ -5,7 +5,6 @@ local errors = require "moonstow.base.errors"
 local marks = require "moonstow.base.marks"
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
-local sessions = require "moonstow.base.sessions"
 
 local functions = {}
 
@@ -64,19 +63,15 @@ local function copy_value(from, to, description)
   return description.ours
 end
 
--- An undo keeps the very table, also where `read` makes a new one each time.
-local function move_members(from, to)
-  for key in next, to do
-    rawset(to, key, nil)
-  end
-  for key, value in next, from do
-    rawset(to, key, value)
-  end
-  return to
-end
-
--- Gives the object, or nil and a message.
-local function judge_read(description, existing, in_place, object, message, details)
+-- Takes the results of `read`, and gives the object, or nil and a message.
+---@param description moonstow.PlanDescription
+---@param existing any
+---@param in_place boolean
+---@param object any
+---@param message any
+---@param details any
+---@return any object, string? message
+function functions.judge_read(description, existing, in_place, object, message, details)
   if type(object) == "nil" and (message ~= nil or type(existing) == "nil") then
     return nil, complaints.why("read", description, message, details)
   elseif type(object) == "nil" or rawequal(object, existing) then
@@ -92,6 +87,20 @@ local function judge_read(description, existing, in_place, object, message, deta
   return nil, format:format(description.type)
 end
 
+-- Raises if `write` refuses.
+---@param description moonstow.PlanDescription
+---@param object any
+---@param ctx moonstow.Context
+---@return any data
+function functions.write(description, object, ctx)
+  local data, message, details = description.write(object, ctx)
+  if type(data) == "nil" then
+    local err = complaints.why("write", description, message, details)
+    errors.raise_from(description.module, "SerializationFailed", "%s", err)
+  end
+  return data
+end
+
 -- If a function raises, its module stays in `session.blamed`.
 local function create(session, description, data, ctx)
   session.blamed = description.module
@@ -104,12 +113,7 @@ end
 ---@param compiler moonstow.Compiler
 function functions.install(hooks, compiler)
   function hooks.call_write(session, description, object)
-    local data, message, details = description.write(object, context_of(compiler, session))
-    if type(data) == "nil" then
-      local err = complaints.why("write", description, message, details)
-      errors.raise_from(description.module, "SerializationFailed", "%s", err)
-    end
-    return data
+    return functions.write(description, object, context_of(compiler, session))
   end
 
   function hooks.create(session, description, data)
@@ -128,15 +132,8 @@ function functions.install(hooks, compiler)
     local ctx = context_of(compiler, session)
     session.blamed = description.module
     local object, message, details = run_read(session, description, data, existing, ctx, in_place)
-    if session.originals and type(existing) == "table" then
-      sessions.append(session, "reread", existing)
-      local is_alike = type(object) == "table"
-        and native.metatable(object) == native.metatable(existing)
-      if in_place and is_alike and not description.value and not rawequal(object, existing) then
-        object = move_members(object, existing)
-      end
-    end
-    object, message = judge_read(description, existing, in_place, object, message, details)
+    object, message =
+      functions.judge_read(description, existing, in_place, object, message, details)
     session.blamed = message and session.strict and description.module or nil
     return object, message
   end

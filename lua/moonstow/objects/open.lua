@@ -2,7 +2,6 @@
 local binding = require "moonstow.declare.binding"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
-local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
@@ -133,14 +132,6 @@ local function rename(members, renamed)
   end
 end
 
--- `[]` and `{}` each survive being loaded into a table.
-local function copy_list_mark(from, to)
-  local metatable = native.metatable(to)
-  if not metatable or metatable == marks.LIST then
-    setmetatable(to, native.metatable(from))
-  end
-end
-
 -- The set of the keys that a `$removed` lists.
 ---@param removed any[]?
 ---@return table<any, true>
@@ -158,26 +149,63 @@ local function is_own_class(compiler, description, object, key, value)
     and (key == "class" and description.create or not compiler.settings.names.known[value])
 end
 
--- Makes the function that says whether a member is stored. A plain table has no description.
-local function member_filter(compiler)
-  local scene_index = compiler.settings.scene_index
-
-  local function is_engine_object(value)
-    local name = compiler:type_of(value)
-    local definition = name and compiler:definition(name)
-    return scene_index:knows(value) or (definition and definition.component) or false
+-- Whether a member of an open class's instance is stored.
+local function is_stored(compiler, description, object, key, value)
+  local definition = description.definition
+  if definition.skip[key] or is_own_class(compiler, description, object, key, value) then
+    return false
   end
+  return not definition.filter
+    or definition.filter(key, value, function(inner)
+      local name = compiler:type_of(inner)
+      local of_inner = name and compiler:definition(name)
+      return compiler.settings.scene_index:knows(inner)
+        or (of_inner and of_inner.component)
+        or false
+    end)
+end
 
-  return function(description, object, key, value)
-    if not description then
-      return true
+-- A new table of the members that an instance stores, and whether they are its raw ones although
+-- it has `__pairs`.
+---@param compiler moonstow.Compiler
+---@param description moonstow.PlanDescription
+---@param object any
+---@return table members, boolean raw
+function open.members(compiler, description, object)
+  local members = copy_of(object)
+  local raw = needs_raw_members(description, object, members)
+  members = raw and copy_of(object, true) or members
+  for key, value in next, members do
+    if not is_stored(compiler, description, object, key, value) then
+      members[key] = nil
     end
-    local definition = description.definition
-    return not definition.skip[key]
-      and not is_own_class(compiler, description, object, key, value)
-      and (not definition.filter or definition.filter(key, value, is_engine_object))
+  end
+  return members, raw
+end
+
+-- Gives an instance just these stored members.
+---@param compiler moonstow.Compiler
+---@param description moonstow.PlanDescription
+---@param object any
+---@param raw boolean?
+---@param members table
+function open.replace_members(compiler, description, object, raw, members)
+  raw = type(object) == "table" and (raw or not pairs_hook(object))
+  local set, live = raw and rawset or index_set, copy_of(object, raw)
+  for key, value in next, live do
+    if type(members[key]) == "nil" and is_stored(compiler, description, object, key, value) then
+      set(object, key, nil)
+    end
+  end
+  for key, value in next, members do
+    if raw or not rawequal(live[key], value) then
+      set(object, key, value)
+    end
   end
 end
+
+-- Where libraries keep an instance's class. Format 1 left that out, so a load does not clear it.
+local CLASS_KEYS = tables.set { "class", "__class", "_class", "__index", "super" }
 
 local SCALARS = { number = true, string = true }
 
@@ -200,57 +228,53 @@ end
 ---@param hooks moonstow.native.Hooks
 ---@param compiler moonstow.Compiler
 function open.install(hooks, compiler)
-  local counts = member_filter(compiler)
-
   function hooks.open_members(description, object)
     if description.definition.check_skip then
       description.definition.check_skip(object)
     end
-    local members = copy_of(object)
-    local raw = needs_raw_members(description, object, members)
-    members = raw and copy_of(object, true) or members
-    for key, value in next, members do
-      if not counts(description, object, key, value) then
-        members[key] = nil
-      end
-    end
-    return members, raw
+    return open.members(compiler, description, object)
   end
 
   hooks.preserve = open.preserve
 
+  hooks.removed_keys = open.removed_keys
+
+  -- The load itself sets raw members, so that it can take them back without memory.
   function hooks.assign(session, description, object, raw, members, merge, removed)
-    local definition = description and description.definition or NONE
+    local definition, gone = description.definition, open.removed_keys(removed)
     raw = type(object) == "table" and (raw or not pairs_hook(object))
-    local set, live = raw and rawset or index_set, copy_of(object, raw)
-    -- An undo has all that the object once had, so even a class that merges keeps nothing else.
-    local exact = session.live_ids ~= nil
+    local live = copy_of(object, raw)
     rename(members, definition.renamed or NONE)
-    for name in pairs(not exact and definition.removed or NONE) do
+    for name in pairs(definition.removed or NONE) do
       members[name] = nil
     end
-    if definition.filter and definition.component and not exact then
+    if definition.filter and definition.component then
       keep_types(session, live, members)
     end
-    local gone, metatable = open.removed_keys(removed), native.metatable(object)
-    merge = merge or (definition.merge and not exact)
-    for key, value in next, live do
-      if not counts(description, object, key, value) then
+    for key, value in next, members do
+      if not is_stored(compiler, description, object, key, value) then
         members[key] = nil
-      elseif type(members[key]) == "nil" and (gone[key] or not merge) then
-        -- Format 1 left out every member that pointed at the class.
-        if exact or not (description and binding.points_at_class(value, metatable)) then
-          set(object, key, nil)
-        end
+      end
+    end
+    for key, value in next, live do
+      local is_kept = (merge or definition.merge) and not gone[key]
+        or CLASS_KEYS[key] and binding.points_at_class(value, native.metatable(object))
+      if not is_stored(compiler, description, object, key, value) then
+        members[key], live[key] = nil, nil
+      elseif is_kept then
+        live[key] = nil
+      end
+    end
+    if raw then
+      return object, members, live
+    end
+    for key in next, live do
+      if type(members[key]) == "nil" then
+        object[key] = nil
       end
     end
     for key, value in next, members do
-      if counts(description, object, key, value) then
-        set(object, key, value)
-      end
-    end
-    if not description and not merge then
-      copy_list_mark(members, object)
+      object[key] = value
     end
   end
 end

@@ -105,7 +105,7 @@ local function install_for_stored_names(hooks, compiler)
 
   -- For a `$type`. Gives the plan and whether `live` fits it, or else nil, whether the type has no
   -- converter, and a message.
-  function hooks.plan_stored(stored, live, bound, kind, is_live)
+  function hooks.plan_stored(stored, live, bound, kind)
     local name = registry:current_name(stored)
     if kind and not registry:is_a(name, kind.type) and compiler:definition(name) then
       return nil, false, ("expected %s, found %s"):format(kind.expected, wording.with_article(name))
@@ -117,14 +117,29 @@ local function install_for_stored_names(hooks, compiler)
     end
     local own = type(live) ~= "nil" and compiler:type_of(live)
     local fits = type(live) ~= "nil"
-      and (
-        own == name
-        or is_live and own and registry:is_a(own, name)
-        or (name ~= "Scene" and not (own and compiler:definition(own)))
-      )
+      and (own == name or (name ~= "Scene" and not (own and compiler:definition(own))))
     local form = not kind and (bound and "bound" or "ours") or nil
     local description = kind and kind.fixed or compiler:plan(definition, fits and live or nil, form)
     return description.compiled, fits
+  end
+
+  -- Whether an instance of a stored type takes anything from the live object at its place, and
+  -- whether it is a scene.
+  function hooks.uses_live(stored)
+    local name = registry:current_name(stored)
+    local definition = compiler:definition(name)
+    local is_replaced = not definition
+      or definition.open and not (definition.component or definition.merge or definition.read)
+    return not is_replaced, name == "Scene"
+  end
+
+  -- Takes a type's stored name, a component's key or a kind.
+  function hooks.plan_to_survey(of)
+    if type(of) == "table" then
+      return (of.fixed or compiler:definition(of.type, of.policy)) and hooks.link(of)
+    end
+    local definition = compiler:definition(registry:current_name(component_keys.type_of(of)))
+    return definition and compiler:plan(definition).compiled
   end
 
   -- Each live object is populated from one stored object at most. Gives whether this one may be,

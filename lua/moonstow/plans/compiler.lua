@@ -27,6 +27,7 @@ local unknown = require "moonstow.base.unknown"
 ---@field by_name table<string, userdata>
 ---@field plans table<moonstow.Definition, table<any, moonstow.PlanDescription>>
 ---@field kinds table<any, userdata>
+---@field kind_descriptions table<userdata, moonstow.KindDescription>
 ---@field root_kinds table<string?, userdata?> By the `type` option that asks for each.
 local Compiler = {}
 Compiler.__index = Compiler
@@ -45,6 +46,7 @@ function Compiler.new(registry, settings, hooks_for)
     by_name = {},
     plans = {},
     root_kinds = {},
+    kind_descriptions = {},
     kinds = tables.weak_keyed(),
   }, Compiler)
   self.runner = runner.new(settings.limits, {
@@ -104,7 +106,9 @@ end
 -- A variant is "plain", a `form`, the number of a ctype, or the userdata of a native struct.
 local function compile(self, definition, variant, object)
   local description = describe_plan(definition, self.settings, self.registry)
-  description.patches = definition.patches and compile_patches(self, definition)
+  if definition.patches then
+    description.patches, description.parts = compile_patches(self, definition)
+  end
   local ctype = (self.registry:binding(description.type) or {}).ctype
   if definition.value then
     fit_to_form(self, description, variant)
@@ -147,8 +151,11 @@ end
 
 local function compile_kind(self, kind)
   local signature = "=" .. kinds.signature(kind)
-  self.kinds[signature] = self.kinds[signature]
-    or native.compile_kind(self.runner, describe_kind(kind, self.settings))
+  if not self.kinds[signature] then
+    local description = describe_kind(kind, self.settings)
+    local compiled = native.compile_kind(self.runner, description)
+    self.kind_descriptions[compiled], self.kinds[signature] = description, compiled
+  end
   return self.kinds[signature]
 end
 
@@ -163,16 +170,6 @@ function Compiler:kind(spec)
     self.kinds[spec] = known
   end
   return known
-end
-
--- The kind that runs this very plan.
----@param description moonstow.PlanDescription
----@return userdata
-function Compiler:kind_of_plan(description)
-  local kind =
-    { id = "type", expected = description.expected, type = description.type, fixed = description }
-  description.own_kind = description.own_kind or native.compile_kind(self.runner, kind)
-  return description.own_kind
 end
 
 return Compiler

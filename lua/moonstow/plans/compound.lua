@@ -37,7 +37,12 @@ local function is_ours(value, name)
 end
 
 -- The object to fill: a new one in the form of `live`, or `live` itself if none can be made.
-local function blank_like(plan, live, members, ctx)
+---@param plan moonstow.PlanDescription
+---@param live any
+---@param members table For `create`.
+---@param ctx moonstow.Context
+---@return any
+function compound.blank_like(plan, live, members, ctx)
   local metatable = native.metatable(live)
   local proxy = metatable
     and metatable.__newindex
@@ -85,7 +90,7 @@ function compound.reader(plan, registry)
     elseif not changed and type(live) == "table" then
       return live
     end
-    local value = in_place and live or blank_like(plan, live, members, ctx)
+    local value = in_place and live or compound.blank_like(plan, live, members, ctx)
     for _, field in ipairs(fields) do
       value[field.name] = members[field.name]
     end

@@ -18,7 +18,6 @@ local wording = require "moonstow.base.wording"
 ---@field ours? boolean A value type that may be our userdata.
 ---@field struct? userdata
 ---@field compiled userdata
----@field own_kind? userdata The kind that always uses this plan.
 ---@field [string] any
 
 local LONGEST_INTERNED = 40

@@ -37,7 +37,7 @@ end
 -- The plan of `$patches`, which has a field for each module.
 ---@param compiler moonstow.Compiler
 ---@param definition moonstow.Definition
----@return userdata
+---@return userdata plan, moonstow.PlanDescription[] parts
 return function(compiler, definition)
   local name, fields, parts = definition.type, {}, {}
   for i, patch in ipairs(definition.patches or {}) do
@@ -53,5 +53,5 @@ return function(compiler, definition)
     field.kind.fixed = parts[i]
   end
   description.holds_patches = true
-  return compile(compiler, description).compiled
+  return compile(compiler, description).compiled, parts
 end

@@ -90,21 +90,38 @@ function Anchor:members()
   return members
 end
 
--- Sets the stored members, and no other, whatever `members` holds.
+-- The members to set, which are only stored ones, and those to clear unless they are set.
 ---@param members table
 ---@param merge? boolean Keeps the members that `members` lacks.
 ---@param removed? table<any, true> But not these.
-function Anchor:assign(members, merge, removed)
-  local object, set = self.object, SETTERS[type(self.object)]
-  for key in next, merge and (removed or NONE) or self:members() do
-    if type(rawget(members, key)) == "nil" and self:stores(key) then
-      set(object, key, nil)
+---@return table set, table cleared
+function Anchor:changes(members, merge, removed)
+  local set, cleared = {}, merge and {} or self:members()
+  for key in next, merge and removed or NONE do
+    cleared[key] = self:stores(key) or nil
+  end
+  for key, value in next, self:has_members() and members or NONE do
+    if self:stores(key) then
+      set[key] = value
     end
   end
-  for key, value in next, members do
-    if self:stores(key) and (self.only or type(object) == "table") then
-      set(object, key, value)
+  return set, cleared
+end
+
+-- Makes those changes.
+---@param members table
+---@param merge? boolean
+---@param removed? table<any, true>
+function Anchor:assign(members, merge, removed)
+  local object, setter = self.object, SETTERS[type(self.object)]
+  local set, cleared = self:changes(members, merge, removed)
+  for key in next, cleared do
+    if type(set[key]) == "nil" then
+      setter(object, key, nil)
     end
+  end
+  for key, value in next, set do
+    setter(object, key, value)
   end
 end
 
@@ -168,7 +185,7 @@ function Anchor:new_view()
   })
 end
 
--- An anchor with no name, for the upvalues of a closure that an undo puts back.
+-- An anchor with no name, for the upvalues of a closure.
 ---@param fn function
 ---@param only table<string, true>
 ---@return moonstow.Anchor

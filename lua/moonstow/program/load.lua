@@ -1,5 +1,4 @@
 -- What the names in a file stand for: resources, anchors and closures.
-local Anchor = require "moonstow.program.anchor"
 local Classes = require "moonstow.program.classes"
 local Journal = require "moonstow.program.journal"
 local ScannedLoad = require "moonstow.program.scanned_load"
@@ -170,19 +169,20 @@ end
 local function by_members(session, anchor, object, is_extended)
   local function assign(stored, merge, removed)
     local members = is_extended and own_members(anchor, stored) or stored
-    anchor:assign(members, merge, open.removed_keys(removed))
-    for key in next, session.live_ids and NONE or members do
+    for key in next, members do
       if not anchor:stores(key) then
         lose(session, shown("$" .. paths.step(anchor.name) .. paths.step(key)))
       end
     end
-    if type(anchor.object) == "table" and not session.live_ids then
+    if type(anchor.object) == "table" then
       sessions.append(
         session,
         "anchors_filled",
         { anchor = anchor, stored = is_extended and stored or NONE, merges = merge }
       )
+      return anchor.object, anchor:changes(members, merge, open.removed_keys(removed))
     end
+    anchor:assign(members, merge, open.removed_keys(removed))
   end
   return object, assign, anchor:members(), anchor:preserve()
 end
@@ -216,10 +216,10 @@ local function anchor_named(program, name)
   return anchor, not anchor and ("the game has no anchor '%s'"):format(shown(name)) or nil
 end
 
-local function find_declared_anchor(compiler, session, name, live, is_target, is_extended)
+local function find_declared_anchor(compiler, session, name, is_target, is_extended)
   local program = compiler.settings.program
-  local anchor, err = program.anchors:of(is_target and session.target or live), nil
-  if is_target and not (anchor and anchor.name == (name or anchor.name)) and not live then
+  local anchor, err = is_target and program.anchors:of(session.target) or nil, nil
+  if is_target and not (anchor and anchor.name == (name or anchor.name)) then
     local format = "this is the anchor '%s', and the target is another object"
     errors.raise("FieldMapFailed", format, shown(name))
   elseif not anchor then
@@ -233,17 +233,10 @@ local function find_declared_anchor(compiler, session, name, live, is_target, is
     return anchor.object, plan
   elseif not anchor:has_members() then
     errors.raise("TypeUnavailable", "the anchor '%s' has no converter, and no `only`", anchor.name)
-  elseif not live and program_save.is_closed(program, session, anchor.object) then
+  elseif program_save.is_closed(program, session, anchor.object) then
     return by_members(session, anchor, program.anchors:view_of(anchor), is_extended)
   end
-  return by_members(session, anchor, live or anchor.object, is_extended)
-end
-
--- The results of `find` for a value whose members wait for `settle`.
-local function later(session, value, note)
-  return value, note, nil, function()
-    program_load.abandon(session)
-  end
+  return by_members(session, anchor, anchor.object, is_extended)
 end
 
 -- Sets the members of a value that this load has made, or that its loader keeps.
@@ -262,12 +255,14 @@ local function set_members(session, value, members)
 end
 
 local function fill_later(session, value)
-  return later(session, value, function(members)
-    sessions.append(session, "made", { value = value, members = members })
-  end)
+  return value,
+    function(members)
+      sessions.append(session, "made", { value = value, members = members })
+    end
 end
 
--- By the form in which a file has a value that has changed. Each gives what `find` does.
+-- By the form in which a file has a value that has changed. Each gives what `find` does. The
+-- members wait for `settle`, so these values look new to the load.
 local CHANGED = {}
 
 function CHANGED.members(compiler, session, name, proof)
@@ -275,12 +270,13 @@ function CHANGED.members(compiler, session, name, proof)
   if not found then
     return nil, err or select(2, missing(name))
   end
-  return later(session, value, function(members)
-    session.scanned:add(found, members)
-    if not found.node then
-      lose(session, shown(name))
+  return value,
+    function(members)
+      session.scanned:add(found, members)
+      if not found.node then
+        lose(session, shown(name))
+      end
     end
-  end)
 end
 
 -- The save has all of a table that was state at the scan, so it need not be found.
@@ -342,15 +338,15 @@ function CHANGED.late(compiler, session, name)
   end
   program.names:add(fn, { kind = "late", name = name, module = module })
   program.closures:add_owner(fn)
-  return later(session, fn, function(members)
+  return fn, function(members)
     sessions.append(session, "made", { value = fn, members = members })
-  end)
+  end
 end
 
 function CHANGED.within(compiler, session)
-  return later(session, {}, function(members)
+  return {}, function(members)
     scanned_load(compiler, session):add(nil, members)
-  end)
+  end
 end
 
 function CHANGED.game(compiler, session, _, proof)
@@ -359,16 +355,16 @@ function CHANGED.game(compiler, session, _, proof)
     errors.raise("TypeMismatch", "this is a whole game's save; load it with moonstow.game")
   end
   session.resume = game:begin_load(compiler, session, proof)
-  return later(session, game.root, function(members)
+  return game.root, function(members)
     session.resume.members = members
-  end)
+  end
 end
 
-local function find_anchor(compiler, session, stored, live, is_target)
+local function find_anchor(compiler, session, stored, is_target)
   local name, changed = split(stored)
   local form, proof = (changed or ""):match("^(%l+) (.*)$")
   if not changed or form == "anchor" then
-    return find_declared_anchor(compiler, session, name, live, is_target, form)
+    return find_declared_anchor(compiler, session, name, is_target, form)
   elseif not CHANGED[form] or is_target and form ~= "game" then
     errors.raise("FieldMapFailed", "'%s' is stored in a form that does not fit here", shown(name))
   end
@@ -384,34 +380,52 @@ local function make_closure(closures, session, site)
   return closures:make(site, session.source_files)
 end
 
--- The members wait here, since the boxes among them may be filled later.
-local function new_closure_lists(session)
-  local members_of = {}
-  session.closures = { count = 0, functions = {}, offsets = {}, members_of = members_of }
-  function session.closures.assign(members, _, _, fn)
-    members_of[fn] = members
+-- In a tolerant load, a variable whose owner is gone is the closure's own, and nil.
+local function supply_missing(session, fn, members)
+  for _, name in ipairs(native.upvalue_names(fn)) do
+    if name ~= "_ENV" and type(members[name]) == "nil" then
+      members[name] = {}
+      local warning = ("the upvalue '%s' is missing, so it is nil"):format(name)
+      sessions.append(session, "warnings", warning)
+    end
   end
-  return session.closures
 end
 
-local function find_closure(compiler, session, site, live, _, offset)
-  local closures = compiler.settings.program.closures
-  if live then
-    return by_members(session, Anchor.of_upvalues(live, closures:own_upvalues(live)), live)
+local function bind_closure(closures, session, fn, stored, offset)
+  local made, members = session.closures, closures:updated_members(fn, stored)
+  if not session.strict then
+    supply_missing(session, fn, members)
   end
+  made.members_of[fn] = members
+  local ok, err = closures:bind(fn, members, made.holders)
+  if not ok then
+    session.offset = offset
+    errors.raise("FieldMapFailed", "%s", err)
+  end
+end
+
+-- The load assigns a closure's members once its boxes are whole, and before a setter or a `read`
+-- function is given the closure.
+local function new_closure_lists(closures, session)
+  local made = { members_of = {}, holders = {} }
+  function made.assign(members, _, _, fn, offset)
+    if not made.members_of[fn] then -- Lua 5.3 reuses a closure that has no upvalues
+      bind_closure(closures, session, fn, members, offset)
+    end
+  end
+  return made
+end
+
+local function find_closure(compiler, session, site)
+  local closures = compiler.settings.program.closures
   local fn, message = make_closure(closures, session, site)
   if not fn then
     return nil, message
   elseif message then
     sessions.append(session, "warnings", message)
   end
-  local made = session.closures or new_closure_lists(session)
-  if not made.members_of[fn] then -- Lua 5.3 reuses a closure that has no upvalues
-    local count = made.count + 1
-    made.count, made.functions[count], made.offsets[count] = count, fn, offset
-    made.members_of[fn] = NONE
-  end
-  return fn, made.assign
+  session.closures = session.closures or new_closure_lists(closures, session)
+  return fn, session.closures.assign
 end
 
 -- By marker. Each takes the compiler, and then what the hook `find` does less the marker.
@@ -453,48 +467,11 @@ function program_load.fail_for_missing(compiler, session, stored)
   errors.raise("ResourceUnavailable", "%s", table.concat(messages, "; "))
 end
 
--- In a tolerant load, a variable whose owner is gone is the closure's own, and nil.
-local function supply_missing(session, fn, members)
-  for _, name in ipairs(native.upvalue_names(fn)) do
-    if name ~= "_ENV" and type(members[name]) == "nil" then
-      members[name] = {}
-      sessions.append(
-        session,
-        "warnings",
-        ("the upvalue '%s' is missing, so it is nil"):format(name)
-      )
-    end
-  end
-end
-
--- Runs once every box has its contents, and before any callback can call a closure.
-local function bind_closures(compiler, session)
-  local made, closures = session.closures, compiler.settings.program.closures
-  if not made or not closures then
-    return
-  end
-  local memo = {}
-  for index = 1, made.count do
-    local fn = made.functions[index]
-    local members = closures:updated_members(fn, made.members_of[fn])
-    if not session.strict and made.members_of[fn] ~= NONE then
-      supply_missing(session, fn, members)
-    end
-    made.members_of[fn] = members
-    local ok, err = closures:bind(fn, members, memo)
-    if not ok then
-      session.offset = made.offsets[index]
-      errors.raise("FieldMapFailed", "%s", err)
-    end
-  end
-end
-
 -- Gives the scanned values, and all else that has waited, the file's members.
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
-function program_load.bind_closures(compiler, session)
+function program_load.settle(compiler, session)
   local program = compiler.settings.program
-  bind_closures(compiler, session)
   if program.game and rawequal(session.target, program.game.root) and not session.resume then
     errors.raise("TypeMismatch", "this is not a whole game's save")
   end
@@ -522,24 +499,22 @@ function program_load.bind_closures(compiler, session)
   end
 end
 
--- Undoes that, after a failure.
+-- Gives the function that undoes `settle`.
 ---@param session moonstow.Session
-function program_load.abandon(session)
-  if session.journal then
-    session.journal:undo()
+---@return fun()
+function program_load.open_journal(session)
+  local journal = journal_of(session)
+  return function()
+    journal:undo()
   end
 end
 
--- What each anchor holds, by name, for a load to find its scenes in. Nil if there can be none.
+-- What each anchor holds, by name, for a load to find its scenes in.
 ---@param compiler moonstow.Compiler
----@return table<string, any>?
+---@return table<string, any>
 function program_load.anchored_contents(compiler)
-  local anchors = compiler.settings.program.anchors.by_name
-  if not next(anchors) or not next(compiler.settings.scene_index.scenes) then
-    return nil
-  end
   local contents = {}
-  for name, anchor in pairs(anchors) do
+  for name, anchor in pairs(compiler.settings.program.anchors.by_name) do
     contents[name] = anchor:is_partial() and anchor:members() or anchor.object
   end
   return contents

@@ -99,11 +99,7 @@ local function entry_of(compiler, session, value)
     return is_class and not program_save.is_closed(program, session, value) and entry or nil
   elseif entry.kind == "call" then
     return program.loaders:name_of(value) and entry
-  elseif
-    entry.kind == "scan"
-    and type(value) ~= "table"
-    and not (session.is_undo or session.is_bare)
-  then
+  elseif entry.kind == "scan" and type(value) ~= "table" and not session.is_bare then
     local node = entry.record:number(value)
     local is_object = entry.record:kind(node) == "object"
     return not (
@@ -192,11 +188,11 @@ local function locate_anchor(compiler, session, anchor)
     return "refused"
   end
   local members = anchor:members()
-  local err = not session.is_undo and anchor:misspelling(members)
+  local err = anchor:misspelling(members)
   if err then
     errors.raise("SerializationFailed", "%s", err)
   end
-  local further = not session.is_undo and further_state(compiler, session, anchor, members)
+  local further = further_state(compiler, session, anchor, members)
   if not further then
     return "marked", "$anchor", anchor.name, members
   end
@@ -283,15 +279,13 @@ local function locate_named(compiler, session, value)
   local name = not entry and (session.host_names or NONE)[value]
   if not entry and not name then
     return nil
-  elseif session.is_undo then
-    return "live"
   elseif entry and LOCATORS[entry.kind] then
     return LOCATORS[entry.kind](compiler, session, entry, value)
   end
   return named(name or assert(entry).name)
 end
 
--- For a value that may have a name. One that is itself being saved or recorded gives its contents.
+-- For a value that may have a name. One that is itself being saved gives its contents.
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
 ---@param value any
@@ -306,7 +300,7 @@ function program_save.locate(compiler, session, value, place)
   elseif session.game and session.game:name_of(value) then
     return named(session.game:name_of(value))
   end
-  local is_subject = place == "root" or (session.recorded or NONE)[value]
+  local is_subject = place == "root"
   local kind = is_subject and (program.names:entry(value) or NONE).kind
   if not is_subject or kind == "class" or kind == "methods" then
     return locate_named(compiler, session, value)
@@ -320,7 +314,7 @@ end
 ---@param list any[]
 ---@return table?
 function program_save.holders(compiler, session, list)
-  local is_needed = not (session.game or session.is_undo or session.is_bare)
+  local is_needed = not (session.game or session.is_bare)
   local members = is_needed and scanned_save.holders(program_save.survey(compiler, session), list)
   local stand_in = members and {} or nil
   if stand_in then
@@ -390,9 +384,7 @@ function can_store_metatable(compiler, session, metatable)
   elseif has_name(compiler, session, metatable) or unknown.absent(metatable) then
     stored[metatable] = metatable
   elseif is_stored_by_value(compiler, session, metatable) then
-    local inherits = not session.game
-      and not session.is_undo
-      and rawequal(rawget(metatable, "__index"), GLOBALS)
+    local inherits = not session.game and rawequal(rawget(metatable, "__index"), GLOBALS)
     stored[metatable] = inherits and tables.copy(metatable, { __index = program.environment })
       or metatable
   else
@@ -431,13 +423,8 @@ function program_save.has_raw_members(compiler, object)
 end
 
 local function locate_closure(closures, session, fn)
-  if not session.is_undo then
-    local site, members = describe_closure(closures, session, fn)
-    return site and "marked", "$function", site, members
-  elseif session.recorded and native.function_source(fn) then
-    return "marked", "$function", "", Anchor.of_upvalues(fn, closures:own_upvalues(fn)):members()
-  end
-  return "live"
+  local site, members = describe_closure(closures, session, fn)
+  return site and "marked", "$function", site, members
 end
 
 -- For a value that has no converter.

@@ -2,26 +2,22 @@
 local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
-local member = require "moonstow.base.member"
 local membership = require "moonstow.scene.membership"
 local scene = require "moonstow.scene"
 local sessions = require "moonstow.base.sessions"
+local spawning = require "moonstow.scene.spawning"
 local tables = require "moonstow.base.tables"
-local unknown = require "moonstow.base.unknown"
 local unknown_data = require "moonstow.unknown.scenes"
 local wording = require "moonstow.base.wording"
 
 -- One scene's part in a load.
----@class moonstow.SceneLoad
----@field scene moonstow.Scene
+---@class moonstow.SceneLoad: moonstow.Arrivals
 ---@field number integer
 ---@field ids? table<string, true> Those in the file, or nil if they are the scene's own.
 ---@field modules table
 ---@field destroyed table<string, true>
----@field was_destroyed? table<string, true> As the scene had it before anything was spawned.
 ---@field diff boolean
 ---@field removed table<string, true>
----@field spawned string[]
 ---@field unknown_data table<string, table<string, any>>
 ---@field unknown_objects table<string, table>
 ---@field stored? any C's: where the file has each object.
@@ -47,12 +43,6 @@ local function set_of(list, what, default)
   return set
 end
 
-local function despawn(session, target, id, components)
-  if components and target.despawn then
-    sessions.guarded(session, ("despawn of '%s'"):format(id), target.despawn, id, components)
-  end
-end
-
 local function set_component(target, id, key, component)
   if target.records[id] then
     target.records[id].components[key] = component
@@ -64,16 +54,11 @@ end
 ---@param session moonstow.Session
 function scene_load.abandon(session)
   for _, load in ipairs(session.loads or NONE) do
-    local target = load.scene
-    target.arrivals = nil
     for _, made in ipairs(load.attached) do
-      set_component(target, made.id, made.key, nil)
+      set_component(load.scene, made.id, made.key, nil)
     end
-    for i = #load.spawned, 1, -1 do
-      despawn(session, target, load.spawned[i], target:remove(load.spawned[i]))
-    end
-    target.destroyed = load.was_destroyed or target.destroyed
   end
+  spawning.abandon(session)
 end
 
 local function absent_ids(load)
@@ -89,9 +74,9 @@ local function drop_absent(session, load)
   for _, id in ipairs(load.ids and absent_ids(load) or NONE) do
     local record = target.records[id] -- a `despawn` may have removed it along with another
     if record then
-      local transient = session.step or (record.prefab and not load.diff)
+      local transient = record.prefab and not load.diff
       if transient or load.destroyed[id] or load.removed[id] then
-        despawn(session, target, id, target:remove(id))
+        spawning.despawn(session, target, id, target:remove(id))
       elseif not load.diff then
         local format = "the object %s is not in the save, and is left as it is"
         sessions.append(session, "warnings", format:format(scene.label(target, id)))
@@ -109,49 +94,11 @@ function scene_load.commit(session)
   session.linked = {}
   for _, load in ipairs(session.loads) do
     drop_absent(session, load)
-    if not session.step then
-      unknown_data.keep(load, session.made_of_data, session.linked)
-    end
+    unknown_data.keep(load, session.made_of_data, session.linked)
     for id in pairs(load.destroyed) do
       load.destroyed[id] = not load.scene.records[id] or nil
     end
     load.scene.destroyed = load.destroyed
-  end
-end
-
--- Named components by name, then listed ones by position.
-local function components_in_order(components)
-  local named, ordered = {}, {}
-  for key, component in next, components do
-    named[type(key) == "string" and key or ("~%010d"):format(key)] = component
-  end
-  for i, key in ipairs(tables.sorted_keys(named)) do
-    ordered[i] = named[key]
-  end
-  return ordered
-end
-
-local function wake(session, load, callback)
-  for _, id in ipairs(load.spawned) do
-    for _, component in ipairs(components_in_order(load.scene:get(id) or NONE)) do
-      local method = member.get(component, callback)
-      if method then
-        sessions.guarded(session, ("%s of '%s'"):format(callback, id), method, component)
-      end
-    end
-  end
-end
-
--- Wakes and starts what was spawned, and then calls the scenes' listeners.
----@param session moonstow.Session
-function scene_load.announce(session)
-  for _, callback in ipairs { "on_awake", "on_start" } do
-    for _, load in ipairs(session.loads or NONE) do
-      wake(session, load, callback)
-    end
-  end
-  for _, load in ipairs(session.loads or NONE) do
-    scene.announce(load.scene, "loaded", session)
   end
 end
 
@@ -183,73 +130,11 @@ local function open_scene(session, target, ids, number, modules, destroyed, diff
   return target.records
 end
 
--- An undo can do without `spawn`, since it has the components that the object had.
-local function spawn(session, target, id, prefab)
-  local components, given
-  if target.spawn then
-    components, given = target.spawn(prefab, id)
-  end
-  local former = session.step and session.step:former(target, id)
-  if former and not components then
-    return former.components, { name = former.name, object = former.object }
-  end
-  return components, given
-end
-
-local function insert(session, target, id, components, given)
-  local err = scene.insert(target, id, components, given)
-  if err then
-    despawn(session, target, id, components)
-    local format = "what `spawn` made for '%s' is wrong: %s"
-    errors.raise("FieldMapFailed", format, wording.shown(id), err)
-  end
-end
-
--- Where an object has each component, by the key that a file would give it.
-local function slots_by_key(compiler, components)
-  local slots = {}
-  for slot in next, components do
-    slots[slot] = type(slot) == "string" and slot or nil
-  end
-  for position, component in ipairs(components) do
-    local name, ordinal = tostring(compiler:type_of(component)), 0
-    local key = name
-    while slots[key] do
-      ordinal = ordinal + 1
-      key = name .. "#" .. ordinal
-    end
-    slots[key] = position
-  end
-  return slots
-end
-
--- What `spawn` does not bring back in an undo: the components that were attached during play, and
--- the members that a load had kept.
-local function inherit(compiler, target, id, former)
-  local components = target.records[id].components
-  local slots, former_slots = slots_by_key(compiler, components), slots_by_key(compiler, former)
-  for _, key in ipairs(tables.sorted_keys(former_slots)) do
-    local slot = former_slots[key]
-    if slots[key] then
-      unknown.members[components[slots[key]]] = unknown.members[former[slot]]
-    else
-      set_component(target, id, slot == key and key or #components + 1, former[slot])
-    end
-  end
-end
-
 -- For an object that is not in the scene. If it cannot be made, this gives a complaint or else the
 -- function that keeps its data.
-local function admit(compiler, session, target, id, prefab)
+local function admit(session, target, id, prefab)
   local load = assert(load_of(session, target))
-  load.was_destroyed = load.was_destroyed or tables.copy(target.destroyed)
-  -- `spawn` may add the object itself, or others with it, and then raise.
-  target.arrivals = load.spawned
-  local components, given = spawn(session, target, id, prefab)
-  if components and not target.records[id] then
-    insert(session, target, id, components, given)
-  end
-  target.arrivals = nil
+  spawning.spawn(session, load, id, prefab)
   local record = target.records[id]
   if not record and session.unknown == "keep" then
     return function(data)
@@ -262,10 +147,6 @@ local function admit(compiler, session, target, id, prefab)
   end
   target.order:touch(id)
   record.prefab = prefab or record.prefab
-  if session.step then
-    inherit(compiler, target, id, (session.step:former(target, id) or record).components)
-    session.step:revive(target, id)
-  end
   return nil
 end
 
@@ -283,7 +164,7 @@ local function explain_stray(compiler, session, load, id, key, current_key)
       session.component_keys[load.scene:get(id) or NONE] = nil
     end
   end
-  if definition and definition.create and not definition.abstract and not session.step then
+  if definition and definition.create and not definition.abstract then
     return nil, attach, compiler:plan(definition).compiled
   elseif session.unknown == "keep" then
     return nil, keep
@@ -340,11 +221,7 @@ end
 function scene_load.install(hooks, compiler)
   local registry = compiler.registry
 
-  hooks.open_scene = open_scene
-
-  function hooks.admit(...)
-    return admit(compiler, ...)
-  end
+  hooks.open_scene, hooks.admit = open_scene, admit
 
   function hooks.order_of(target)
     return target.order:lend(target.records)

@@ -86,16 +86,4 @@ function Order.with(entries, records)
   return merge(entries, records, records)
 end
 
--- A copy of such a list, less the entries that the records carry.
----@param entries any[]
----@param records table<string, moonstow.SceneRecord>
----@return any[]
-function Order.without_unknown_data(entries, records)
-  local bare = append({}, entries, 0, #entries)
-  for at = 0, #bare - STRIDE, STRIDE do
-    bare[at + EXTRAS] = extras_of(records[bare[at + 1]].prefab)
-  end
-  return bare
-end
-
 return Order

@@ -65,10 +65,7 @@ local function begin_scene(compiler, session, target)
   sessions.append(session, "written_in_order", target)
   local modules = unknown_data.modules(compiler, target)
   local order, gone = target.order:lend(target.records), unknown_data.destroyed(target)
-  -- An undo leaves out the carried entries: they cannot change, and a strict load refuses them.
-  if session.is_undo and target.unknown then
-    order = Order.without_unknown_data(order, target.records)
-  elseif target.unknown then
+  if target.unknown then
     local dropped
     order, dropped = with_unknown_data(compiler, session, target, order, modules)
     gone = tables.copy(gone, dropped)
@@ -130,10 +127,7 @@ end
 ---@return moonstow.native.Advice?, string?, integer?, table?
 function scene_save.locate(compiler, session, value, declared, waited)
   local is_scene = compiler.settings.scene_index.scenes[value]
-  if session.is_undo then
-    local held = is_scene and not session.records_scenes or owner_of(compiler, session, value, true)
-    return held and not (session.recorded or NONE)[value] and "live" or nil
-  elseif not waited then
+  if not waited then
     return not is_scene and "wait" or nil
   end
   local target = owner_of(compiler, session, value, declared)

@@ -94,11 +94,8 @@ return function(slots, save, target, given)
   if not payload then
     return nil, source, why
   end
-  local used, revision =
-    uses.read(slots.stow, save.envelope), slots.stow.catalog.registry.index.revision
   return transfer.decode(slots.stow, payload.text, {
-    module_of = used.module_of,
-    is_outdated = revision > 0 and used.revision ~= revision,
+    module_of = uses.read(slots.stow, save.envelope).module_of,
     unknown = given.unknown,
     from = payload.from,
     source = source,

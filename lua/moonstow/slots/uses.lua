@@ -6,21 +6,18 @@ local transfer = require "moonstow.transfer"
 ---@class moonstow.Uses
 ---@field modules table<string, string[]> The types of each that the save holds, and its fields.
 ---@field module_of table<string, string> The same, by type or field.
----@field revision integer That of the rules that wrote it.
 
 local uses = {}
 
 -- Nil if there is nothing to say.
----@param stow moonstow.Engine
 ---@param session moonstow.Session
 ---@return string?
-function uses.write(stow, session)
-  local revision, modules = stow.catalog.registry.index.revision, session.uses and {}
+function uses.write(session)
+  local modules = {}
   for module, types in pairs(session.uses or tables.NONE) do
     modules[module] = json.array(tables.sorted_keys(types))
   end
-  local members = { modules = modules, revision = revision > 0 and revision or nil }
-  return next(members) and (json.encode(members))
+  return session.uses and (json.encode { modules = modules })
 end
 
 -- It only helps a load, so whatever is malformed counts as absent.
@@ -31,7 +28,7 @@ function uses.read(stow, described)
   local stored = described.uses_from
     and transfer.to_data(stow, described.labels, { from = described.uses_from })
   stored = type(stored) == "table" and stored or tables.NONE
-  local found = { modules = {}, module_of = {}, revision = stored.revision or 0 }
+  local found = { modules = {}, module_of = {} }
   for module, types in pairs(type(stored.modules) == "table" and stored.modules or tables.NONE) do
     found.modules[tostring(module)] = type(types) == "table" and types or tables.NONE
     for _, name in ipairs(found.modules[tostring(module)]) do

@@ -7,6 +7,7 @@ local program_load = require "moonstow.program.load"
 local rollback = require "moonstow.transfer.rollback"
 local scene_load = require "moonstow.scene.load"
 local scene_save = require "moonstow.scene.save"
+local spawning = require "moonstow.scene.spawning"
 local types = require "moonstow.objects.types"
 local unknown = require "moonstow.unknown.hooks"
 local versions = require "moonstow.versions.hooks"
@@ -32,10 +33,10 @@ return function(compiler)
     part.install(hooks, compiler)
   end
 
+  hooks.open_journal = program_load.open_journal
+
   function hooks.settle(session)
-    versions.check(session)
-    rollback.give_back_originals(session)
-    program_load.bind_closures(compiler, session)
+    program_load.settle(compiler, session)
     callbacks.settle(session)
   end
 
@@ -44,7 +45,7 @@ return function(compiler)
     scene_load.commit(session)
     unknown.commit(compiler, session)
     callbacks.after_load(compiler, session)
-    scene_load.announce(session)
+    spawning.announce(session)
   end
 
   return hooks

@@ -19,7 +19,7 @@ function names.install(hooks, compiler)
     local absent = unknown.absent(value)
     local bytes = unknown.byte_tables[value]
       and place == "value"
-      and not (session.is_undo or program_save.is_named(compiler, session, value))
+      and not program_save.is_named(compiler, session, value)
       and kept_save.as_bytes(value)
     if absent then
       return hooks_for_unknown.locate(compiler, session, absent)
@@ -27,7 +27,7 @@ function names.install(hooks, compiler)
       return "data", bytes
     elseif place == "unconverted" then
       return program_save.locate_unconverted(compiler, session, value)
-    elseif not scene_index:knows(value) or (anchors:of(value) and not session.is_undo) then
+    elseif not scene_index:knows(value) or anchors:of(value) then
       return program_save.locate(compiler, session, value, place)
     elseif place ~= "root" and place ~= "contents" then
       return scene_save.locate(compiler, session, value, place == "ref", waited)
@@ -53,6 +53,10 @@ function names.install(hooks, compiler)
 
   function hooks.list_missing(session, stored)
     program_load.fail_for_missing(compiler, session, stored)
+  end
+
+  function hooks.anchored()
+    return program_load.anchored_contents(compiler)
   end
 
   function hooks.protects(live)

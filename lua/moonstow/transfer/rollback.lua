@@ -1,53 +1,17 @@
--- Putting back objects that have `read`: a snapshot of what `write` gives is taken before a load
--- changes one, and is loaded into it again if that fails.
--- A table that a setter may refill is copied.
+-- Putting back objects that have `read`: a snapshot of one is taken before a load changes it, and
+-- is restored if the load fails. A table that a setter may refill is copied.
+local Recorder = require "moonstow.snapshot.recorder"
+local Restoring = require "moonstow.snapshot.restoring"
+local callbacks = require "moonstow.objects.callbacks"
 local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
-local objects = require "moonstow.base.objects"
 local open = require "moonstow.objects.open"
-local runner = require "moonstow.base.runner"
 local tables = require "moonstow.base.tables"
 
 local rollback = {}
 
 local NONE = tables.NONE
-
--- How far below an object its `read` is taken to have put the tables of its data.
-local SEARCHED_LEVELS = 4
 local SMALL_TABLE = 64 -- members
-
-local function swap_copies(holder, originals, live, levels)
-  for key, value in next, tables.raw_copy(holder) do
-    if originals[key] then
-      rawset(holder, key, nil)
-    end
-    rawset(holder, originals[key] or key, originals[value] or value)
-    if
-      levels > 1
-      and not originals[value]
-      and not live[value]
-      and objects.is_plain_table(value)
-    then
-      live[value] = true
-      swap_copies(value, originals, live, levels - 1)
-    end
-  end
-end
-
--- In an undo `read` gets copies of live tables. Where it has kept one, this puts the table itself.
----@param session moonstow.Session
-function rollback.give_back_originals(session)
-  if not next(session.originals or NONE) then
-    return
-  end
-  local live = {}
-  for _, value in ipairs(session.live_ids) do
-    live[value] = true
-  end
-  for _, object in ipairs(session.reread or NONE) do
-    swap_copies(object, session.originals, live, SEARCHED_LEVELS)
-  end
-end
 
 local function is_small(value)
   local key, count = next(value), 0
@@ -55,19 +19,6 @@ local function is_small(value)
     key, count = next(value, key), count + 1
   end
   return count <= SMALL_TABLE
-end
-
--- What an earlier snapshot of this load has is only pointed at, or else many objects that share a
--- table would take quadratic time. A tolerant load may undo this one alone, so it does take the
--- object's own small tables again.
-local function held_by(session, object)
-  session.held = session.held or {}
-  for _, value in next, type(object) == "table" and object or NONE do
-    if session.held[value] and objects.is_plain_table(value) and is_small(value) then
-      session.held[value] = nil
-    end
-  end
-  return session.held
 end
 
 -- Here NaN equals NaN.
@@ -96,11 +47,50 @@ local function note_contents(session, object)
   end
 end
 
-local function fail(description, err)
-  local _, message, details = runner.fail(err, "SerializationFailed")
-  local code = details.code == "LimitExceeded" and details.code or "FieldMapFailed"
-  local format = "the live %s cannot be written, so a load into it could not be undone: %s"
-  errors.raise_from(details.module, code, format, description.type, message)
+-- One recorder serves the whole load, so that what many objects share is copied once.
+local function record(recorder, description, object)
+  local span =
+    { copies = { native.count_copies(recorder.copies) }, entries = { #recorder.entries } }
+  recorder:add_as(description, object)
+  recorder:finish()
+  span.copies[2], span.entries[2] = native.count_copies(recorder.copies), #recorder.entries
+  return span
+end
+
+local function restore(recorder, span, object)
+  local restoring, own = Restoring.new(recorder.compiler), recorder.entries[span.entries[2]]
+  restoring:put_back(recorder.copies, recorder.entries, span, NONE, function(entry)
+    -- A value that cannot be filled in place is made anew.
+    if entry == own and entry.form == "functions" and entry.description.value then
+      local reading = restoring:reading()
+      object = reading:read(entry.description, reading:data_of(entry.data), nil)
+    end
+  end)
+  pcall(callbacks.settle, restoring.session)
+  return object
+end
+
+local function keep_state(compiler, session, description, object)
+  session.rollback = session.rollback or Recorder.new(compiler)
+  local recorder = session.rollback
+  local recorded, span = pcall(record, recorder, description, object)
+  -- An object that is not set up yet may be beyond its own `write`.
+  local put_back = type(object) == "table" and open.preserve(object, true)
+  if not recorded then
+    local message, code, module = errors.read(span)
+    code = (code == "LimitExceeded" or message == "not enough memory") and "LimitExceeded"
+    if code or not put_back then
+      local format = "the live %s cannot be written, so a load into it could not be undone: %s"
+      errors.raise_from(module, code or "FieldMapFailed", format, description.type, message)
+    end
+  end
+  return function()
+    local restored, value = pcall(recorded and restore or error, recorder, span, object)
+    if put_back then
+      put_back()
+    end
+    return restored and value or object
+  end
 end
 
 ---@param hooks moonstow.native.Hooks
@@ -108,40 +98,8 @@ end
 function rollback.install(hooks, compiler)
   hooks.note_contents = note_contents
 
-  function hooks.keep_state(session, description, object)
-    local kind = compiler:kind_of_plan(description)
-    local saving = { declared = {}, is_undo = true, held = held_by(session, object) }
-    local snapshot, live_ids = native.write(compiler.runner, saving, object, nil, kind, "undo")
-    -- An object that is not set up yet may be beyond its own `write`.
-    local put_back = type(object) == "table" and open.preserve(object, true)
-    if not snapshot and (not put_back or live_ids.code == "LimitExceeded") then
-      fail(description, live_ids)
-    end
-    for _, value in ipairs(snapshot and live_ids or NONE) do
-      saving.held[value] = objects.is_object(value) or nil
-    end
-
-    local function load(target)
-      local text = snapshot and native.format(snapshot)
-      local restoring = {
-        live_ids = live_ids,
-        declared = saving.declared,
-        originals = {},
-        restoring = true,
-        strict = true,
-      }
-      return text and native.read(compiler.runner, restoring, target, nil, kind, text)
-    end
-
-    return function()
-      local loaded = load(object)
-      if put_back then
-        put_back()
-      elseif not loaded and description.value then
-        return load(nil) or object
-      end
-      return object
-    end
+  function hooks.keep_state(...)
+    return keep_state(compiler, ...)
   end
 end
 

@@ -124,7 +124,7 @@ local function kept_own(session, description, kept)
 end
 
 local function further_members(registry, session, description, object)
-  local kept = not session.is_undo and unknown.members[object] or NOTHING_KEPT
+  local kept = unknown.members[object] or NOTHING_KEPT
   if description.holds_patches then
     for _, field in ipairs(description.fields) do
       field.get(object) -- it lets go of what the module's live fields have replaced
@@ -161,9 +161,7 @@ end
 ---@param absent moonstow.Absent
 ---@return moonstow.native.Advice, any
 function hooks_for_unknown.locate(compiler, session, absent)
-  if session.is_undo then
-    return "live"
-  elseif is_gone(session, absent) then
+  if is_gone(session, absent) then
     return "reference"
   elseif absent.module then
     sessions.use(session, absent.module, absent.name)

@@ -14,12 +14,11 @@ local SHARED = "this %s needs migrating, but only a `read` function knows its ty
 
 -- Loads an instance that only `ctx:get` knows the type of, as a file of its own.
 local function read_apart(compiler, session, description, data, live)
-  local text = migrate(compiler, data, description.type)
-    or assert(runner.write_plain(compiler.runner, "data", data))
+  local text = migrate.file(compiler, data, { type = description.type })
   local inner = { strict = session.strict, unknown = session.unknown, target = live }
   inner.warnings, inner.report, inner.uses = session.warnings, session.report, session.uses
   session.resources = session.resources or {} -- a loader's call is made once for the whole file
-  inner.is_migrated, inner.resources = true, session.resources
+  inner.resources = session.resources
   local kind = compiler:kind(description.type)
   local value, err = native.read(compiler.runner, inner, live, "live", kind, text)
   if type(value) ~= "nil" then
@@ -30,12 +29,20 @@ local function read_apart(compiler, session, description, data, live)
   errors.raise_from(description.module, assert(details).code, "once migrated: %s", message)
 end
 
--- A `read` function may have caught the error that was to end the load.
----@param session moonstow.Session
-function hooks_for_versions.check(session)
-  if session.needs_migrating then
-    errors.raise("MigrationFailed", "the data needs migrating")
+-- A step's error has no place in the file, so it is kept as it was raised.
+local function migrated(session, run, ...)
+  local succeeded, text = pcall(run, ...)
+  if not succeeded then
+    session.migration_failure = text
+    error(text, 0)
   end
+  return text
+end
+
+local function note_migrated(session, text)
+  session.report.migrated, session.from = true, 0
+  session.source = session.source and "the migrated data of " .. session.source
+  return text
 end
 
 ---@param hooks moonstow.native.Hooks
@@ -53,7 +60,7 @@ function hooks_for_versions.install(hooks, compiler)
         sessions.use(session, field.added_by, unknown.field_key(description.type, field.stored))
       end
     end
-    if clash and not session.is_undo and not session.live_ids then
+    if clash then
       sessions.append(session, "warnings", clash)
     end
   end
@@ -62,11 +69,18 @@ function hooks_for_versions.install(hooks, compiler)
     return versions.is_current(registry, description.definition, stored)
   end
 
+  function hooks.migrate_instances(session, instances, descriptions)
+    local text = migrated(session, migrate.instances, compiler, instances, descriptions)
+    return note_migrated(session, text)
+  end
+
+  function hooks.migrate_file(session, data, kind)
+    local text = migrated(session, migrate.file, compiler, data, { type = kind and kind.type })
+    return session.report.migrated and text or note_migrated(session, text)
+  end
+
   function hooks.read_outdated(session, description, data, live)
-    if not session.is_migrated then
-      session.needs_migrating = true
-      errors.raise("MigrationFailed", "this %s needs migrating", description.type)
-    elseif data == nil or description.part then
+    if data == nil or description.part then
       errors.raise_from(description.module, "MigrationFailed", SHARED, description.type)
     end
     return read_apart(compiler, session, description, data, live)

@@ -16,9 +16,8 @@ local ANY = { kind = "any" }
 ---@field seen table<any, table<table, true>> By the kind or definition that each was visited as.
 ---@field kinds table<table, table<string, moonstow.Kind>> Of the stored members of each definition.
 ---@field parts table<moonstow.Patch, moonstow.Definition>
----@field changed boolean
 ---@field blamed? string|false The module whose steps have run, unless those of several have.
----@field root any[] Holds the data.
+---@field root any[] Holds the data as its only item.
 ---@field sandboxed table<string, true> The sandboxed modules whose steps may have run.
 ---@field check_names? fun(text: string)
 local Migrator = {}
@@ -76,7 +75,6 @@ function Migrator:visit_instance(instance, owner)
   if owner.versions and not versions.is_current(registry, owner, instance["$version"]) then
     self:note_modules(owner)
     versions.migrate(registry, owner, instance)
-    self.changed = true
   end
   self.kinds[owner] = self.kinds[owner] or kinds_of(owner)
   self:add_members(instance, self.kinds[owner], ANY)
@@ -131,30 +129,54 @@ function Migrator:visit(holder, key, kind)
   end
 end
 
--- Gives the text of the migrated data, or false if all was up to date. Raises if a migration fails.
----@param compiler moonstow.Compiler
----@param data any
----@param name? string The type of the root, if it does not say.
----@return string|false
-return function(compiler, data, name)
-  local root, waiting = { data }, {}
-  local self = { compiler = compiler, waiting = waiting, changed = false, root = root }
+local function new_migrator(compiler, data)
+  local self = { compiler = compiler, waiting = {}, root = { data } }
   self.seen, self.kinds, self.parts, self.sandboxed = {}, {}, {}, {}
-  setmetatable(self, Migrator):add(root, 1, { type = name })
+  return setmetatable(self, Migrator)
+end
+
+-- Visits all that waits, and gives the text of the data.
+function Migrator:finish()
+  local waiting = self.waiting
   while waiting[1] do
-    local kind = table.remove(waiting)
-    local key = table.remove(waiting)
-    self:visit(table.remove(waiting), key, kind)
+    local last = #waiting
+    local holder, key, kind = waiting[last - 2], waiting[last - 1], waiting[last]
+    waiting[last], waiting[last - 1], waiting[last - 2] = nil, nil, nil
+    self:visit(holder, key, kind)
   end
-  if not self.changed then
-    return false
-  end
-  local text, err = runner.write_plain(compiler.runner, "data", root[1])
+  local text, err = runner.write_plain(self.compiler.runner, "data", self.root[1])
   if not text then
     local format = "a migration returned what cannot be stored: %s"
     errors.raise_from(self.blamed or nil, "MigrationFailed", format, err)
   elseif self.check_names then
     self.check_names(text)
   end
-  return text or false
+  return text
 end
+
+-- Both give the text of the migrated data, and raise if a migration fails.
+local migrate = {}
+
+---@param compiler moonstow.Compiler
+---@param data any
+---@param kind { type: string? } That of the root, for data that does not say.
+---@return string
+function migrate.file(compiler, data, kind)
+  local migrator = new_migrator(compiler, data)
+  migrator:add(migrator.root, 1, kind)
+  return migrator:finish()
+end
+
+---@param compiler moonstow.Compiler
+---@param instances table[]
+---@param descriptions moonstow.PlanDescription[] Of the plan of each.
+---@return string
+function migrate.instances(compiler, instances, descriptions)
+  local migrator = new_migrator(compiler, instances)
+  for index, instance in ipairs(instances) do
+    migrator:visit_instance(instance, descriptions[index].definition)
+  end
+  return migrator:finish()
+end
+
+return migrate

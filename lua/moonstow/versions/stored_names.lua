@@ -1,29 +1,18 @@
 -- Keeps a sandboxed module's migrations from naming the program's values, which the load would then
 -- hand to it. The texts are compared, since the module can change a table long after its step.
 local errors = require "moonstow.base.errors"
+local native = require "moonstow.native"
 local runner = require "moonstow.base.runner"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
 
 local stored_names = {}
 
-local MARKERS = tables.set { "$resource", "$anchor", "$function" }
-
-local function end_of_string(text, from)
-  local at = text:find('["\\]', from)
-  while text:sub(at, at) == "\\" do
-    at = text:find('["\\]', at + 2)
-  end
-  return at
-end
-
--- Each marker with its name, as a compact text spells them.
+-- Each marker with its name.
 local function members_of(text)
-  local found = {}
-  for start, marker, from in text:gmatch('[{,]()"(%$%l+)":"()') do
-    if MARKERS[marker] then
-      found[text:sub(start, end_of_string(text, from))] = true
-    end
+  local found, names = {}, native.names_in(text)
+  for index = 1, #names, 2 do
+    found[('"%s":"%s"'):format(names[index], names[index + 1])] = true
   end
   return found
 end
@@ -34,7 +23,7 @@ end
 ---@param modules table<string, true> By then, the sandboxed modules whose steps have run.
 ---@return fun(text: string)
 function stored_names.checker(compiler, data, modules)
-  local known = members_of(runner.write_plain(compiler.runner, "data", data) or "")
+  local known = members_of(runner.write_plain(compiler.runner, "data", data) or "0")
   return function(text)
     for _, member in ipairs(tables.sorted_keys(members_of(text))) do
       if not known[member] then

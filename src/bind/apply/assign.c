@@ -18,7 +18,7 @@ int msl_push_live_field(msl_load *load, const msl_field *field, msl_target *targ
   }
   // A new instance takes components, and the forms of values, from the one that it replaces.
   if (msl_try_field(&load->job, field, target->object) != LUA_TNIL) return lua_gettop(L);
-  *borrowed = target->former && msl_try_field(&load->job, field, target->former) != LUA_TNIL;
+  *borrowed = target->replaced && msl_try_field(&load->job, field, target->replaced) != LUA_TNIL;
   return *borrowed ? lua_gettop(L) : 0;
 }
 
@@ -62,7 +62,6 @@ void msl_convert_former(msl_load *load, const msl_field *field, int entry) {
 }
 
 void msl_preserve(msl_load *load, int table) {
-  if (load->restoring) return;
   msl_push_constant(&load->job, MSL_HOOK_PRESERVE);
   lua_pushvalue(load->job.L, table);
   lua_call(load->job.L, 1, 1);
@@ -70,27 +69,9 @@ void msl_preserve(msl_load *load, int table) {
 }
 
 void msl_keep_state(msl_load *load, const msl_plan *plan, int object) {
-  if (load->restoring) return;
   msl_push_session_hook(&load->job, MSL_HOOK_KEEP_STATE);
   msl_push_constant(&load->job, plan->source);
   lua_pushvalue(load->job.L, object);
   lua_call(load->job.L, 3, 1);
   msl_log_call(&load->job, &load->undo);
-}
-
-void msl_assign_metatable(msl_load *load, const ms_json_node *node, int table) {
-  lua_State *L = load->job.L;
-  int metatable = lua_gettop(L);
-  if (lua_istable(L, metatable)) {
-    lua_pushliteral(L, "__gc");
-    bool finalizes = msl_rawget(L, metatable) != LUA_TNIL;
-    lua_pop(L, 1);
-    if (finalizes) {
-      msl_fail_at(load, MS_FIELD_MAP_FAILED, node, "a file cannot give a table a finalizer");
-    }
-    lua_setmetatable(L, table);
-    return;
-  }
-  if (!lua_isnil(L, metatable)) msl_mismatch(load, node, "a metatable");
-  lua_pop(L, 1);
 }

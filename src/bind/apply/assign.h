@@ -6,7 +6,7 @@
 
 typedef struct {
   int object;
-  int former;    // the instance that it replaces, or 0
+  int replaced;  // the instance that it replaces, or 0
   bool fresh;    // made by this load
   bool logged;   // the undo log needs nothing more about it
   uint32_t kept; // 0 until it is needed
@@ -14,7 +14,7 @@ typedef struct {
 } msl_target;
 
 // Pushes the field's live value and returns its position, or 0 if the place is new. `*borrowed` is
-// set if that value is the former instance's.
+// set if that value is the replaced instance's.
 int msl_push_live_field(msl_load *load, const msl_field *field, msl_target *target, bool *borrowed);
 
 // Gives the field the value on top of the stack.
@@ -29,8 +29,5 @@ void msl_convert_former(msl_load *load, const msl_field *field, int entry);
 // Each logs what a rollback needs: of a table's members, and of an object before its `read`.
 void msl_preserve(msl_load *load, int table);
 void msl_keep_state(msl_load *load, const msl_plan *plan, int object);
-
-// Pops the metatable that `$meta` gave, and gives it to the table.
-void msl_assign_metatable(msl_load *load, const ms_json_node *node, int table);
 
 #endif

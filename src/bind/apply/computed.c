@@ -2,9 +2,11 @@
 
 #include <math.h>
 
-#include "bind/apply/descent.h"
 #include "bind/apply/errors.h"
+#include "bind/apply/match.h"
 #include "bind/apply/sequence.h"
+#include "bind/apply/values.h"
+#include "bind/plan/struct_memory.h"
 
 enum { COMPARED_LEVELS = 4 };
 
@@ -56,28 +58,38 @@ static bool can_fill(lua_State *L, const msl_kind *kind, const ms_json_node *nod
   return node->kind >= MS_JSON_ARRAY && msl_is_object(lua_type(L, given));
 }
 
-// Leaves what `get` should now give on top of the stack, and returns false if there is no telling.
-static bool fill_given(msl_load *load, msl_kind *kind, ms_json_node *node, int given) {
-  lua_State *L = load->job.L;
-  if (msl_to_list(L, given)) {
-    msl_fill_native_list(load, kind, node, given);
-  } else if (can_fill(L, kind, node, given)) {
-    msl_read_into(load, kind->id == MSL_KIND_ANY ? NULL : kind, node, given);
-  } else if (node->kind != MS_JSON_NULL) {
-    return msl_read(load, kind, node, given) == MSL_PUSHED;
-  }
-  node->kind == MS_JSON_NULL ? lua_pushnil(L) : lua_pushvalue(L, given);
-  return true;
+// Whether what `get` gave is itself filled. If not, the stored value is only compared with it.
+static bool is_filled(lua_State *L, const msl_kind *kind, const ms_json_node *node, int given) {
+  return msl_to_list(L, given) || can_fill(L, kind, node, given);
 }
 
-static void fill_field(msl_load *load, msl_field *field, ms_json_node *node, int object) {
+static msl_result ask_for_value(msl_load *load, msl_kind *kind, ms_json_node *node, int given) {
   lua_State *L = load->job.L;
-  size_t mark = load->fills.size;
+  if (msl_to_list(L, given)) return msl_fill_native_list(load, kind, node, given);
+  if (can_fill(L, kind, node, given)) {
+    if (kind->id != MSL_KIND_TYPE || msl_plan_of_kind(&load->job, kind)->form != MSL_PLAN_SCENE)
+      msl_match(load, node, given);
+    return msl_read_into(load, msl_declared(kind), node, given);
+  }
+  return node->kind == MS_JSON_NULL ? MSL_UNCHANGED : msl_read(load, kind, node, given);
+}
+
+static void get_field(msl_load *load, const msl_field *field, int object) {
   (field->write_if ? msl_try_field : msl_get_field)(&load->job, field, object);
-  if (!fill_given(load, &field->kind, node, lua_gettop(L)) || load->restoring) return;
+}
+
+static void check_field(msl_load *load, const msl_field *field, const ms_json_node *node,
+                        int object, int given, msl_result result) {
+  lua_State *L = load->job.L;
+  if (node->kind == MS_JSON_NULL) {
+    lua_pushnil(L);
+  } else if (is_filled(L, &field->kind, node, given)) {
+    lua_pushvalue(L, given);
+  } else if (result != MSL_PUSHED) {
+    return;
+  }
   int expected = lua_gettop(L);
-  msl_drain(load, mark);
-  (field->write_if ? msl_try_field : msl_get_field)(&load->job, field, object);
+  get_field(load, field, object);
   const msl_kind *inner = field->kind.of ? field->kind.of : &field->kind;
   if (is_alike(L, expected, expected + 1, inner->single, COMPARED_LEVELS)) return;
   lua_pushfstring(L,
@@ -87,15 +99,25 @@ static void fill_field(msl_load *load, msl_field *field, ms_json_node *node, int
   msl_complain(load, MS_FIELD_MAP_FAILED, node);
 }
 
-MS_OWN_FRAME void msl_fill_computed(msl_load *load, msl_plan *plan, size_t first, int object) {
-  int top = lua_gettop(load->job.L);
-  for (size_t i = 0; i < plan->count; i++) {
-    msl_field *field = &plan->fields[i];
-    ms_json_node *node = MS_ARRAY(msl_member_place, load->members)[first + i].node;
-    if (!field->through_get || !node || (node->kind == MS_JSON_NULL && !field->optional)) continue;
-    load->offset = node->offset;
-    if (field->apply_if && !msl_holds(&load->job, field->apply_if, object)) continue;
-    fill_field(load, field, node, object);
-    lua_settop(load->job.L, top);
+msl_result msl_fill_computed(msl_load *load, msl_frame *frame, size_t places, msl_result result) {
+  lua_State *L = load->job.L;
+  int64_t *position = &frame->cursor.position;
+  for (; *position < (int64_t)frame->plan->count; ++*position, result = MSL_NOTHING) {
+    msl_field *field = &frame->plan->fields[*position];
+    ms_json_node *node = MS_ARRAY(msl_member_place, load->members)[places + (size_t)*position].node;
+    if (result == MSL_NOTHING) {
+      if (!field->through_get || !node || (node->kind == MS_JSON_NULL && !field->optional))
+        continue;
+      load->offset = node->offset;
+      if (field->apply_if && !msl_holds(&load->job, field->apply_if, frame->first)) continue;
+      get_field(load, field, frame->first);
+      result = ask_for_value(load, &field->kind, node, lua_gettop(L));
+      if (result == MSL_WAITING) lua_pop(L, 1);
+      if (!msl_is_result(result)) return result;
+    }
+    int given = lua_gettop(L) - (result == MSL_PUSHED);
+    check_field(load, field, node, frame->first, given, result);
+    lua_settop(L, given - 1);
   }
+  return MSL_NOTHING;
 }

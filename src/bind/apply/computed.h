@@ -2,10 +2,11 @@
 #ifndef MSL_APPLY_COMPUTED_H
 #define MSL_APPLY_COMPUTED_H
 
-#include "bind/apply/state.h"
+#include "bind/apply/frames.h"
 
-// Fills what each `get` gives, once the other fields are loaded, and complains unless it then gives
-// the stored value. `first` is from msl_find_fields.
-void msl_fill_computed(msl_load *load, msl_plan *plan, size_t first, int object);
+// A stage of the struct's frame, once its other fields are loaded: fills what each `get` gives, and
+// complains unless it then gives the stored value. `places` is from msl_find_fields. Returns
+// MSL_NOTHING once that is done, and else something for the loop.
+msl_result msl_fill_computed(msl_load *load, msl_frame *frame, size_t places, msl_result result);
 
 #endif

@@ -1,9 +1,13 @@
 #include "bind/apply/context.h"
 
-#include "bind/apply/markers.h"
+#include "bind/apply/errors.h"
 #include "bind/apply/scalars.h"
+#include "bind/apply/values.h"
 
 static const char BOX[] = "box";
+
+// Each `ctx:get` runs a loop of its own on the C stack. This many fit in 128 KiB of that.
+enum { MAX_NESTING = 57 };
 
 void msl_open_context(msl_load *load) {
   lua_State *L = load->job.L;
@@ -21,7 +25,28 @@ void msl_open_context(msl_load *load) {
   load->box = box;
 }
 
-msl_load *msl_enter_context(lua_State *L) {
+void msl_call_converter(msl_load *load, ms_json_node *node, ms_json_node *reading, int arguments,
+                        int results) {
+  msl_manner manner = load->manner;
+  ms_json_node *outer = load->reading;
+  uint32_t nesting = load->nesting;
+  if (nesting == MAX_NESTING)
+    msl_fail_at(load, MS_LIMIT_EXCEEDED, node, "objects that must be read at once nest too deeply");
+  msl_open_context(load);
+  load->offset = node->offset;
+  load->fuel -= MSL_FUEL_OF_A_CALL;
+  load->calls++;
+  load->nesting++;
+  load->reading = reading;
+  lua_call(load->job.L, arguments, results);
+  // The converter may have caught an error that `ctx:get` raised halfway.
+  load->manner = manner;
+  load->reading = outer;
+  load->nesting = nesting;
+}
+
+// For a function that takes the session first: puts the load's frame in its place.
+static msl_load *enter_context(lua_State *L) {
   lua_getfield(L, 1, BOX);
   msl_load **box = lua_touserdata(L, -1);
   if (!box || !*box) luaL_error(L, "this ctx belongs to a load that is over");
@@ -47,7 +72,7 @@ void msl_note_node(msl_load *load, int table, ms_json_node *node) {
 static ms_json_node *item_at(msl_load *load, ms_json_node *array, lua_Number wanted) {
   msl_item_hint *hint = &load->hint;
   if (hint->array != array || (lua_Number)hint->position > wanted) {
-    *hint = (msl_item_hint){array, msl_first_item(load, array), 1};
+    *hint = (msl_item_hint){array, ms_first_item(array), 1};
   }
   ms_json_node *end = array + array->span;
   for (; hint->item < end && (lua_Number)hint->position < wanted; hint->position++) {
@@ -68,7 +93,8 @@ static ms_json_node *paired_with(msl_load *load, ms_json_node *pairs, int key) {
   return NULL;
 }
 
-ms_json_node *msl_member_at(msl_load *load, ms_json_node *node, int key) {
+// The member of the node under the key at `key`, or NULL.
+static ms_json_node *member_at(msl_load *load, ms_json_node *node, int key) {
   lua_State *L = load->job.L;
   if (lua_type(L, key) == LUA_TSTRING && node->kind == MS_JSON_OBJECT) {
     bool escaped = lua_tostring(L, key)[0] == '$';
@@ -85,4 +111,77 @@ ms_json_node *msl_member_at(msl_load *load, ms_json_node *node, int key) {
   ms_json_node *found =
       items && lua_type(L, key) == LUA_TNUMBER ? item_at(load, items, lua_tonumber(L, key)) : NULL;
   return found || !pairs ? found : paired_with(load, pairs, key);
+}
+
+// The arguments of the functions that `ctx` calls, once the load's frame is under them.
+enum { DATA = MSL_FRAME + 1, KEY, KIND, LIVE };
+
+// native.warn(session, message, fails) gives it the place of the value being read. With `fails`,
+// it fails a strict load.
+static int warn(lua_State *L) {
+  lua_settop(L, 5);
+  msl_load *load = enter_context(L);
+  ms_json_node place = {.offset = (uint32_t)load->offset};
+  bool fails = lua_toboolean(L, DATA + 1);
+  lua_settop(L, DATA);
+  if (fails) msl_complain(load, MS_FIELD_MAP_FAILED, &place);
+  if (!fails) msl_warn(load, MS_FIELD_MAP_FAILED, &place);
+  return 0;
+}
+
+// The file decides what `data` is, so a scalar in a table's place is its fault, not the script's.
+static void complain_unless_absent(msl_load *load) {
+  lua_State *L = load->job.L;
+  if (lua_isnil(L, DATA) || lua_islightuserdata(L, DATA)) return;
+  ms_json_node place = {.offset = (uint32_t)load->offset};
+  lua_pushfstring(L, "expected an object or a list, found %s", msl_describe(L, DATA));
+  msl_complain(load, MS_FIELD_MAP_FAILED, &place);
+}
+
+// native.read_member(session, data, key or nil, kind, live) -> value, true
+// It returns nothing if `data` is a table that is not from this load.
+static int read_member(lua_State *L) {
+  lua_settop(L, 5);
+  msl_load *load = enter_context(L);
+  msl_need_stack(&load->job);
+  lua_pushvalue(L, DATA);
+  lua_rawget(L, MSL_NODES);
+  ms_json_node *node = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  if (!node && lua_istable(L, DATA)) return 0;
+  if (!node) complain_unless_absent(load);
+  if (node && !lua_isnil(L, KEY)) node = member_at(load, node, KEY);
+  lua_settop(L, LIVE);
+  if (!node || node->kind == MS_JSON_NULL) {
+    lua_pushboolean(L, true);
+    return 2;
+  }
+  size_t offset = load->offset;
+  msl_kind *kind = lua_touserdata(L, KIND);
+  int live = lua_isnil(L, LIVE) ? 0 : LIVE;
+  load->offset = node->offset;
+  bool own = lua_isnil(L, KEY) && node == load->reading;
+  (void)msl_run_now(load, (own ? msl_read_own_data : msl_read)(load, kind, node, live));
+  load->offset = offset;
+  lua_pushboolean(L, true);
+  return 2;
+}
+
+// native.is_runtime_error() -> whether Lua itself raised the error, and not a call of `error`.
+// It is for a message handler to call.
+static int is_runtime_error(lua_State *L) {
+  lua_Debug raiser;
+  lua_pushboolean(L, lua_getstack(L, 2, &raiser) && lua_getinfo(L, "S", &raiser) &&
+                         *raiser.what != 'C');
+  return 1;
+}
+
+void msl_open_context_functions(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"read_member", read_member},
+      {"warn", warn},
+      {"is_runtime_error", is_runtime_error},
+      {NULL, NULL},
+  };
+  msl_setfuncs(L, functions);
 }

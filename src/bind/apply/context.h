@@ -7,13 +7,15 @@
 // The session gets a box that points at the load until it ends, and the frame's tables.
 void msl_open_context(msl_load *load);
 
-// For a function that takes the session first: puts the load's frame in its place.
-msl_load *msl_enter_context(lua_State *L);
+// Calls the hook, pushed with its arguments, that runs a converter's `create` or `read` for a node.
+// `reading` is that node for a `read`, else NULL.
+void msl_call_converter(msl_load *load, ms_json_node *node, ms_json_node *reading, int arguments,
+                        int results);
 
 // So that `ctx:get` can read a member of the table from the tape.
 void msl_note_node(msl_load *load, int table, ms_json_node *node);
 
-// The member of the node under the key at `key`, or NULL.
-ms_json_node *msl_member_at(msl_load *load, ms_json_node *node, int key);
+// Adds the functions that `ctx` calls to the table on top of the stack.
+void msl_open_context_functions(lua_State *L);
 
 #endif

@@ -17,7 +17,7 @@ void msl_warn(msl_load *load, ms_code code, const ms_json_node *node) {
 }
 
 msl_result msl_complain(msl_load *load, ms_code code, const ms_json_node *node) {
-  if (load->strict) msl_fail_at(load, code, node, "%s", lua_tostring(load->job.L, -1));
+  if (load->manner.strict) msl_fail_at(load, code, node, "%s", lua_tostring(load->job.L, -1));
   msl_warn(load, code, node);
   return MSL_WRONG;
 }

@@ -1,7 +1,5 @@
 #include "bind/apply/fill_rule.h"
 
-#include "bind/apply/markers.h"
-
 // A live table takes one stored table at most, or else two would run together.
 static bool claim(msl_load *load, const msl_stored *stored, int live) {
   lua_State *L = load->job.L;
@@ -20,7 +18,7 @@ static bool claim(msl_load *load, const msl_stored *stored, int live) {
 static bool merges_deeply(msl_load *load, const msl_plan *plan, const msl_stored *stored,
                           int live) {
   lua_State *L = load->job.L;
-  if (load->merge != MSL_MERGE_DEEP || load->for_converter || !live) return false;
+  if (load->merge != MSL_MERGE_DEEP || load->manner.for_converter || !live) return false;
   if (stored->node->kind != MS_JSON_OBJECT) return false;
   bool plain = false;
   const msl_plan *own = msl_object_or_none(L, live) ? msl_plan_of(&load->job, live, &plain) : NULL;
@@ -36,7 +34,7 @@ static msl_treatment treat_table(msl_load *load, const msl_stored *stored, int l
   if (diff && !msl_table_or_none(load->job.L, live)) return MSL_NO_TARGET;
   if (stored->in_place || merges_deeply(load, NULL, stored, live)) return MSL_FILL;
   if (!diff) return MSL_REPLACE;
-  return msl_id_of(load, stored) ? MSL_FILL : MSL_PATCH_COPY;
+  return stored->shared ? MSL_FILL : MSL_PATCH_COPY;
 }
 
 msl_treatment msl_treat_any(msl_load *load, const msl_plan *plan, const msl_stored *stored,
@@ -48,7 +46,8 @@ msl_treatment msl_treat_any(msl_load *load, const msl_plan *plan, const msl_stor
   if (stored->in_place || (diff && !plan->read)) return live ? MSL_FILL : MSL_NO_TARGET;
   if (plan->component && live) return MSL_FILL;
   // One that has `create` is made only once no `ctx:get` can still supply a live one.
-  if (plan->component) return plan->create && !load->for_converter ? MSL_REPLACE : MSL_NO_TARGET;
+  if (plan->component)
+    return plan->create && !load->manner.for_converter ? MSL_REPLACE : MSL_NO_TARGET;
   // `read` is offered the live object unless `create` makes it another.
   if (plan->read && (plan->value || !plan->create)) return live ? MSL_FILL : MSL_REPLACE;
   return !plan->read && merges_deeply(load, plan, stored, live) ? MSL_FILL : MSL_REPLACE;

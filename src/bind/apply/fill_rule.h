@@ -2,7 +2,7 @@
 #ifndef MSL_APPLY_FILL_RULE_H
 #define MSL_APPLY_FILL_RULE_H
 
-#include "bind/apply/state.h"
+#include "bind/apply/stored.h"
 
 typedef enum {
   MSL_REPLACE,    // a new one is made

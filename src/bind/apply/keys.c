@@ -72,20 +72,12 @@ void msl_push_plain_key(msl_load *load, const ms_json_node *node) {
   }
 }
 
-bool msl_push_key(msl_load *load, const ms_json_node *key) {
-  const char *name = ms_json_string(&load->tape, key);
-  if (!msl_is_marker(load, key)) {
-    msl_push_plain_key(load, key);
-    return true;
-  }
-  bool escaped = key->size > 1 && name[1] == '$';
-  if (load->job.mode == MSL_MODE_DATA) {
-    ms_marker marker = ms_marker_named(name, key->size);
-    if (marker != MS_MARKERS && !ms_marker_rules[marker].in_data) return false;
-    escaped = false;
-  } else if (!escaped) {
-    return false;
-  }
-  lua_pushlstring(load->job.L, name + escaped, key->size - escaped);
-  return true;
+void msl_check_pair(msl_load *load, const ms_json_node *pair) {
+  if (pair->kind != MS_JSON_ARRAY || pair->count != 2)
+    msl_fail_at(load, MS_PARSE_ERROR, pair, "each of \"$pairs\" must be a key and a value");
+}
+
+void msl_check_key(msl_load *load, const ms_json_node *pair) {
+  if (pair[1].kind >= MS_JSON_REAL && !lua_rawequal(load->job.L, -1, -1))
+    msl_fail_at(load, MS_PARSE_ERROR, pair, "a key cannot be NaN");
 }

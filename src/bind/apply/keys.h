@@ -7,10 +7,21 @@
 // Once the text is parsed.
 void msl_start_keys(msl_load *load);
 
-// For an object that has no key that starts with `$`.
+// As the text spells it.
 void msl_push_plain_key(msl_load *load, const ms_json_node *node);
 
-// For any other. False, with nothing pushed, for a marker.
-bool msl_push_key(msl_load *load, const ms_json_node *key);
+// As a live table has it. False, with nothing pushed, for a marker.
+static inline bool msl_push_key(msl_load *load, const ms_json_node *key) {
+  if (!msl_is_marker(key)) {
+    msl_push_plain_key(load, key);
+  } else if (key->notes == MS_KEY_ESCAPED) {
+    lua_pushlstring(load->job.L, ms_json_string(&load->tape, key) + 1, key->size - 1);
+  }
+  return !msl_is_marker(key) || key->notes == MS_KEY_ESCAPED;
+}
+
+// For an entry of `$pairs`. The second takes its key from the top of the stack.
+void msl_check_pair(msl_load *load, const ms_json_node *pair);
+void msl_check_key(msl_load *load, const ms_json_node *pair);
 
 #endif

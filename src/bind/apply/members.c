@@ -1,7 +1,5 @@
 #include "bind/apply/members.h"
 
-#include "bind/apply/markers.h"
-
 static msl_member_place find_former(msl_load *load, const msl_field *field, ms_json_node *object) {
   lua_State *L = load->job.L;
   msl_member_place found = {0};
@@ -38,7 +36,7 @@ size_t msl_find_fields(msl_load *load, const msl_plan *plan, const msl_stored *s
   for (ms_json_node *key = object + 1; key < object + object->span; key = ms_json_skip(key + 1)) {
     size_t field = field_named(load, plan, key, next);
     if (field == SIZE_MAX) {
-      *strays |= ms_marker_named(ms_json_string(&load->tape, key), key->size) == MS_MARKERS;
+      *strays |= ms_marker_at(key) == MS_MARKERS;
       continue;
     }
     places[field].node = key + 1;
@@ -51,8 +49,7 @@ size_t msl_find_fields(msl_load *load, const msl_plan *plan, const msl_stored *s
   return first;
 }
 
-MS_OWN_FRAME bool msl_is_removed(const msl_load *load, const msl_field *field,
-                                 const msl_stored *stored) {
+bool msl_is_removed(const msl_load *load, const msl_field *field, const msl_stored *stored) {
   ms_json_node *removed = msl_marker_of(stored, MS_MARKER_REMOVED);
   if (!removed) return false;
   for (ms_json_node *name = removed + 1; name < removed + removed->span;

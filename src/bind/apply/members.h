@@ -2,11 +2,11 @@
 #ifndef MSL_APPLY_MEMBERS_H
 #define MSL_APPLY_MEMBERS_H
 
-#include "bind/apply/state.h"
+#include "bind/apply/stored.h"
 
 typedef struct {
   ms_json_node *node; // NULL if the file lacks it
-  int former;         // the entry of the field's `was` that goes with the name it is under, or 0
+  int old_name;       // the entry of the field's `was` that goes with the name it is under, or 0
 } msl_member_place;
 
 // Appends one for each field to `load->members`, and returns the position of the first. Sets

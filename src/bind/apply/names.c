@@ -1,26 +1,12 @@
 #include "bind/apply/names.h"
 
 #include "bind/apply/errors.h"
+#include "bind/apply/frames.h"
 #include "bind/apply/scalars.h"
 #include "bind/apply/scenes.h"
 #include "bind/apply/unknown.h"
 #include "bind/scene/components.h"
 #include "bind/vm/request.h"
-
-bool msl_push_live(msl_load *load, const ms_json_node *id) {
-  lua_State *L = load->job.L;
-  if (!load->has_live_ids || !id) return false;
-  lua_getfield(L, MSL_SESSION, "live_ids");
-  (void)msl_rawgeti(L, -1, id->integer);
-  lua_remove(L, -2);
-  return true;
-}
-
-bool msl_push_if_live(msl_load *load, ms_json_node *node) {
-  bool is_live = node->flags & MS_JSON_MARKED && node->count == 1 &&
-                 msl_key_is(load, node + 1, MSL_TEXT("$live"));
-  return is_live && msl_push_live(load, node + 2);
-}
 
 static void push_find(msl_load *load, const char *marker, const ms_json_node *name) {
   msl_need_stack(&load->job);
@@ -55,13 +41,14 @@ static void pick_component(msl_load *load, const ms_json_node *id, const ms_json
 
 static msl_result read_scene_reference(msl_load *load, const msl_stored *stored) {
   lua_State *L = load->job.L;
-  const ms_json_node *id = stored->marked ? msl_marker_of(stored, MS_MARKER_OBJECT) : stored->node;
+  const ms_json_node *id = stored->present ? msl_marker_of(stored, MS_MARKER_OBJECT) : stored->node;
   const ms_json_node *key = msl_marker_of(stored, MS_MARKER_COMPONENT);
   const ms_json_node *number = msl_marker_of(stored, MS_MARKER_SCENE);
   if (id->kind == MS_JSON_NULL) {
     lua_pushnil(L);
     return MSL_PUSHED;
   }
+  if (msl_is_building(load)) return MSL_LEFT;
   push_find(load, "$object", id);
   msl_pushint64(L, number ? number->integer : 1);
   lua_pushboolean(L, key != NULL);
@@ -88,70 +75,64 @@ static msl_result read_scene_reference(msl_load *load, const msl_stored *stored)
   return msl_complain(load, MS_FIELD_MAP_FAILED, stored->node);
 }
 
-// Pushes { marker, name, marker, name... } for all of the program's that the file names.
-static void push_all_names(msl_load *load) {
-  lua_State *L = load->job.L;
-  int64_t count = 0;
-  lua_newtable(L);
-  ms_json_node *root = ms_json_root(&load->tape);
-  for (ms_json_node *node = root, *end = ms_json_skip(root); node < end; node++) {
-    if (node->kind != MS_JSON_OBJECT || !(node->flags & MS_JSON_MARKED)) continue;
-    for (ms_json_node *key = node + 1; key < node + node->span; key = ms_json_skip(key + 1)) {
-      ms_marker marker = ms_marker_named(ms_json_string(&load->tape, key), key->size);
-      bool names = marker == MS_MARKER_RESOURCE || marker == MS_MARKER_ANCHOR ||
-                   marker == MS_MARKER_FUNCTION;
-      for (int i = 0; names && key[1].kind == MS_JSON_STRING && i < 2; i++) {
-        msl_push_text(load, key + i);
-        msl_rawseti(L, -2, ++count);
-      }
-    }
+void msl_push_names(lua_State *L, const ms_json_tape *tape, const ms_index *index) {
+  size_t count = MS_COUNT(ms_name, index->names);
+  lua_createtable(L, 2 * (int)count, 0);
+  for (size_t i = 0; i < 2 * count; i++) {
+    const ms_json_node *text =
+        ms_json_root(tape) + MS_ARRAY(ms_name, index->names)[i / 2].key + i % 2;
+    lua_pushlstring(L, ms_json_string(tape, text), text->size);
+    msl_rawseti(L, -2, i + 1);
   }
 }
 
 // Pushes the four results of `find`, or nothing if it finds none.
-static bool find(msl_load *load, const msl_stored *stored, ms_marker marker) {
+static bool find(msl_load *load, const msl_stored *stored) {
   lua_State *L = load->job.L;
+  const ms_marker_rule *rule = &ms_marker_rules[stored->naming];
   int found = lua_gettop(L) + 1;
   load->offset = stored->node->offset;
-  push_find(load, ms_marker_rules[marker].name, msl_marker_of(stored, marker));
-  if (!msl_push_live(load, msl_marker_of(stored, MS_MARKER_ID))) lua_pushnil(L);
+  load->fuel -= MSL_FUEL_OF_A_CALL;
+  push_find(load, rule->name, msl_marker_of(stored, (ms_marker)stored->naming));
   lua_pushboolean(L, stored->in_place);
-  lua_pushinteger(L, (lua_Integer)load->offset);
-  lua_call(L, 6, 4);
+  lua_call(L, 4, 4);
   if (!lua_isnil(L, found)) return true;
-  if (load->strict && marker != MS_MARKER_INT64) {
+  if (load->manner.strict && rule->names) {
     msl_push_session_hook(&load->job, MSL_HOOK_LIST_MISSING); // raises
-    push_all_names(load);
+    msl_push_names(L, &load->tape, &load->index);
     lua_call(L, 2, 0);
   }
   lua_settop(L, found + 1);
-  msl_complain(load, marker == MS_MARKER_INT64 ? MS_FIELD_MAP_FAILED : MS_RESOURCE_UNAVAILABLE,
-               stored->node);
+  msl_complain(load, rule->names ? MS_RESOURCE_UNAVAILABLE : MS_FIELD_MAP_FAILED, stored->node);
   lua_pop(L, 1);
   return false;
 }
 
 msl_result msl_read_reference(msl_load *load, const msl_stored *stored) {
-  if (msl_push_live(load, msl_marker_of(stored, MS_MARKER_LIVE))) return MSL_PUSHED;
-  bool resource = msl_has_marker(stored, MS_MARKER_RESOURCE);
-  if (!resource && !msl_has_marker(stored, MS_MARKER_INT64))
+  lua_State *L = load->job.L;
+  if (stored->naming == MS_MARKERS || stored->naming == MS_MARKER_OBJECT)
     return read_scene_reference(load, stored);
-  if (find(load, stored, resource ? MS_MARKER_RESOURCE : MS_MARKER_INT64)) {
-    lua_pop(load->job.L, 3);
+  msl_word *name = stored->naming == MS_MARKER_RESOURCE && stored->node->count == 1
+                       ? msl_word_of(load, stored->node + 2)
+                       : NULL;
+  if (name && name->resource) {
+    msl_push_kept(&load->job, name->resource);
+  } else if (find(load, stored)) {
+    lua_pop(L, 3);
+    if (name) name->resource = msl_keep(&load->job, -1);
   } else {
-    lua_pushnil(load->job.L);
+    lua_pushnil(L);
   }
   return MSL_PUSHED;
 }
 
 void msl_push_supplied(msl_load *load, const msl_stored *stored) {
-  bool closure = msl_has_marker(stored, MS_MARKER_FUNCTION) && !stored->in_place;
-  if (!find(load, stored, closure ? MS_MARKER_FUNCTION : MS_MARKER_ANCHOR)) {
+  if (!find(load, stored)) {
     lua_settop(load->job.L, lua_gettop(load->job.L) + 3);
     return;
   }
-  // The last is the function that puts back what the second changes, if that is anything live.
-  if (lua_isnil(load->job.L, -1) || load->restoring) {
+  // The last is the function that puts back what the second changes, if C is not to log that.
+  if (lua_isnil(load->job.L, -1) || msl_is_building(load)) {
     lua_pop(load->job.L, 1);
   } else {
     msl_log_call(&load->job, &load->undo);

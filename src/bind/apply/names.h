@@ -1,20 +1,9 @@
-// The one look-up for all that a file holds by name: objects of scenes, assets, live ids, and what
-// belongs to the program. The hook `find` answers for all but the live ids.
+// The one look-up for all that a file holds by name: objects of scenes, assets, and what belongs to
+// the program. The hook `find` answers it.
 #ifndef MSL_APPLY_NAMES_H
 #define MSL_APPLY_NAMES_H
 
-#include "bind/apply/state.h"
-
-// Whether the name is all that there is of it.
-static inline bool msl_is_reference(const msl_stored *stored) {
-  return msl_has_marker(stored, MS_MARKER_LIVE) || msl_has_marker(stored, MS_MARKER_OBJECT) ||
-         msl_has_marker(stored, MS_MARKER_RESOURCE) || msl_has_marker(stored, MS_MARKER_INT64);
-}
-
-// Whether the program supplies the object, and the file its contents.
-static inline bool msl_is_supplied(const msl_stored *stored) {
-  return msl_has_marker(stored, MS_MARKER_ANCHOR) || msl_has_marker(stored, MS_MARKER_FUNCTION);
-}
+#include "bind/apply/stored.h"
 
 // Also takes the bare id that a `ref` field holds.
 msl_result msl_read_reference(msl_load *load, const msl_stored *stored);
@@ -32,14 +21,11 @@ bool msl_ask_if_protected(msl_load *load, int live);
 
 // Whether the live value is the program's, which a file may not reach into by its place.
 MS_INLINE bool msl_is_protected(msl_load *load, int live) {
-  return msl_is_named(&load->job, live) && !load->has_live_ids && msl_ask_if_protected(load, live);
+  return msl_is_named(&load->job, live) && msl_ask_if_protected(load, live);
 }
 
-// False, with nothing pushed, unless this is an undo and there is an id.
-bool msl_push_live(msl_load *load, const ms_json_node *id);
-
-// The same if the node is a `$live`.
-bool msl_push_if_live(msl_load *load, ms_json_node *node);
+// Pushes { marker, name, marker, name... } for all of the program's that a text names.
+void msl_push_names(lua_State *L, const ms_json_tape *tape, const ms_index *index);
 
 msl_result msl_read_asset(msl_load *load, const msl_kind *kind, ms_json_node *node, int live);
 

@@ -54,7 +54,8 @@ bool msl_replace_bare_value(msl_load *load, const msl_plan *plan, ms_json_node *
       !msl_is_bare_value(&load->job, plan, live) ||
       msl_treat(load, plan, &(msl_stored){.node = node}, live) == MSL_FILL)
     return false;
-  *result = msl_has_numbers(&load->job, plan, live, numbers) ? MSL_UNCHANGED : MSL_PUSHED;
+  bool stays = !msl_is_building(load) && msl_has_numbers(&load->job, plan, live, numbers);
+  *result = stays ? MSL_UNCHANGED : MSL_PUSHED;
   if (*result == MSL_PUSHED) msl_push_bare_value(&load->job, plan, numbers);
   return true;
 }
@@ -67,14 +68,16 @@ msl_result msl_read_numbers(msl_load *load, const msl_plan *plan, const msl_stor
   size_t size = plan->count * sizeof *numbers;
   bool fills = msl_treat(load, plan, stored, live) == MSL_FILL;
   if (pattern && msl_may_fill_in_place(job, plan, live)) live = 0;
+  bool changes_live = fills || (live && msl_may_fill_in_place(job, plan, live));
+  if (changes_live && msl_is_building(load)) return MSL_LEFT;
   if (!live || pattern) memset(old, 0, size);
   bool whole = live && !pattern && msl_get_numbers(job, plan, live, old) < 0;
   if (msl_has_marker(stored, MS_MARKER_DIFF) && !whole) return msl_lacks_base(load, stored->node);
   memcpy(numbers, old, size);
   if (!msl_take_numbers(load, plan, stored->node, false, numbers)) return MSL_WRONG;
-  if (whole && memcmp(old, numbers, size) == 0) return MSL_UNCHANGED;
-  bool changes_live = fills || (live && !pattern && msl_may_fill_in_place(job, plan, live));
-  if (changes_live && !load->restoring) msl_log_value(job, &load->undo, plan, live, old);
+  // The game may still change an equal value that the first pass finds.
+  if (whole && !msl_is_building(load) && memcmp(old, numbers, size) == 0) return MSL_UNCHANGED;
+  if (changes_live) msl_log_value(job, &load->undo, plan, live, old);
   if (fills) {
     msl_fill_numbers(job, plan, live, numbers);
   } else {

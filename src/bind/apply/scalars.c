@@ -1,13 +1,12 @@
 #include "bind/apply/scalars.h"
 
 #include "bind/apply/errors.h"
-#include "bind/apply/markers.h"
+#include "bind/apply/stored.h"
 #include <float.h>
 #include <math.h>
 
 #include "core/base64.h"
 #include "core/number.h"
-#include "core/utf8.h"
 
 static const char *text_end(const msl_load *load) {
   return load->tape.text + load->tape.size;
@@ -100,7 +99,7 @@ double msl_to_single(const msl_load *load, const ms_json_node *node) {
   uint64_t bits = 0;
   memcpy(&bits, &node->real, sizeof bits);
   double size = fabs(node->real);
-  if (load->has_live_ids || !(size < 0x1.ffffffp127)) return node->real;
+  if (!(size < 0x1.ffffffp127)) return node->real;
   if (size > FLT_MAX) return copysign(FLT_MAX, node->real);
   bool doubtful = (bits & 0x1FFFFFFF) == 0x10000000 || (size < FLT_MIN && size > 0);
   return doubtful ? ms_parse_float(load->tape.text + node->offset, text_end(load))
@@ -126,7 +125,6 @@ static bool to_non_finite(msl_load *load, ms_json_node *node, double *value) {
 }
 
 bool msl_to_real(msl_load *load, ms_json_node *node, bool single, double *value) {
-  single = single && !load->has_live_ids; // an undo keeps every digit
   if (node->kind == MS_JSON_REAL || node->kind == MS_JSON_HUGE) {
     *value = single ? msl_to_single(load, node) : node->real;
   } else if (node->kind == MS_JSON_INTEGER) {
@@ -161,28 +159,8 @@ msl_result msl_read_string(msl_load *load, ms_json_node *node, const char *expec
   return bytes ? msl_read_base64(load, bytes) : msl_mismatch(load, node, expected);
 }
 
-// Valid text has the marker only in a list or map of `bytes`, where a bare string would be taken
-// for base64. So plain data, which is to be written again, keeps it.
-msl_result msl_read_bytes(msl_load *load, const msl_stored *stored) {
-  lua_State *L = load->job.L;
-  const ms_json_node *encoded = msl_marker_of(stored, MS_MARKER_BYTES);
-  msl_result result = msl_read_base64(load, encoded);
-  if (result != MSL_PUSHED || load->job.mode != MSL_MODE_DATA) return result;
-  msl_text text = msl_to_text(L, -1);
-  if (!ms_utf8_is_valid(text.bytes, text.size)) return result;
-  lua_pop(L, 1);
-  lua_createtable(L, 0, 1);
-  msl_push_text(load, encoded);
-  lua_setfield(L, -2, "$bytes");
-  return result;
-}
-
 msl_result msl_read_real(msl_load *load, const msl_kind *kind, ms_json_node *node) {
   double value = 0;
-  if (load->has_live_ids && node->kind == MS_JSON_INTEGER) {
-    msl_push_leaf(load, node);
-    return MSL_PUSHED;
-  }
   if (!msl_to_real(load, node, kind && kind->single, &value))
     return msl_mismatch(load, node, "a number");
   if (kind && kind->bits && msl_overflows_float(value))

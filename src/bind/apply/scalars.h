@@ -15,7 +15,6 @@ msl_result msl_read_integer(msl_load *load, const msl_kind *kind, const ms_json_
                             int live);
 msl_result msl_read_string(msl_load *load, ms_json_node *node, const char *expected);
 msl_result msl_read_base64(msl_load *load, const ms_json_node *node);
-msl_result msl_read_bytes(msl_load *load, const msl_stored *stored); // it has `$bytes`
 
 // For a node that is no array and no object.
 MS_INLINE void msl_push_leaf(msl_load *load, const ms_json_node *node) {
@@ -33,6 +32,26 @@ MS_INLINE void msl_push_leaf(msl_load *load, const ms_json_node *node) {
   } else {
     msl_read_number(load, node);
   }
+}
+
+// Sets the items from `item` on, from `*position` on, for as long as they are such leaves. Returns
+// the first that is none, or `end`.
+MS_INLINE ms_json_node *msl_set_leaf_items(msl_load *load, int table, ms_json_node *item,
+                                           const ms_json_node *end, int64_t *position) {
+  if (item == end || item->kind >= MS_JSON_ARRAY) return item;
+  lua_State *L = load->job.L;
+  const void *direct = load->job.runner->direct ? lua_topointer(L, table) : NULL;
+  int64_t next = *position;
+  for (; item < end && item->kind < MS_JSON_ARRAY; item++, next++) {
+    if (direct && item->kind == MS_JSON_INTEGER && msl_holds_integer(item->integer) &&
+        msl_direct_set_integer(direct, next, item->integer))
+      continue;
+    msl_push_leaf(load, item);
+    msl_rawseti(L, table, next);
+  }
+  load->fuel -= next - *position;
+  *position = next;
+  return item;
 }
 
 // Also for `$number` and `$bytes`. False, with nothing pushed, for a table or an object.

@@ -1,8 +1,8 @@
 #include "bind/apply/scenes.h"
 
-#include "bind/apply/descent.h"
+#include "bind/apply/data.h"
 #include "bind/apply/errors.h"
-#include "bind/apply/markers.h"
+#include "bind/apply/instance.h"
 #include "bind/scene/lookahead.h"
 
 enum { IDS_AHEAD = 8 };
@@ -46,7 +46,7 @@ static ms_json_node *fetch_id(const msl_load *load, const ms_json_node *objects,
   return next;
 }
 
-bool msl_has_same_objects(msl_load *load, ms_json_node *objects, int scene) {
+static bool has_same_objects(msl_load *load, ms_json_node *objects, int scene) {
   lua_State *L = load->job.L;
   int order = msl_push_order(load, scene);
   bool same = objects && msl_rawlen(L, order) == (size_t)objects->count * MSL_ORDER_STRIDE;
@@ -98,11 +98,38 @@ static void admit_object(msl_load *load, ms_json_node *key, int scene) {
   }
 }
 
-void msl_admit_objects(msl_load *load, ms_json_node *objects, int scene, int ids) {
+// Puts each stored id in the set at `ids`, and offers those that the scene's `records`, just above
+// that, lack to `spawn`.
+static void admit_objects(msl_load *load, ms_json_node *objects, int scene, int ids) {
   for (ms_json_node *key = objects + 1; key < objects + objects->span;
        key = ms_json_skip(key + 1)) {
-    if (!msl_is_marker(load, key) && !note_id(load, key, ids)) admit_object(load, key, scene);
+    if (!msl_is_marker(key) && !note_id(load, key, ids)) admit_object(load, key, scene);
   }
+}
+
+void msl_open_scene(msl_load *load, const msl_stored *stored, int scene) {
+  lua_State *L = load->job.L;
+  msl_record *record = msl_need_record(load, stored->node);
+  if (record->opened) return;
+  record->opened = true;
+  msl_need_stack(&load->job);
+  ms_json_node *objects = msl_objects_of(load, stored);
+  bool same = has_same_objects(load, objects, scene);
+  int ids = lua_gettop(L) + 1; // nil if they are the scene's own
+  same ? lua_pushnil(L) : lua_createtable(L, 0, objects ? (int)objects->count : 0);
+  load->offset = stored->node->offset;
+  msl_push_session_hook(&load->job, MSL_HOOK_OPEN_SCENE);
+  lua_pushvalue(L, scene);
+  lua_pushvalue(L, ids);
+  msl_push_data(load, msl_member_named(load, stored->node, MSL_TEXT("number")));
+  msl_push_data(load, msl_member_named(load, stored->node, MSL_TEXT("modules")));
+  msl_push_data(load, msl_member_named(load, stored->node, MSL_TEXT("destroyed")));
+  lua_pushboolean(L, msl_has_marker(stored, MS_MARKER_DIFF));
+  msl_push_data(load, objects && !same ? ms_find_marker(objects, MS_MARKER_REMOVED) : NULL);
+  objects ? lua_pushlightuserdata(L, objects) : lua_pushnil(L);
+  lua_call(L, 9, 1);
+  if (objects && !same) admit_objects(load, objects, scene, ids);
+  lua_pop(L, 2);
 }
 
 // Asks for about as much of the tape and the text as this object takes, two objects on.
@@ -225,12 +252,35 @@ static ms_json_node *stored_object(msl_load *load, int scene_load, const ms_json
   return object && object->kind == MS_JSON_OBJECT ? object : NULL;
 }
 
+void msl_make_component(msl_load *load, msl_plan *plan, ms_json_node *node) {
+  lua_State *L = load->job.L;
+  msl_stored stored;
+  msl_locate(load, node, &stored);
+  bool holds_members =
+      plan->read || stored.node->kind == MS_JSON_OBJECT || plan->form == MSL_PLAN_OPEN;
+  if (node->kind == MS_JSON_NULL || !holds_members) {
+    if (!holds_members && node->kind != MS_JSON_NULL)
+      msl_mismatch(load, stored.node, plan->expected);
+    lua_pop(L, 1);
+    return;
+  }
+  msl_need_record(load, node)->attached = true; // so that its `create` cannot make it again
+  plan = msl_push_instance(load, plan, &stored);
+  uint32_t value = msl_keep(&load->job, -1);
+  msl_record *record = msl_record_of(load, node);
+  record->value = value;
+  record->plan = plan;
+  record->progress = MSL_UNFINISHED;
+  lua_call(L, 1, 0);
+}
+
 bool msl_make_ahead(msl_load *load, int scene_load, const ms_json_node *id,
                     const ms_json_node *key) {
   lua_State *L = load->job.L;
   ms_json_node *object = stored_object(load, scene_load, id);
   ms_json_node *node = object ? msl_member_named(load, object, msl_text_of(load, key)) : NULL;
-  if (!node || msl_noted(node - 1, MSL_NOTE_PARKED) || msl_noted(node, MSL_NOTE_HELD)) return false;
+  const msl_record *record = node ? msl_record_of(load, node) : NULL;
+  if (!node || (record && record->attached)) return false;
   int top = lua_gettop(L);
   size_t offset = load->offset;
   load->offset = node->offset;

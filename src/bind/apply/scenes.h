@@ -3,7 +3,7 @@
 #ifndef MSL_APPLY_SCENES_H
 #define MSL_APPLY_SCENES_H
 
-#include "bind/apply/state.h"
+#include "bind/apply/stored.h"
 #include "bind/scene/components.h"
 
 // The member of a scene that maps ids to objects. NULL in a diff that has none.
@@ -12,11 +12,8 @@ ms_json_node *msl_objects_of(msl_load *load, const msl_stored *scene);
 // Pushes the scene's order, and returns its position.
 int msl_push_order(msl_load *load, int scene);
 
-bool msl_has_same_objects(msl_load *load, ms_json_node *objects, int scene);
-
-// Puts each stored id in the set at `ids`, and offers those that the scene's `records`, just above
-// that, lack to `spawn`.
-void msl_admit_objects(msl_load *load, ms_json_node *objects, int scene, int ids);
+// Spawns the objects that only the file has, unless that has been done.
+void msl_open_scene(msl_load *load, const msl_stored *stored, int scene);
 
 // Whether the order has the id at `key`. `*at` is where to look first, and then where it is.
 bool msl_find_object(msl_load *load, ms_json_node *objects, ms_json_node *key, int order,
@@ -35,6 +32,10 @@ msl_component_range msl_open_object(msl_load *load, const msl_stored *object, in
 // takes it, or nil; and the plan by which to make it first, or nil.
 const msl_component *msl_component_for(msl_load *load, msl_component_range range, int scene,
                                        const ms_json_node *id, ms_json_node *key, size_t position);
+
+// Makes a component that its object lacks, and hands it to the function on top of the stack, which
+// it pops. The component is filled in its turn, so that anything can refer to it before that.
+void msl_make_component(msl_load *load, msl_plan *plan, ms_json_node *node);
 
 // For a reference that comes before the component that the load is to make. `scene_load` is the
 // position of the scene's record in the session. Returns whether it has now been made.

@@ -7,14 +7,16 @@
 #define MSL_APPLY_SEQUENCE_H
 
 #include "bind/apply/assign.h"
+#include "bind/apply/frames.h"
 #include "bind/apply/members.h"
 
 static inline bool msl_is_compound(const msl_field *field) {
   return field->member && MS_UNLIKELY(!field->member->flat) && !field->set;
 }
 
-// False, with nothing done, if the value has to pass through a `was` function.
-bool msl_fill_compound(msl_load *load, msl_field *field, msl_member_place place, int object);
+// MSL_NOTHING, with nothing done, if the value has to pass through a `was` function. Any result
+// only says that the member has been dealt with.
+msl_result msl_fill_compound(msl_load *load, msl_field *field, msl_member_place place, int object);
 
 // Gives the member the value on top of the stack, and may leave more there.
 void msl_assign_compound(msl_load *load, const msl_field *field, int object,
@@ -30,6 +32,6 @@ static inline void msl_assign_any(msl_load *load, const msl_field *field, msl_ta
 }
 
 // Fills the array or sequence whose handle is at `list`.
-void msl_fill_native_list(msl_load *load, msl_kind *kind, ms_json_node *node, int list);
+msl_result msl_fill_native_list(msl_load *load, msl_kind *kind, ms_json_node *node, int list);
 
 #endif

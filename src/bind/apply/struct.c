@@ -155,7 +155,7 @@ bool msl_can_take_structs(msl_load *load, msl_plan *plan) {
 
 void msl_run_check(msl_load *load, const ms_json_node *node, const msl_handle *handle) {
   const msl_struct *layout = handle->layout;
-  const char *instance = load->restoring ? NULL : msl_find_memory(handle);
+  const char *instance = msl_find_memory(handle);
   const char *error = instance ? layout->check(instance, layout->check_context) : NULL;
   if (error) msl_fail_at(load, MS_FIELD_MAP_FAILED, node, "%s", error);
 }

@@ -21,14 +21,21 @@ typedef enum {
   OLD_MEMBER,
   SWAPPED,
   CALL,
+  OLD_METATABLE,
+  RESERVE, // memory that the steps after it may need in order to be undone
 } step_type;
 
 typedef struct {
-  step_type type;
+  uint8_t type; // a step_type
+  bool is_raw;  // it has a key in place of a field
   uint32_t object;
   union {
     const msl_field *field;
     const msl_plan *plan;
+    struct {
+      uint32_t key; // kept, or 0 for `position`
+      int32_t position;
+    };
   };
   union {
     int64_t integer;
@@ -58,9 +65,8 @@ static uint32_t keep_bytes(msl_job *job, msl_undo *undo, const void *bytes, size
   return (uint32_t)at;
 }
 
-void msl_log_field(msl_job *job, msl_undo *undo, uint32_t object, const msl_field *field, int old) {
+static void add_with_old_value(msl_job *job, msl_undo *undo, step next, int old) {
   lua_State *L = job->L;
-  step next = {.type = OLD_NIL, .object = object, .field = field};
   int type = lua_type(L, old);
   if (type == LUA_TBOOLEAN) {
     next.type = OLD_BOOLEAN;
@@ -76,6 +82,30 @@ void msl_log_field(msl_job *job, msl_undo *undo, uint32_t object, const msl_fiel
     next.kept = msl_keep(job, old);
   }
   add(job, undo, next);
+}
+
+void msl_log_field(msl_job *job, msl_undo *undo, uint32_t object, const msl_field *field, int old) {
+  add_with_old_value(job, undo, (step){OLD_NIL, .object = object, .field = field}, old);
+}
+
+void msl_log_raw_member(msl_job *job, msl_undo *undo, uint32_t table, int key, int old) {
+  step next = {OLD_NIL, .is_raw = true, .object = table};
+  lua_Number number = lua_type(job->L, key) == LUA_TNUMBER ? lua_tonumber(job->L, key) : 0;
+  next.position = number >= 1 && number <= INT32_MAX ? (int32_t)number : 0;
+  next.key = next.position && next.position == number ? 0 : msl_keep(job, key);
+  add_with_old_value(job, undo, next, old);
+}
+
+void msl_log_metatable(msl_job *job, msl_undo *undo, int table) {
+  step next = {OLD_METATABLE, .object = msl_keep(job, table)};
+  next.kept = lua_getmetatable(job->L, table) ? msl_keep_top(job) : 0;
+  add(job, undo, next);
+}
+
+void msl_reserve_for_keys(msl_job *job, msl_undo *undo, size_t count) {
+  enum { BYTES_OF_A_SLOT = 40 };
+  (void)msl_newbareuserdata(job->L, 2 * count * BYTES_OF_A_SLOT);
+  add(job, undo, (step){RESERVE, .object = msl_keep_top(job)});
 }
 
 // False unless the old value, on top of the stack, has to be copied because it may be a view.
@@ -330,6 +360,13 @@ static void restore_value(const undoing *task) {
   msl_fill_numbers(task->job, task->step.plan, OBJECT, numbers);
 }
 
+static void restore_raw_member(const undoing *task) {
+  const step *last = &task->step;
+  last->key ? msl_push_kept(task->job, last->key) : lua_pushinteger(task->job->L, last->position);
+  push_old(task);
+  lua_rawset(task->job->L, OBJECT);
+}
+
 static void undo_step(void *argument) {
   const undoing *task = argument;
   lua_State *L = task->job->L;
@@ -344,13 +381,23 @@ static void undo_step(void *argument) {
     msl_store_checked(L, (msl_slot){OBJECT, task->step.field->member, 0});
     break;
   case FILLED_VALUE: restore_value(task); break;
-  default: restore_field(task);
+  case OLD_METATABLE:
+    task->step.kept ? msl_push_kept(task->job, task->step.kept) : lua_pushnil(L);
+    lua_setmetatable(L, OBJECT);
+    break;
+  case RESERVE: break;
+  default: task->step.is_raw ? restore_raw_member(task) : restore_field(task);
   }
 }
 
 void msl_roll_back(msl_job *job, msl_undo *undo, size_t mark) {
   lua_State *L = job->L;
   int top = lua_gettop(L);
+  for (size_t i = mark / sizeof(step); i < MS_COUNT(step, undo->steps); i++) {
+    if (MS_ARRAY(step, undo->steps)[i].type != RESERVE) continue;
+    lua_pushboolean(L, false);
+    msl_rawseti(L, MSL_KEPT, MS_ARRAY(step, undo->steps)[i].object);
+  }
   for (; undo->steps.size > mark; undo->steps.size -= sizeof(step)) {
     const step *last = MS_ARRAY(step, undo->steps) + MS_COUNT(step, undo->steps) - 1;
     bool replaying = last->type == REPLAY;

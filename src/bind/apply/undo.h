@@ -13,6 +13,14 @@ typedef struct {
 // `object` is the number of a kept value; `old` and `value` are stack positions.
 void msl_log_field(msl_job *job, msl_undo *undo, uint32_t object, const msl_field *field, int old);
 
+// The same for a raw member of a table, whose key is at `key`. Undoing these needs no memory, with
+// one exception: the collector may drop the slot of a key that was removed, and Lua then rebuilds
+// the table to add it. So before a table of `count` members loses a key, the third sets aside
+// memory for that, which a rollback frees first.
+void msl_log_raw_member(msl_job *job, msl_undo *undo, uint32_t table, int key, int old);
+void msl_log_metatable(msl_job *job, msl_undo *undo, int table);
+void msl_reserve_for_keys(msl_job *job, msl_undo *undo, size_t count);
+
 // Whether assigning a member may do more than store it.
 bool msl_runs_code_when_set(lua_State *L, int object);
 

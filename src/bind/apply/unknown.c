@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "bind/apply/descent.h"
-#include "bind/apply/markers.h"
+#include "bind/apply/data.h"
 #include "bind/apply/names.h"
+#include "bind/apply/values.h"
 
 static bool was_removed(const msl_load *load, const msl_plan *plan, const ms_json_node *key) {
   if (!plan->removed) return false;
@@ -18,8 +18,8 @@ static bool was_removed(const msl_load *load, const msl_plan *plan, const ms_jso
 static void keep_member(msl_load *load, const msl_plan *plan, ms_json_node *key, int object,
                         bool in_patches) {
   lua_State *L = load->job.L;
-  msl_push_session_hook(&load->job, MSL_HOOK_KEEP_MEMBER);
-  msl_push_constant(&load->job, plan->source);
+  load->fuel -= MSL_FUEL_OF_A_CALL;
+  msl_push_plan_hook(load, MSL_HOOK_KEEP_MEMBER, plan);
   lua_pushvalue(L, object);
   key ? msl_push_text(load, key) : lua_pushnil(L);
   msl_push_data(load, key ? key + 1 : NULL);
@@ -30,10 +30,10 @@ static void keep_member(msl_load *load, const msl_plan *plan, ms_json_node *key,
 
 void msl_leave_unread(msl_load *load, const msl_plan *plan, ms_json_node *key, int object,
                       bool in_patches) {
-  if (load->has_live_ids || (!in_patches && was_removed(load, plan, key))) return;
-  if (load->unknown == MSL_UNKNOWN_FAIL)
+  if (!in_patches && was_removed(load, plan, key)) return;
+  if (load->manner.unknown == MSL_UNKNOWN_FAIL)
     msl_fail_at(load, MS_FIELD_MAP_FAILED, key + 1, "nothing in %s reads this", plan->expected);
-  if (load->unknown == MSL_UNKNOWN_KEEP && object) {
+  if (load->manner.unknown == MSL_UNKNOWN_KEEP && object) {
     keep_member(load, plan, key, object, in_patches);
   } else {
     *(uint32_t *)msl_append(&load->job, &load->ignored, sizeof(uint32_t)) = key[1].offset;
@@ -54,7 +54,7 @@ static bool is_read(const msl_load *load, const msl_plan *plan, const ms_json_no
 void msl_leave_strays(msl_load *load, const msl_plan *plan, ms_json_node *node, size_t first,
                       int object) {
   for (ms_json_node *key = node + 1; key < node + node->span; key = ms_json_skip(key + 1)) {
-    ms_marker marker = ms_marker_named(ms_json_string(&load->tape, key), key->size);
+    ms_marker marker = ms_marker_at(key);
     bool holds_members = marker == MS_MARKER_ITEMS || marker == MS_MARKER_PAIRS;
     if (holds_members || (marker == MS_MARKERS && !is_read(load, plan, key, first)))
       msl_leave_unread(load, plan, key, holds_members ? 0 : object, false);
@@ -78,13 +78,14 @@ void msl_renew_kept(msl_load *load, const msl_plan *plan, const msl_stored *stor
     keep_member(load, plan, NULL, object, false);
   }
   ms_json_node *version = msl_marker_of(stored, MS_MARKER_VERSION);
-  if (version && version->kind == MS_JSON_OBJECT && load->unknown == MSL_UNKNOWN_KEEP)
+  if (version && version->kind == MS_JSON_OBJECT && load->manner.unknown == MSL_UNKNOWN_KEEP)
     keep_member(load, plan, version - 1, object, false);
 }
 
 bool msl_push_stand_in(msl_load *load, ms_json_node *node, bool is_reference, int live) {
   lua_State *L = load->job.L;
-  if (load->unknown != MSL_UNKNOWN_KEEP) return false;
+  if (load->manner.unknown != MSL_UNKNOWN_KEEP) return false;
+  load->fuel -= MSL_FUEL_OF_A_CALL;
   msl_push_session_hook(&load->job, MSL_HOOK_STAND_IN);
   msl_push_data(load, node);
   lua_pushboolean(L, is_reference);
@@ -96,23 +97,21 @@ bool msl_push_stand_in(msl_load *load, ms_json_node *node, bool is_reference, in
   return made;
 }
 
-static bool is_unfilled_anchor(msl_load *load, ms_json_node *node) {
-  if (node->kind != MS_JSON_OBJECT || !(node->flags & MS_JSON_MARKED) ||
-      !msl_noted(node, MSL_NOTE_VIEWED) || msl_noted(node, MSL_NOTE_MADE))
+static bool is_unfilled_anchor(msl_load *load, ms_json_node *node, const ms_json_node *key) {
+  const msl_record *record = msl_record_of(load, node);
+  if (ms_marker_at(key) != MS_MARKER_ANCHOR || !record || !record->view || record->value)
     return false;
-  const ms_json_node *name = msl_member_named(load, node, MSL_TEXT("$anchor"));
-  if (!name || name->kind != MS_JSON_STRING) return false;
   load->offset = node->offset;
-  return msl_has_anchor(load, name);
+  return msl_has_anchor(load, key + 1);
 }
 
 void msl_fill_kept_anchors(msl_load *load) {
-  if (!load->keeps_unknown_data) return;
   ms_json_node *root = ms_json_root(&load->tape);
-  for (ms_json_node *node = root, *end = ms_json_skip(root); node < end; node++) {
-    if (!is_unfilled_anchor(load, node)) continue;
-    if (msl_read(load, NULL, node, 0) == MSL_PUSHED) lua_pop(load->job.L, 1);
-    msl_drain(load, 0);
+  for (size_t i = 0; load->keeps_unknown_data && i < MS_COUNT(ms_name, load->index.names); i++) {
+    ms_name name = MS_ARRAY(ms_name, load->index.names)[i];
+    if (!is_unfilled_anchor(load, root + name.object, root + name.key)) continue;
+    if (msl_run_now(load, msl_read(load, NULL, root + name.object, 0)) == MSL_PUSHED)
+      lua_pop(load->job.L, 1);
   }
 }
 
@@ -120,11 +119,11 @@ void msl_link_unknown_data(msl_load *load) {
   lua_State *L = load->job.L;
   if (!load->keeps_unknown_data) return;
   lua_newtable(L);
-  ms_json_node *root = ms_json_root(&load->tape);
-  for (const ms_json_node *node = root, *end = ms_json_skip(root); node < end; node++) {
-    if (!msl_noted(node, MSL_NOTE_VIEWED) || !msl_noted(node, MSL_NOTE_MADE)) continue;
-    msl_recall(load, node, MSL_NOTE_VIEWED);
-    msl_recall(load, node, MSL_NOTE_MADE);
+  for (size_t i = 0; i < MS_COUNT(msl_record, load->records); i++) {
+    const msl_record *record = MS_ARRAY(msl_record, load->records) + i;
+    if (!record->view || !record->value) continue;
+    msl_push_kept(&load->job, record->view);
+    msl_push_kept(&load->job, record->value);
     lua_rawset(L, -3);
   }
   lua_setfield(L, MSL_SESSION, "made_of_data");

@@ -1,19 +1,17 @@
 #include "bind/apply/versions.h"
 
-#include "bind/apply/descent.h"
+#include "bind/apply/data.h"
 
 bool msl_is_current(msl_load *load, const msl_plan *plan, const msl_stored *stored) {
   lua_State *L = load->job.L;
-  assert(stored->node);
   ms_json_node *version = msl_marker_of(stored, MS_MARKER_VERSION);
-  // What an undo holds has no file to be migrated in.
-  if (load->has_live_ids || (!version && plan->version == 1)) return true;
-  if (version && version->kind == MS_JSON_INTEGER && plan->version > 0 &&
-      version->integer == plan->version)
-    return true;
+  if (!version) return plan->version == 1;
+  if (version->kind == MS_JSON_INTEGER && plan->version > 0 && version->integer >= 1 &&
+      version->integer <= plan->version)
+    return version->integer == plan->version;
   msl_push_constant(&load->job, MSL_HOOK_IS_CURRENT);
   msl_push_constant(&load->job, plan->source);
-  msl_push_data(load, version);
+  msl_push_data_as(load, version, MSL_AS_DATA);
   load->offset = stored->node->offset;
   lua_call(L, 2, 1);
   bool current = lua_toboolean(L, -1);
@@ -21,12 +19,10 @@ bool msl_is_current(msl_load *load, const msl_plan *plan, const msl_stored *stor
   return current;
 }
 
-static bool shares_anything(const msl_load *load, const ms_json_node *node) {
-  for (const ms_json_node *end = node + node->span; node < end; node++) {
-    if (node->kind == MS_JSON_STRING &&
-        (msl_key_is(load, node, MSL_TEXT("$id")) || msl_key_is(load, node, MSL_TEXT("$ref")) ||
-         msl_key_is(load, node, MSL_TEXT("$list"))))
-      return true;
+bool msl_shares_anything(const ms_json_node *node, bool inside) {
+  if (node->kind < MS_JSON_ARRAY) return false;
+  for (const ms_json_node *inner = node + inside; inner < node + node->span; inner++) {
+    if (inner->flags & (MS_INDEX_HAS_ID | MS_INDEX_REFERENCE)) return true;
   }
   return false;
 }
@@ -35,10 +31,9 @@ msl_result msl_read_outdated(msl_load *load, const msl_plan *plan, const msl_sto
                              int live) {
   lua_State *L = load->job.L;
   ms_json_node *node = stored->node;
-  bool shares = node->kind >= MS_JSON_ARRAY && shares_anything(load, node);
-  msl_push_session_hook(&load->job, MSL_HOOK_READ_OUTDATED);
-  msl_push_constant(&load->job, plan->source);
-  msl_push_data(load, shares ? NULL : node);
+  if (msl_is_building(load)) return MSL_LEFT;
+  msl_push_plan_hook(load, MSL_HOOK_READ_OUTDATED, plan);
+  msl_shares_anything(node, false) ? lua_pushnil(L) : msl_push_data_as(load, node, MSL_AS_DATA);
   msl_push_or_nil(L, plan->component || plan->part || stored->in_place ? live : 0);
   load->offset = node->offset;
   lua_call(L, 4, 1);

@@ -13,7 +13,7 @@ typedef struct {
 void msl_check_stand_in(msl_capture *capture, msl_plan *plan, int object) {
   lua_State *L = capture->job.L;
   const void *metatable = lua_istable(L, object) ? msl_metatable_of(L, object) : NULL;
-  if (!metatable || metatable == plan->stand_in || capture->snapshot.has_live_ids) return;
+  if (!metatable || metatable == plan->stand_in) return;
   msl_push_constant(&capture->job, plan->check_stand_in);
   lua_pushvalue(L, object);
   lua_call(L, 1, 1);

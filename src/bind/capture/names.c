@@ -7,27 +7,6 @@
 enum { SCENE_ID = 1, SCENE_NUMBER, SCENE_COMPONENTS };
 enum { MARKER = 1, MARKER_VALUE, CONTENTS, BY_METATABLE, RESULTS };
 
-void msl_put_live(msl_capture *capture, int index) {
-  uint32_t live_id = msl_keep(&capture->job, index);
-  msl_put(capture, ms_put_count, MS_CELL_LIVE, live_id);
-}
-
-bool msl_is_held(const msl_capture *capture, int index) {
-  if (!capture->has_held) return false;
-  lua_State *L = capture->job.L;
-  lua_getfield(L, MSL_SESSION, "held");
-  lua_pushvalue(L, index);
-  bool held = msl_rawget(L, -2) != LUA_TNIL;
-  lua_pop(L, 2);
-  return held;
-}
-
-static void store_live(msl_capture *capture, uint32_t node) {
-  msl_begin_row(capture, node, MS_FORM_VALUE);
-  msl_node(capture, node)->flags |= MS_NODE_UNTRACKED | MS_NODE_DATA; // it is no placeholder
-  msl_put(capture, ms_put_count, MS_CELL_LIVE, msl_node(capture, node)->live_id);
-}
-
 static void refuse(msl_capture *capture, uint32_t node) {
   msl_node(capture, node)->form = MS_FORM_UNCONVERTED;
   capture->may_not_print = true;
@@ -95,16 +74,12 @@ static const char *place_of(const msl_capture *capture, uint32_t number, bool la
 }
 
 msl_naming msl_store_by_name(msl_capture *capture, uint32_t number, int index, bool last_chance) {
-  enum { NONE, WAIT, LIVE, REFERENCE, REFUSED, DATA, MARKED };
-  static const char *const advices[] = {"none",    "wait", "live",   "reference",
-                                        "refused", "data", "marked", NULL};
+  enum { NONE, WAIT, REFERENCE, REFUSED, DATA, MARKED };
+  static const char *const advices[] = {"none", "wait",   "reference", "refused",
+                                        "data", "marked", NULL};
   msl_job *job = &capture->job;
   lua_State *L = job->L;
   uint32_t node = msl_seen_at(capture, number)->node;
-  if (msl_is_held(capture, index) && !msl_is_root(capture, number)) {
-    store_live(capture, node);
-    return MSL_DONE;
-  }
   if (!last_chance && !capture->checking && !msl_is_named(job, index)) return MSL_UNNAMED;
   int advice = lua_gettop(L) + 1;
   msl_push_session_hook(job, MSL_HOOK_LOCATE);
@@ -116,7 +91,6 @@ msl_naming msl_store_by_name(msl_capture *capture, uint32_t number, int index, b
   switch (luaL_checkoption(L, advice, "none", advices)) {
   case NONE: naming = MSL_UNNAMED; break;
   case WAIT: msl_wait_for_scenes(capture, number); break;
-  case LIVE: store_live(capture, node); break;
   case REFERENCE: store_reference(capture, node, index, advice); break;
   case REFUSED: refuse(capture, node); break;
   case DATA: naming = store_data(capture, node, advice + 1); break;

@@ -1,5 +1,5 @@
-// The one look-up for all that is stored by name and not by content: objects of scenes, what an
-// undo only points at, and what belongs to the program. The hook `locate` decides.
+// The one look-up for all that is stored by name and not by content: objects of scenes, and what
+// belongs to the program. The hook `locate` decides.
 #ifndef MSL_NAMES_H
 #define MSL_NAMES_H
 
@@ -14,11 +14,5 @@ typedef enum {
 
 // For the seen object at `index`. `last_chance`: it has no converter, and would fail the save.
 msl_naming msl_store_by_name(msl_capture *capture, uint32_t number, int index, bool last_chance);
-
-// Puts the cell of a value that an undo only points at.
-void msl_put_live(msl_capture *capture, int index);
-
-// Whether an earlier snapshot of the same rollback has the object, so that this one points at it.
-bool msl_is_held(const msl_capture *capture, int index);
 
 #endif

@@ -113,8 +113,7 @@ static bool may_repeat(const msl_capture *capture, const msl_plan *plan, int typ
 
 static void capture_typed(msl_capture *capture, msl_kind *kind, int index, int type) {
   msl_plan *declared = msl_plan_of_kind(&capture->job, kind);
-  bool is_undo_root = capture->snapshot.has_live_ids && capture->snapshot.cells.size == 0;
-  if (declared->form == MSL_PLAN_NUMBERS && !is_undo_root) {
+  if (declared->form == MSL_PLAN_NUMBERS) {
     double numbers[MSL_MAX_VALUE_NUMBERS];
     int lacking = msl_get_numbers(&capture->job, declared, index, numbers);
     if (lacking >= 0) {
@@ -158,11 +157,7 @@ static bool capture_coded(msl_capture *capture, const msl_kind *kind, int index)
   lua_pushvalue(L, index);
   lua_call(L, 1, 1);
   int type = lua_type(L, -1);
-  // A converter's `read` may look at the stored form.
-  if (type != LUA_TNIL && capture->snapshot.has_live_ids && !capture->setting.written) {
-    msl_put_live(capture, index);
-  } else if (type != LUA_TNIL && kind->named && lua_istable(L, index) &&
-             !capture->snapshot.has_live_ids) {
+  if (type != LUA_TNIL && kind->named && lua_istable(L, index)) {
     msl_meet(capture, NULL, index, LUA_TTABLE); // a placeholder, which the save may drop
   } else if (type != LUA_TNIL) {
     msl_capture_value(capture, NULL, lua_gettop(L), type);
@@ -179,7 +174,6 @@ static void capture_base64(msl_capture *capture, msl_text text) {
 
 // For what msl_put_simple has turned down. False if the value is of another kind.
 static bool capture_as(msl_capture *capture, msl_kind *kind, int index, int type) {
-  bool undo = capture->snapshot.has_live_ids;
   switch (kind->id) {
   case MSL_KIND_INT:
   case MSL_KIND_UINT:
@@ -187,13 +181,11 @@ static bool capture_as(msl_capture *capture, msl_kind *kind, int index, int type
   case MSL_KIND_BYTES:
     if (type == LUA_TSTRING) capture_base64(capture, msl_to_text(capture->job.L, index));
     return type == LUA_TSTRING;
-  case MSL_KIND_CODED: return capture_coded(capture, kind, index);
-  case MSL_KIND_ASSET:
-    if (undo) msl_put_live(capture, index);
-    return undo || capture_coded(capture, kind, index);
+  case MSL_KIND_CODED:
+  case MSL_KIND_ASSET: return capture_coded(capture, kind, index);
   case MSL_KIND_REF:
     if (!msl_is_object(type)) return false;
-    undo ? msl_put_live(capture, index) : msl_meet(capture, kind, index, type);
+    msl_meet(capture, kind, index, type);
     return true;
   case MSL_KIND_LIST:
   case MSL_KIND_MAP:
@@ -268,13 +260,6 @@ static void put_named_metatable(msl_capture *capture, uint32_t node, int table) 
 static void capture_container(msl_capture *capture, uint32_t node, msl_kind *kind, int table) {
   if (msl_has_metafield(capture->job.L, table, "__pairs"))
     msl_fail_capture(capture, "expected %s, found a proxy with __pairs", kind->expected);
-  if (capture->snapshot.has_live_ids) {
-    // Only a load that knows the kind may refill it.
-    lua_getfield(capture->job.L, MSL_SESSION, "declared");
-    lua_pushboolean(capture->job.L, true);
-    msl_rawseti(capture->job.L, -2, msl_node(capture, node)->live_id);
-    lua_pop(capture->job.L, 1);
-  }
   capture->setting.values = 0;
   if (msl_metatable_of(capture->job.L, table)) put_named_metatable(capture, node, table);
   (kind->id == MSL_KIND_LIST ? capture_list : capture_map)(capture, node, kind->of, table);
@@ -308,8 +293,7 @@ static bool capture_field(msl_capture *capture, msl_field *field, int object,
     type = msl_get_field(&capture->job, field, object);
   }
   if (type == LUA_TNIL) {
-    bool stores_nil = field->optional || (capture->snapshot.has_live_ids && !field->set);
-    msl_put(capture, ms_put_tag, stores_nil ? MS_CELL_NULL : MS_CELL_ABSENT);
+    msl_put(capture, ms_put_tag, field->optional ? MS_CELL_NULL : MS_CELL_ABSENT);
   } else if (type == LUA_TTABLE && (field->get || !lua_istable(L, object))) {
     freshness outer = begin_fresh(capture, object);
     msl_capture_value(capture, &field->kind, lua_gettop(L), type);
@@ -336,8 +320,7 @@ static void capture_fields(msl_capture *capture, uint32_t node, msl_plan *plan, 
     if (field == end) break;
     in_doubt |= capture_field(capture, field, object, handle);
   }
-  if (MS_UNLIKELY(in_doubt) && lua_istable(L, object) && !capture->snapshot.has_live_ids)
-    msl_note_misspellings(capture, plan, object);
+  if (MS_UNLIKELY(in_doubt) && lua_istable(L, object)) msl_note_misspellings(capture, plan, object);
 }
 
 static void capture_numbers(msl_capture *capture, uint32_t node, const msl_plan *plan, int object) {
@@ -386,7 +369,6 @@ static void capture_written(msl_capture *capture, uint32_t node, const msl_plan 
   lua_call(L, 3, 1);
   int data = lua_gettop(L);
   if (plan->stored.needs_data) count_nested(capture);
-  capture->setting.written = true;
   freshness outer = begin_fresh(capture, object);
   if (gave_plain_table(capture, object, data)) {
     msl_capture_table(capture, node, NULL, data);
@@ -426,7 +408,6 @@ MS_OUT_OF_LINE void put_markers(msl_capture *capture, uint32_t node, msl_plan *p
 void msl_run_plan(msl_capture *capture, uint32_t node, msl_plan *plan, int object) {
   if (plan->check_stand_in) msl_check_stand_in(capture, plan, object);
   capture->setting.policy = plan->policy;
-  capture->setting.written = false;
   if (!(msl_node(capture, node)->flags & MS_NODE_UNTRACKED)) capture->setting.values = 0;
   capture->has_data_needs |= plan->stored.needs_data;
   capture->has_acyclic |= plan->stored.acyclic;

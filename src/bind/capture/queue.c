@@ -112,7 +112,7 @@ void msl_capture_all(msl_capture *capture, msl_kind *kind) {
   lua_State *L = capture->job.L;
   int type = lua_type(L, MSL_ROOT);
   capture->setting.mode = (uint8_t)capture->job.mode;
-  capture->has_kept = !capture->snapshot.has_live_ids && msl_any_kept_members(&capture->job);
+  capture->has_kept = msl_any_kept_members(&capture->job);
   if (capture->job.runner->direct && !kind && type == LUA_TTABLE) {
     msl_meet_table(capture, lua_topointer(L, MSL_ROOT));
   } else {
@@ -129,5 +129,5 @@ void msl_capture_all(msl_capture *capture, msl_kind *kind) {
   if (capture->has_shared && capture->has_written_values) share_below_values(capture);
   msl_reconcile_twins(capture);
   if (may_loop_wrongly(capture)) capture->may_not_print = true;
-  if (capture->snapshot.has_live_ids || capture->may_not_print) msl_before_lua(capture);
+  if (capture->may_not_print) msl_before_lua(capture);
 }

@@ -8,7 +8,7 @@
 #include "bind/vm/result.h"
 #include "core/format/format.h"
 
-typedef enum { TEXT, PRETTY, DIFF, SNAPSHOT, UNDO, CHECK } purpose;
+typedef enum { TEXT, PRETTY, DIFF, SNAPSHOT, CHECK } purpose;
 
 // The text is at most about this many times as large as the snapshot, but for long keys.
 enum { LIKELY_RATIO = 16, END_PADDING = 8 };
@@ -98,11 +98,8 @@ static void push_errors(save *task, ms_json_place *scanner) {
 static void push_snapshot(save *task) {
   lua_State *L = task->capture.job.L;
   ms_snapshot *own = &task->capture.snapshot;
-  size_t kilobytes = (own->cells.capacity + own->nodes.capacity) >> 10;
   *msl_push_snapshot(L, MSL_CONSTANTS) = *own;
   *own = (ms_snapshot){0};
-  // A history drops its old steps, and the collector cannot see how large they are.
-  if (task->purpose == UNDO && kilobytes > 4) msl_count_towards_collection(L, kilobytes);
 }
 
 // So that a background save fails at once wherever that can be foreseen.
@@ -118,15 +115,14 @@ static void run(void *argument) {
   msl_capture_all(capture, task->kind);
   free_bookkeeping(capture);
   if (!end_snapshot(&capture->snapshot)) msl_raise_memory(&capture->job);
-  bool for_later = task->purpose == SNAPSHOT || task->purpose == UNDO;
-  if (!for_later || may_not_print(task)) format(task);
+  if (task->purpose != SNAPSHOT || may_not_print(task)) format(task);
   if (task->formatting.signs && lua_istable(capture->job.L, MSL_SESSION)) {
     lua_pushboolean(capture->job.L, true);
     lua_setfield(capture->job.L, MSL_SESSION, "signs");
   }
   if (task->purpose == CHECK) {
     push_errors(task, &task->scanner);
-  } else if (task->purpose == UNDO || !task->formatted) {
+  } else if (!task->formatted) {
     push_snapshot(task);
   } else {
     ms_snapshot_free(&capture->snapshot);
@@ -173,19 +169,17 @@ static void lend_room(save *task, small_room *room) {
   capture->queue = MS_BUFFER_IN(room->queue);
   capture->shapes.known = MS_BUFFER_IN(room->known_shapes);
   capture->shapes.addresses = MS_BUFFER_IN(room->keys);
-  if (task->purpose == SNAPSHOT || task->purpose == UNDO) return;
+  if (task->purpose == SNAPSHOT) return;
   capture->snapshot.cells = MS_BUFFER_IN(room->cells);
   capture->snapshot.nodes = MS_BUFFER_IN(room->nodes);
   capture->snapshot.shapes = MS_BUFFER_IN(room->shapes);
   task->formatting.text = MS_BUFFER_IN(room->text);
 }
 
-// native.write(runner, session, value, mode, kind, purpose) -> result, format or live ids
-//                                                            | nil, error
+// native.write(runner, session, value, mode, kind, purpose) -> result, format | nil, error
 static int write_value(lua_State *L) {
   enum { KIND = 5, PURPOSE };
-  static const char *const purposes[] = {"text", "pretty", "diff", "snapshot",
-                                         "undo", "check",  NULL};
+  static const char *const purposes[] = {"text", "pretty", "diff", "snapshot", "check", NULL};
   small_room room;
   lua_settop(L, PURPOSE);
   save task = {.kind = lua_touserdata(L, KIND),
@@ -196,12 +190,10 @@ static int write_value(lua_State *L) {
   msl_start_job(&capture->job, L);
   capture->snapshot.json = capture->job.mode == MSL_MODE_JSON;
   capture->snapshot.for_diff = task.purpose == DIFF;
-  capture->snapshot.has_live_ids = task.purpose == UNDO;
   capture->checking = task.formatting.passes_unconverted = task.purpose == CHECK;
   task.formatting.max_bytes = capture->job.runner->max_bytes;
   task.formatting.max_depth = capture->job.runner->max_depth;
   task.formatting.pretty = task.purpose == PRETTY;
-  capture->has_held = task.purpose == UNDO && msl_request_flag(L, MSL_SESSION, "held");
   lend_room(&task, &room);
   int status = msl_protect(&capture->job, run, &task);
   msl_place place;
@@ -213,30 +205,12 @@ static int write_value(lua_State *L) {
   ms_formatting_free(&task.formatting);
   ms_json_place_free(&task.scanner);
   if (status != 0) return fail(&task, status, &place, plan);
-  task.purpose == UNDO ? lua_pushvalue(L, MSL_KEPT) : lua_pushinteger(L, task.formatting.number);
-  if (task.purpose != UNDO) msl_end_job(&capture->job);
+  lua_pushinteger(L, task.formatting.number);
+  msl_end_job(&capture->job);
   return 2;
 }
 
-// native.format(snapshot) -> text | nil, message, details
-static int format_snapshot(lua_State *L) {
-  const ms_snapshot *snapshot = msl_to_snapshot(L, 1);
-  luaL_argcheck(L, snapshot && snapshot->cells.size, 1, "expected a snapshot");
-  ms_buffer *text = msl_push_buffer(L);
-  ms_formatting formatting = {.max_bytes = UINT32_MAX - 1, .max_depth = SIZE_MAX};
-  ms_error error;
-  bool ok = ms_format(&formatting, snapshot, &error);
-  *text = formatting.text;
-  if (!ok) return msl_failure_from(L, &error);
-  msl_push_and_free(L, text);
-  return 1;
-}
-
 void msl_open_saving(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"write", write_value},
-      {"format", format_snapshot},
-      {NULL, NULL},
-  };
-  msl_setfuncs(L, functions);
+  lua_pushcfunction(L, write_value);
+  lua_setfield(L, -2, "write");
 }

@@ -117,8 +117,7 @@ static uint32_t meet_fresh(msl_capture *capture, const void *address, msl_kind *
     forget(capture, slot_of(capture, address), address);
   }
   uint32_t number = meet(capture, address, kind, LUA_TTABLE);
-  if (number && !msl_is_held(capture, lua_gettop(capture->job.L)))
-    msl_note_contents(capture, number);
+  if (number) msl_note_contents(capture, number);
   return number;
 }
 

@@ -7,10 +7,8 @@
 
 enum { VECTOR_ROOM = MS_CELL_ROOM * (1 + MSL_MAX_VALUE_NUMBERS) };
 
-// An undo keeps every digit.
-MS_INLINE uint8_t *put_real(const msl_capture *capture, uint8_t *out, double value, bool single) {
-  if (single && !capture->snapshot.has_live_ids && fabs(value) <= FLT_MAX)
-    return ms_put_float(out, (float)value);
+MS_INLINE uint8_t *put_real(uint8_t *out, double value, bool single) {
+  if (single && fabs(value) <= FLT_MAX) return ms_put_float(out, (float)value);
   return ms_put_double(out, value);
 }
 
@@ -24,7 +22,7 @@ void msl_put_numbers(msl_capture *capture, const msl_plan *plan, const double *n
   uint8_t *out = msl_cells(capture, VECTOR_ROOM);
   if (whole) out = begin_vector(out, plan);
   for (size_t i = 0; i < plan->count; i++)
-    out = put_real(capture, out, numbers[i], single || plan->fields[i].kind.single);
+    out = put_real(out, numbers[i], single || plan->fields[i].kind.single);
   msl_end_cells(capture, out);
 }
 
@@ -52,14 +50,13 @@ MS_INLINE bool put_table_vector(msl_capture *capture, const msl_kind *kind, cons
     msl_item member;
     double real = 0;
     if (!msl_direct_member(table, field->key, &member) || !to_real(&member, &real)) return false;
-    out = put_real(capture, out, real, kind->single || field->kind.single);
+    out = put_real(out, real, kind->single || field->kind.single);
   }
   msl_end_cells(capture, out);
   return true;
 }
 
 MS_INLINE bool put_simple(msl_capture *capture, const msl_kind *kind, const msl_item *item) {
-  bool undo = capture->snapshot.has_live_ids;
   int64_t integer = 0;
   double real = 0;
   switch (kind->id) {
@@ -72,12 +69,11 @@ MS_INLINE bool put_simple(msl_capture *capture, const msl_kind *kind, const msl_
     return true;
   case MSL_KIND_REAL:
     if (!to_real(item, &real)) return false;
-    if ((undo && !capture->setting.written) || (!kind->single && loses_digits(item, real)))
-      return msl_put_scalar(capture, item);
-    msl_end_cells(capture, put_real(capture, msl_cells(capture, MS_CELL_ROOM), real, kind->single));
+    if (!kind->single && loses_digits(item, real)) return msl_put_scalar(capture, item);
+    msl_end_cells(capture, put_real(msl_cells(capture, MS_CELL_ROOM), real, kind->single));
     return true;
   case MSL_KIND_ASSET:
-    if (undo || capture->job.runner->names_assets) return false;
+    if (capture->job.runner->names_assets) return false;
     return item->type == MSL_ITEM_STRING && msl_put_scalar(capture, item);
   case MSL_KIND_STRING: return item->type == MSL_ITEM_STRING && msl_put_scalar(capture, item);
   case MSL_KIND_ANY: return msl_put_scalar(capture, item);
@@ -102,14 +98,12 @@ msl_field *msl_put_table_fields(msl_capture *capture, msl_field *field, const ms
 }
 
 // For a float or a double in memory that need not be aligned.
-MS_INLINE uint8_t *put_stored_real(const msl_capture *capture, uint8_t *out, const char *memory,
-                                   bool is_float, bool single) {
+MS_INLINE uint8_t *put_stored_real(uint8_t *out, const char *memory, bool is_float, bool single) {
   float narrow = 0;
   double wide = 0;
-  if (!is_float)
-    return put_real(capture, out, *(double *)memcpy(&wide, memory, sizeof wide), single);
+  if (!is_float) return put_real(out, *(double *)memcpy(&wide, memory, sizeof wide), single);
   memcpy(&narrow, memory, sizeof narrow);
-  return capture->snapshot.has_live_ids ? ms_put_double(out, narrow) : ms_put_float(out, narrow);
+  return ms_put_float(out, narrow);
 }
 
 MS_INLINE bool put_member(msl_capture *capture, const msl_field *field, const char *instance) {
@@ -132,21 +126,19 @@ MS_INLINE bool put_member(msl_capture *capture, const msl_field *field, const ch
     out = ms_put_integer(out, integer);
     break;
   case MSL_DIRECT_REAL:
-    out = put_stored_real(capture, out, instance + member->offset, member->single, kind->single);
+    out = put_stored_real(out, instance + member->offset, member->single, kind->single);
     break;
   case MSL_DIRECT_NUMBERS:
     out = begin_vector(out, kind->plan);
     for (size_t i = 0; i < kind->plan->count; i++) {
       size_t at = member->offset + i * (member->single ? sizeof(float) : sizeof(double));
-      out = put_stored_real(capture, out, instance + at, member->single,
+      out = put_stored_real(out, instance + at, member->single,
                             kind->single || kind->plan->fields[i].kind.single);
     }
     break;
   case MSL_DIRECT_ASSET:
   case MSL_DIRECT_CHARS:
-    if (field->direct == MSL_DIRECT_ASSET &&
-        (capture->snapshot.has_live_ids || capture->job.runner->names_assets))
-      return false;
+    if (field->direct == MSL_DIRECT_ASSET && capture->job.runner->names_assets) return false;
     text = msl_load_chars(member, instance);
     msl_put_text(capture, text.bytes, text.size);
     return true;

@@ -17,7 +17,6 @@ typedef struct {
   uint8_t fresh;   // for how many more levels it counts as what a getter or `write` just gave
   uint8_t nested;  // the objects above it that a load cannot put off
   uint8_t values;  // the value types above it, since the last object that is none
-  bool written;    // it is part of what a `write` gave
 } msl_setting;
 
 // An object as it was met in one kind of place. They are counted from 1.
@@ -65,7 +64,6 @@ typedef struct {
   int holder;       // where on the stack the object is whose getter or `write` last ran, or 0
   bool hurrying;    // visiting what one of those gave
   bool checking;    // only the first meeting with an object is stored, which has the shortest path
-  bool has_held;    // the session lists what an earlier snapshot has, and this one only points at
   bool has_kept;    // some object has members that a load kept, which are to be stored
   bool has_twins;   // some seen object does
   bool has_acyclic; // some object allows no loops

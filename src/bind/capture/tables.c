@@ -211,9 +211,7 @@ static bool is_usual_instance(const msl_runner *runner, const msl_class *class, 
 bool msl_visit_directly(msl_capture *capture, uint32_t number) {
   const msl_runner *runner = capture->job.runner;
   msl_seen *seen = msl_seen_at(capture, number);
-  if (!runner->direct || seen->type != LUA_TTABLE || seen->kind || seen->planned ||
-      capture->has_held)
-    return false;
+  if (!runner->direct || seen->type != LUA_TTABLE || seen->kind || seen->planned) return false;
   const void *table = seen->address;
   const void *metatable = msl_direct_metatable(table);
   bool live = seen->setting.mode == MSL_MODE_LIVE;

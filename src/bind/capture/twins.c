@@ -43,7 +43,7 @@ static void reconcile(msl_capture *capture, uint32_t number, uint32_t untyped) {
   if (!of || !msl_seen_at(capture, untyped)->flat || marked) return;
   if (of->id == MSL_KIND_CODED) node->row = twin->row;
   // Bytes say what they are at either place, for a load that keeps the field without knowing it.
-  if (of->id == MSL_KIND_BYTES && !capture->snapshot.has_live_ids) {
+  if (of->id == MSL_KIND_BYTES) {
     twin->row = node->row;
     twin->flags |= MS_NODE_EXPLICIT;
   }

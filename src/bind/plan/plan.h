@@ -116,7 +116,6 @@ struct msl_plan {
   bool announced;      // each job that runs it tells the hook `use`
   bool unusual;        // it has a version or patches, or is announced
   uint64_t last_job;   // the last that did
-  uint64_t plain_job;  // the last load to find that a new instance is just members and a metatable
   bool value, component, callbacks;
   bool creates_blindly; // its `create` has no use for the data
   bool has_former_names;

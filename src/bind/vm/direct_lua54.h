@@ -124,8 +124,14 @@ MS_INLINE const msl_vm_node *msl_vm_find(const msl_vm_table *table, const char *
   return node;
 }
 
-// For a table or another object.
+// For a string, a table or another object.
 MS_INLINE void msl_vm_set(msl_vm_value *slot, const msl_item *item) {
+  if (item->type == MSL_ITEM_STRING) {
+    const msl_vm_string *string = (const void *)(item->bytes - offsetof(msl_vm_string, bytes));
+    slot->payload.object = string;
+    slot->tag = string->tag == LUA_TSTRING ? MSL_VM_SHORT_STRING : MSL_VM_LONG_STRING;
+    return;
+  }
   if (item->type == MSL_ITEM_TABLE) slot->payload.object = item->table;
   if (item->type != MSL_ITEM_TABLE) slot->payload.bits = item->bits;
   slot->tag = item->type == MSL_ITEM_TABLE ? MSL_VM_TABLE : (uint8_t)item->size;

@@ -108,8 +108,12 @@ MS_INLINE const msl_vm_node *msl_vm_find(const msl_vm_table *table, const char *
   return node;
 }
 
-// For a table or another object.
+// For a string, a table or another object.
 MS_INLINE void msl_vm_set(msl_vm_value *slot, const msl_item *item) {
+  if (item->type == MSL_ITEM_STRING) {
+    *slot = msl_vm_tagged(MSL_VM_STRING, item->bytes - offsetof(msl_vm_string, bytes));
+    return;
+  }
   *slot = item->type == MSL_ITEM_TABLE ? msl_vm_tagged(MSL_VM_TABLE, item->table) : item->bits;
 }
 

@@ -92,7 +92,7 @@ MS_INLINE bool msl_next_number(msl_cursor *cursor, int64_t position, msl_item *v
 #endif
 }
 
-// Pushes a table or another object that the direct reader gave.
+// Pushes a string, a table or another object that the direct reader gave. It allocates nothing.
 MS_INLINE void msl_push_direct(lua_State *L, const msl_item *item) {
   lua_pushnil(L);
 #if MSL_HAS_DIRECT

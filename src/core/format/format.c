@@ -120,7 +120,7 @@ bool ms_format(ms_formatting *formatting, const ms_snapshot *snapshot, ms_error 
       .snapshot = snapshot,
       .cells = MS_ARRAY(uint8_t, snapshot->cells),
       .formatting = formatting,
-      .keys = {.orders_objects = !formatting->passes_unconverted && !snapshot->has_live_ids,
+      .keys = {.orders_objects = !formatting->passes_unconverted,
                .members = MS_BUFFER_IN(members),
                .first_keys = MS_BUFFER_IN(first_keys),
                .shape_keys = MS_BUFFER_IN(shape_keys),

@@ -14,7 +14,6 @@ typedef enum {
   MS_MARKER_BYTES,
   MS_MARKER_ROOT,
   MS_MARKER_DEEP,
-  MS_MARKER_LIVE, // only in an undo, which never reaches a file
   MS_MARKER_TYPE,
   MS_MARKER_VALUE,
   MS_MARKER_BOUND,
@@ -42,14 +41,33 @@ typedef enum {
   MS_POWER_ALWAYS,  // it makes or wires code, or sets members of the program's own values
 } ms_power;
 
+typedef uint64_t ms_marker_set;
+#define MS_MARKER_BIT(marker) (UINT64_C(1) << (marker))
+_Static_assert(MS_MARKERS < 64, "a set has a bit for each marker");
+
+// Where a load gets the value of an object that has the marker.
+typedef enum {
+  MS_FROM_FILE,    // the marker only says something about the object
+  MS_FROM_NAME,    // the hook `find` gives the value, and the marker is all that the file has of it
+  MS_FROM_PROGRAM, // `find` gives an object, and the file has that object's contents
+} ms_origin;
+
+// One row of the table that the index, the load and the library's Lua all go by.
 typedef struct {
   const char *name;
-  int format;     // the first that has it
-  int value;      // the ms_json_kind of its value, or MS_ANY_VALUE
+  int format; // the first that has it
+  int value;  // the ms_json_kind of its value, or MS_ANY_VALUE
+  ms_origin origin;
   bool alone;     // it is its object's only member
   bool in_data;   // plain data keeps it as an ordinary member
   bool in_tables; // it may stand in what loads as a plain table
   ms_power power;
+  bool names;        // its value names something of the program's, which may be missing
+  bool live;         // it leads to an object that the game has before the load
+  bool whole;        // its object is a single value, which no diff patches
+  bool identity;     // it says what its object is, so it goes with each patch of that object
+  bool hidden;       // a type's migration does not see it, and it is put back afterwards
+  const char *stray; // why a plain table, which would lose it, may not have it
 } ms_marker_rule;
 
 enum { MS_ANY_VALUE = -1 };

@@ -248,9 +248,8 @@ MS_INLINE void open_body(ms_formatter *f, const ms_node *node, const uint8_t *ro
   }
 }
 
-// An undo has every object already.
-static bool needs_data(const ms_formatter *f, const ms_layout *layout) {
-  return layout && layout->needs_data && !f->snapshot->has_live_ids;
+static bool needs_data(const ms_layout *layout) {
+  return layout && layout->needs_data;
 }
 
 static void enter_layout(ms_formatter *f, const ms_layout *layout, uint32_t share) {
@@ -259,7 +258,7 @@ static void enter_layout(ms_formatter *f, const ms_layout *layout, uint32_t shar
   if (layout->acyclic && above->parent)
     above->acyclic = ms_share_at(&f->sharing, above->parent)->level;
   // A load makes a shared object before any `ctx:get` comes to it.
-  if (share && !needs_data(f, layout)) above->placeholders = 0;
+  if (share && !needs_data(layout)) above->placeholders = 0;
   if (!layout->needs_data) return;
   above->read_depth = above->chunk_depth + (uint32_t)f->printer.nesting;
   if (above->read_depth <= limit) return;
@@ -279,7 +278,7 @@ MS_INLINE void open_node(ms_formatter *f, const ms_node *node, bool tagged, uint
     ms_share_at(&f->sharing, share)->node = node;
     ms_share_at(&f->sharing, share)->tagged = tagged;
     f->above.parent = share;
-    if (is_shared(f, node)) f->above.reader = needs_data(f, node->layout) ? share : 0;
+    if (is_shared(f, node)) f->above.reader = needs_data(node->layout) ? share : 0;
   }
   const ms_layout *layout = node->layout;
   if (layout && MS_UNLIKELY(share || layout->acyclic || layout->needs_data))
@@ -293,13 +292,13 @@ MS_INLINE void open_node(ms_formatter *f, const ms_node *node, bool tagged, uint
 }
 
 static void check_loop(ms_formatter *f, uint32_t number) {
-  if (f->snapshot->has_live_ids || !ms_is_above(&f->sharing, number, f->above.parent)) return;
+  if (!ms_is_above(&f->sharing, number, f->above.parent)) return;
   const ms_share *share = ms_share_at(&f->sharing, number);
   if (share->level <= f->above.acyclic && share->node->form != MS_FORM_SCENE) {
     ms_stop(&f->printer, MS_SERIALIZATION_FAILED,
             "this closes a loop, which its policy allows only between scene objects");
   }
-  if (needs_data(f, share->node->layout) && share->start >= f->formatting->stop.chunk)
+  if (needs_data(share->node->layout) && share->start >= f->formatting->stop.chunk)
     ms_stop_for_loop(&f->printer, share->node->layout);
 }
 
@@ -373,7 +372,7 @@ void ms_enter_node(ms_formatter *f, const ms_node *node, bool explicit) {
     // These cannot be put off, and nothing else would stop one that holds itself.
     if (f->printer.nesting >= MS_MAX_FILE_NESTING - 2 && node->layout)
       ms_stop(&f->printer, MS_LIMIT_EXCEEDED, "value types nest too deeply here");
-  } else if (shared || f->snapshot->has_live_ids || f->printer.nesting >= PUT_OFF_AT) {
+  } else if (shared || f->printer.nesting >= PUT_OFF_AT) {
     // Only the node that is spelt out has to be sound.
     bool sound = ms_is_captured(node);
     if (sound || (node->form != MS_FORM_ERROR && ms_has_place(&f->sharing, node))) {

@@ -243,11 +243,6 @@ const uint8_t *ms_print_scalar(ms_printer *printer, const uint8_t *cell, bool ex
   case MS_CELL_SHORT_STRING:
   case MS_CELL_STRING: print_string(printer, ms_cell_string(cell)); break;
   case MS_CELL_BASE64: print_base64(printer, ms_cell_string(cell), explicit); break;
-  case MS_CELL_LIVE:
-    ms_print_literal(printer, "{\"$live\":");
-    ms_print_integer(printer, MS_CELL_VALUE(uint32_t, cell));
-    ms_print_char(printer, '}');
-    break;
   default: return NULL;
   }
   ms_print_char(printer, ',');

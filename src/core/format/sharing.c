@@ -17,8 +17,8 @@ uint32_t ms_share_of(ms_sharing *sharing, ms_printer *printer, const ms_snapshot
   }
   uint32_t *number = &sharing->numbers[node->identity];
   if (*number) return *number;
-  *(ms_share *)ms_add(printer, &sharing->shares, sizeof(ms_share)) = (ms_share){
-      .id = snapshot->has_live_ids ? node->live_id : 0, .start = (uint32_t)printer->out.size};
+  *(ms_share *)ms_add(printer, &sharing->shares, sizeof(ms_share)) =
+      (ms_share){.start = (uint32_t)printer->out.size};
   return *number = (uint32_t)MS_COUNT(ms_share, sharing->shares);
 }
 

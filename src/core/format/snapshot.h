@@ -23,7 +23,6 @@ typedef enum {
   MS_CELL_STRING,       // a uint32 for its size, then its bytes
   MS_CELL_BASE64,       // the same, of a field that is stored as base64
   MS_CELL_NODE,         // its number
-  MS_CELL_LIVE,         // the live id of a value that an undo only points at
   MS_CELL_VECTOR,       // the address of a layout, then a number's cell for each of its keys
   MS_CELL_ABSENT,       // a field that is left out
   MS_CELL_WITHHELD,     // one that `write_if` kept back, for a diff
@@ -110,10 +109,9 @@ typedef struct {
   ms_buffer cells;
   ms_buffer nodes;
   ms_buffer shapes;
-  uint32_t scenes;   // they are counted from 1
-  bool json;         // plain JSON: no markers, and what is met twice is printed twice
-  bool has_live_ids; // every node is printed with its live id
-  bool for_diff;     // what cannot be patched is marked
+  uint32_t scenes; // they are counted from 1
+  bool json;       // plain JSON: no markers, and what is met twice is printed twice
+  bool for_diff;   // what cannot be patched is marked
 } ms_snapshot;
 
 static inline void ms_snapshot_free(ms_snapshot *snapshot) {
@@ -210,8 +208,8 @@ MS_INLINE const ms_layout *ms_cell_layout(const uint8_t *cell) {
 // For any cell but a vector.
 MS_INLINE const uint8_t *ms_skip_simple_cell(const uint8_t *cell) {
   static const uint8_t sizes[UINT8_MAX + 1] = {
-      [MS_CELL_INT16] = 2, [MS_CELL_INT64] = 8, [MS_CELL_UINT64] = 8, [MS_CELL_DOUBLE] = 8,
-      [MS_CELL_FLOAT] = 4, [MS_CELL_NODE] = 4,  [MS_CELL_LIVE] = 4,
+      [MS_CELL_INT16] = 2,  [MS_CELL_INT64] = 8, [MS_CELL_UINT64] = 8,
+      [MS_CELL_DOUBLE] = 8, [MS_CELL_FLOAT] = 4, [MS_CELL_NODE] = 4,
   };
   if (*cell == MS_CELL_SHORT_STRING) return cell + 2 + cell[1];
   if (*cell != MS_CELL_STRING && *cell != MS_CELL_BASE64) return cell + 1 + sizes[*cell];

@@ -1,0 +1,218 @@
+-- The state of some objects at one moment, which can be put back into the very same objects.
+local Recorder = require "moonstow.snapshot.recorder"
+local Restoring = require "moonstow.snapshot.restoring"
+local Scenes = require "moonstow.snapshot.scenes"
+local callbacks = require "moonstow.objects.callbacks"
+local errors = require "moonstow.base.errors"
+local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
+local spawning = require "moonstow.scene.spawning"
+local tables = require "moonstow.base.tables"
+local unknown = require "moonstow.base.unknown"
+local upgrading = require "moonstow.snapshot.upgrading"
+
+---@class moonstow.Snapshot
+---@field package rules fun(): moonstow.Compiler Gives the engine's current rules.
+---@field package compiler moonstow.Compiler Those that it was taken by.
+---@field package subjects any[]
+---@field package copies userdata
+---@field package span moonstow.Span
+---@field package entries moonstow.SnapshotEntry[]
+---@field package entry_of table<any, moonstow.SnapshotEntry>
+---@field package copied? table<table, true>
+---@field package scenes moonstow.SnapshotScenes
+local Snapshot = {}
+Snapshot.__index = Snapshot
+
+local snapshot = {}
+
+local NONE = tables.NONE
+
+-- One snapshot is much like the last, so each starts with room for as many copies.
+local last_copies = setmetatable({}, { __mode = "v" })
+
+local function failure(raised, usual)
+  local message, code, module = errors.read(raised)
+  code = code or message == "not enough memory" and "LimitExceeded" or usual
+  return nil, message, { code = code, module = module }
+end
+
+local function is_list_of_objects(value)
+  if type(value) ~= "table" or native.metatable(value) or type(value[1]) == "nil" then
+    return false
+  end
+  for _, item in next, value do
+    if not objects.is_object(item) then
+      return false
+    end
+  end
+  return tables.is_list(value)
+end
+
+-- Whether it is what `scene:get` gives, which may hold components by name.
+local function is_table_of_components(scene_index, value)
+  local _, first = next(type(value) == "table" and value or NONE)
+  return type(first) ~= "nil"
+    and scene_index:knows(first)
+    and scene_index:newest_with(first, function(scene)
+      return scene.ids[first] and rawequal(scene:get(scene.ids[first]), value)
+    end)
+end
+
+-- The value, and those of its items that would otherwise only be pointed at.
+local function subjects_of(settings, value)
+  local is_components = is_table_of_components(settings.scene_index, value)
+  local subjects = { not is_components and value or nil }
+  for _, item in next, (is_components or is_list_of_objects(value)) and value or NONE do
+    subjects[#subjects + 1] = settings.names.known[item] and item or nil
+  end
+  return subjects
+end
+
+-- With `earlier`, it also has every object that that snapshot has.
+local function take(rules, subjects, earlier)
+  local compiler = rules()
+  local recorder, scenes = Recorder.new(compiler, last_copies[compiler]), Scenes.new(compiler)
+  local program, known = compiler.settings.program, compiler.settings.names.known
+  recorder.scenes, recorder.takes_closures = scenes, true
+  for _, object in ipairs(subjects) do
+    if not scenes:add_subject(recorder, object) then
+      local kind = (program.names:entry(object) or NONE).kind
+      recorder.subjects[object] = known[object] and kind ~= "class" and kind ~= "methods" or nil
+      recorder:add(object)
+    end
+  end
+  if earlier then
+    recorder:add(earlier.copies)
+    for _, past in ipairs(earlier.scenes.whole) do
+      scenes:record(recorder, past.scene)
+    end
+    for _, entry in ipairs(earlier.entries) do
+      recorder:add(entry.object, entry.kind, entry.policy)
+    end
+  end
+  recorder:finish()
+  local copies = recorder.copies
+  native.end_copies(copies)
+  last_copies[compiler] = copies
+  return setmetatable({
+    rules = rules,
+    compiler = compiler,
+    subjects = subjects,
+    copies = copies,
+    span = { copies = { 0, native.count_copies(copies) }, entries = { 0, #recorder.entries } },
+    entries = recorder.entries,
+    entry_of = recorder.entry_of,
+    scenes = scenes,
+  }, Snapshot)
+end
+
+local function apply(self, restoring, present)
+  local list, is_reloaded = self.entries, restoring.compiler ~= self.compiler
+  self.scenes:spawn_missing(restoring.session)
+  self.scenes:follow(self.copies)
+  self.scenes:arrange()
+  for object in next, next(unknown.members) and present.entry_of or NONE do
+    if type(object) == "table" and not self.entry_of[object] and self:has_copy_of(object) then
+      unknown.members[object] = nil
+    end
+  end
+  list = is_reloaded and upgrading.entries(restoring, self.compiler, list) or list
+  restoring:put_back(self.copies, list, self.span, present.entry_of)
+  if is_reloaded then
+    upgrading.migrate(restoring, self.compiler, self.copies, self.entries)
+  end
+  callbacks.settle(restoring.session)
+end
+
+local function ignore() end
+
+local function take_back(restoring, present)
+  present.scenes:arrange()
+  Restoring.new(present.compiler)
+    :put_back(present.copies, present.entries, present.span, NONE, ignore)
+  callbacks.abandon_load(restoring.session)
+  spawning.abandon(restoring.session)
+end
+
+local function commit(self, restoring)
+  local session = restoring.session
+  self.scenes:commit(session)
+  for _, entry in ipairs(self.entries) do
+    native.announce_struct(restoring:current(entry.object))
+  end
+  callbacks.after_load(restoring.compiler, session)
+  spawning.announce(session)
+end
+
+-- Restores a snapshot, and gives the one that leads back to the present.
+---@param self moonstow.Snapshot
+---@return moonstow.Snapshot? present, (moonstow.Report|string)? more, moonstow.Details?
+function snapshot.exchange(self)
+  local restoring = Restoring.new(self.rules(), self.scenes.replacements)
+  self.scenes:follow(self.copies)
+  local subjects = {}
+  for i, object in ipairs(self.subjects) do
+    subjects[i] = restoring:current(object)
+  end
+  local taken, present = pcall(take, self.rules, subjects, self)
+  if not taken then
+    return failure(present, "SerializationFailed")
+  end
+  local applied, raised = pcall(apply, self, restoring, present)
+  if not applied then
+    take_back(restoring, present)
+    return failure(raised, "FieldMapFailed")
+  end
+  commit(self, restoring)
+  local warnings = restoring.session.warnings
+  return present, warnings and { warnings = warnings }
+end
+
+---@package
+---@param object table
+---@return boolean
+function Snapshot:has_copy_of(object)
+  self.copied = self.copied or tables.set(native.copied_tables(self.copies))
+  return self.copied[object] or false
+end
+
+-- Puts every object back as it was, or else changes nothing. A report comes only with a warning.
+---@return true?, (moonstow.Report|string)? report_or_message, moonstow.Details?
+function Snapshot:restore()
+  local has_only_tables = not (
+    self.entries[1]
+    or next(self.scenes.holdings)
+    or self.scenes.whole[1]
+  )
+  if has_only_tables and self.rules() == self.compiler and not next(unknown.members) then
+    local restored, raised = pcall(native.put_back, self.copies, 0, self.span.copies[2])
+    if restored then
+      return true
+    end
+    return failure(raised, "LimitExceeded")
+  end
+  local present, more, details = snapshot.exchange(self)
+  if not present then
+    return nil, more, details
+  elseif more then
+    return true, more
+  end
+  return true
+end
+
+---@param rules fun(): moonstow.Compiler
+---@param value any An object, or a list of them.
+---@return moonstow.Snapshot?, string?, moonstow.Details?
+function snapshot.take(rules, value)
+  if not objects.is_object(value) then
+    return errors.fail("InvalidArgument", "expected a table or an object, found %s", type(value))
+  end
+  local taken, result = pcall(take, rules, subjects_of(rules().settings, value))
+  if taken then
+    return result
+  end
+  return failure(result, "SerializationFailed")
+end
+
+return snapshot

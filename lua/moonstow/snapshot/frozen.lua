@@ -1,0 +1,264 @@
+-- Frozen copies of what a getter or `write` gives. That may be a view of its owner, or a table that
+-- the next call refills, so holding the value itself would not hold the past.
+local compound = require "moonstow.plans.compound"
+local marks = require "moonstow.base.marks"
+local member = require "moonstow.base.member"
+local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
+
+-- A plain table, a value type or a result of `ctx:write`. Any other value stands for itself.
+---@class moonstow.Frozen
+---@field original any
+---@field members table Frozen in turn. A result of `ctx:write` has its value as the first.
+---@field metatable? table
+---@field value_type? moonstow.PlanDescription
+---@field written_as? moonstow.KindDescription
+---@field kind? moonstow.KindDescription That of a table's items.
+---@field call integer Which call of a getter or `write` gave it.
+---@field size integer
+---@field checks integer How often a later call has given the same table.
+local Frozen = {}
+
+local frozen = {}
+
+-- A getter's own tables are taken to lie no deeper than this. Those below are state.
+local FRESH_LEVELS = 3
+-- A table that has stayed the same so often is then checked by its first members only, or else many
+-- objects that share a large table would take quadratic time.
+local WHOLE_CHECKS, FEW_MEMBERS = 8, 64
+local MAX_VALUE_NESTING = 100
+
+local BY_IDENTITY = { ref = true, asset = true, coded = true }
+local CONTAINERS = { list = true, map = true }
+
+local getmetatable, next, rawequal, type = getmetatable, next, rawequal, type
+
+---@param value any
+---@return boolean
+local function is_frozen(value)
+  return type(value) == "table" and rawequal(getmetatable(value), Frozen)
+end
+frozen.is = is_frozen
+
+-- As `rawequal`, but NaN is itself, and 1 is not 1.0, nor 0.0 -0.0.
+---@param a any
+---@param b any
+---@return boolean
+local function identical(a, b)
+  if type(a) ~= "number" or type(b) ~= "number" then
+    return rawequal(a, b)
+  elseif a ~= b then
+    return a ~= a and b ~= b
+  end
+  return (a ~= 0 or 1 / a == 1 / b) and (not math.type or math.type(a) == math.type(b))
+end
+frozen.identical = identical
+
+local function original_of(value)
+  if is_frozen(value) then
+    return value.original
+  end
+  return value
+end
+
+local function is_unchanged(node, levels)
+  local count, most = 0, node.checks < WHOLE_CHECKS and math.huge or FEW_MEMBERS
+  node.checks = node.checks + 1
+  for key, value in next, node.original do
+    local inner = node.members[key]
+    local is_table = levels > 1 and is_frozen(inner) and not inner.value_type and inner.size
+    if
+      not identical(original_of(inner), value) or is_table and not is_unchanged(inner, levels - 1)
+    then
+      return false
+    end
+    count = count + 1
+    if count == most then
+      return true
+    end
+  end
+  return count == node.size
+end
+
+local function freeze_table(recorder, value, kind, waiting)
+  local node = recorder.frozen[value]
+  if node and (node.call == recorder.calls or is_unchanged(node, FRESH_LEVELS)) then
+    -- A tolerant load may take back this object alone, without the one that met the table first.
+    if node.call ~= recorder.calls and node.size <= FEW_MEMBERS then
+      native.copy_table(recorder.copies, value)
+    end
+    return node
+  end
+  node =
+    { original = value, members = {}, kind = kind, call = recorder.calls, size = 0, checks = 0 }
+  node.metatable = native.metatable(value)
+  recorder.frozen[value], waiting[#waiting + 1] = setmetatable(node, Frozen), node
+  native.copy_table(recorder.copies, value)
+  return node
+end
+
+local function freeze_value(recorder, description, value, depth)
+  if depth > MAX_VALUE_NESTING then
+    error("value types nest too deeply here", 0)
+  end
+  local members = {}
+  for _, field in ipairs(description.fields) do
+    local inner = member.get(value, field.name)
+    local inner_type = field.kind.type and recorder:describe(inner, field.kind)
+    members[field.name] = inner_type and freeze_value(recorder, inner_type, inner, depth + 1)
+      or inner
+  end
+  return setmetatable({ original = value, members = members, value_type = description }, Frozen)
+end
+
+local function freeze(recorder, value, kind, waiting)
+  if not objects.has_identity(value) or (kind and BY_IDENTITY[kind.id]) then
+    return value
+  elseif rawequal(native.metatable(value), marks.PLACEHOLDER) then
+    kind = recorder.compiler.kind_descriptions[value[1]]
+    local members = { freeze(recorder, value[2], kind, waiting) }
+    return setmetatable({ original = value, members = members, written_as = kind }, Frozen)
+  elseif not recorder:only_points_at(value) then
+    local is_container = kind and CONTAINERS[kind.id] and type(value) == "table"
+    local description = not is_container and recorder:describe(value, kind)
+    if description and description.value and not description.write then
+      return freeze_value(recorder, description, value, 1)
+    elseif is_container or (not description and objects.is_plain_table(value)) then
+      return freeze_table(recorder, value, is_container and kind.of or nil, waiting)
+    end
+  end
+  recorder:add(value, kind)
+  return value
+end
+
+-- Also has the recorder take in all that the value leads to.
+---@param recorder moonstow.Recorder
+---@param value any
+---@param kind? moonstow.KindDescription
+---@param is_table? boolean It is to be taken as its raw members, whatever its type.
+---@return any
+function frozen.of(recorder, value, kind, is_table)
+  if not objects.has_identity(value) then
+    return value
+  end
+  local waiting = {}
+  recorder.calls = recorder.calls + 1
+  local result = is_table and freeze_table(recorder, value, nil, waiting)
+    or freeze(recorder, value, kind, waiting)
+  while waiting[1] do
+    local node = table.remove(waiting)
+    for key, inner in next, node.original do
+      recorder:add(key)
+      node.members[key], node.size = freeze(recorder, inner, node.kind, waiting), node.size + 1
+    end
+  end
+  return result
+end
+
+local function compare_members(a, b, waiting)
+  for key, inner in next, a.members do
+    local other = b.members[key]
+    if is_frozen(inner) and is_frozen(other) then
+      if inner.size and not rawequal(inner.original, other.original) then
+        return false
+      end
+      waiting[#waiting + 1], waiting[#waiting + 2] = inner, other
+    elseif not identical(inner, other) then
+      return false
+    end
+  end
+  return a.size == b.size and rawequal(a.metatable, b.metatable)
+end
+
+-- Whether two frozen values have the same contents, with the very same tables among those.
+---@param a any
+---@param b any
+---@param verdicts table<moonstow.Frozen, moonstow.Frozen|false> What earlier calls have found.
+---@return boolean
+function frozen.same(a, b, verdicts)
+  if not (is_frozen(a) and is_frozen(b)) then
+    return identical(a, b)
+  end
+  local waiting, compared, same = { a, b }, {}, true
+  while same and waiting[1] do
+    local right, left = table.remove(waiting), table.remove(waiting)
+    if verdicts[left] == nil then
+      verdicts[left], compared[#compared + 1] = right, left
+      same = compare_members(left, right, waiting)
+    else
+      same = verdicts[left] == right
+    end
+  end
+  for i = 1, same and 0 or #compared do
+    verdicts[compared[i]] = false
+  end
+  return same
+end
+
+-- Whether a live value has the numbers of a frozen value type.
+---@param node moonstow.Frozen
+---@param live any
+---@return boolean
+function frozen.is_equal_value(node, live)
+  for name, inner in next, node.members do
+    local found = member.get(live, name)
+    if
+      not (is_frozen(inner) and frozen.is_equal_value(inner, found) or identical(inner, found))
+    then
+      return false
+    end
+  end
+  return true
+end
+
+local function thaw_value(node, restoring)
+  if frozen.is_equal_value(node, node.original) then
+    return node.original
+  end
+  local members = {}
+  for name, inner in next, node.members do
+    members[name] = is_frozen(inner) and thaw_value(inner, restoring) or inner
+  end
+  local value = compound.blank_like(node.value_type, node.original, members, restoring:context())
+  for name, inner in next, members do
+    value[name] = inner
+  end
+  return value
+end
+
+local function has_members(object, members)
+  for key, value in next, members do
+    if not identical(rawget(object, key), value) then
+      return false
+    end
+  end
+  for key in next, object do
+    if type(members[key]) == "nil" then
+      return false
+    end
+  end
+  return true
+end
+
+-- The original, if that is again what it was; else an equal value. A table also comes as a copy.
+---@param value any
+---@param restoring moonstow.Restoring
+---@param levels? integer
+---@return any value, table? copy
+function frozen.thaw(value, restoring, levels)
+  if not is_frozen(value) then
+    return restoring:current(value)
+  elseif value.value_type then
+    return (thaw_value(value, restoring))
+  elseif levels == 0 then
+    return value.original
+  end
+  local copy = {}
+  for key, inner in next, value.members do
+    copy[restoring:current(key)] = frozen.thaw(inner, restoring, (levels or FRESH_LEVELS) - 1)
+  end
+  native.set_metatable(copy, value.metatable)
+  return has_members(value.original, copy) and value.original or copy, copy
+end
+
+return frozen

@@ -1,0 +1,276 @@
+-- The walk that takes a snapshot. C copies the plain tables, and hands each other object to Lua.
+local Anchor = require "moonstow.program.anchor"
+local callbacks = require "moonstow.objects.callbacks"
+local context_of = require "moonstow.objects.context"
+local entries = require "moonstow.snapshot.entries"
+local errors = require "moonstow.base.errors"
+local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
+local program_save = require "moonstow.program.save"
+local tables = require "moonstow.base.tables"
+local unknown = require "moonstow.base.unknown"
+
+---@class moonstow.Recorder
+---@field compiler moonstow.Compiler
+---@field session moonstow.Session
+---@field copies userdata
+---@field entries moonstow.SnapshotEntry[] Each comes after those of the objects that it holds.
+---@field entry_of table<any, moonstow.SnapshotEntry>
+---@field subjects table<any, true> Taken in, though they have a name or belong to a scene.
+---@field scenes? moonstow.SnapshotScenes Nil where all that belongs to a scene is only pointed at.
+---@field takes_closures boolean
+---@field frozen table<table, moonstow.Frozen>
+---@field calls integer Of getters and `write` functions.
+---@field private count integer Of entries, with those that are not finished.
+---@field private walked table<table, any> The tables that Lua went through, and with which kind.
+---@field private found table[] What the object that is being visited holds.
+---@field private others any[]
+---@field private judge fun(object: table): boolean, boolean
+local Recorder = {}
+Recorder.__index = Recorder
+
+local NONE = tables.NONE
+local BY_IDENTITY = { ref = true, asset = true, coded = true }
+local FORMS = { fields = "fields", numbers = "fields", open = "open", functions = "functions" }
+-- Nothing else would stop a getter that never runs out of new objects.
+local MAX_ENTRIES = 4 * 1024 * 1024
+
+local function may_copy(compiler, object)
+  local metatable = native.metatable(object)
+  return objects.is_plain_table(object)
+    or type(rawget(metatable, "__gc")) == "nil"
+      and not compiler.settings.program.resources:forbids(object)
+end
+
+local function is_just_members(definition, object)
+  return definition.open
+    and not (definition.filter or definition.patches or definition.after_load or definition.value)
+    and not next(definition.skip or NONE)
+    and not rawget(native.metatable(object) or NONE, "__pairs")
+    and not (definition.callbacks and callbacks.has_any(object))
+    and not next(unknown.members)
+end
+
+local function judge_for(compiler)
+  return function(object)
+    local name, by_metatable = compiler:type_of(object)
+    local definition = name and compiler:definition(name)
+    if definition then
+      return is_just_members(definition, object), by_metatable
+    end
+    return may_copy(compiler, object), by_metatable
+  end
+end
+
+---@param compiler moonstow.Compiler
+---@param expected? userdata Copies whose size this one's will probably have.
+---@return moonstow.Recorder
+function Recorder.new(compiler, expected)
+  return setmetatable({
+    compiler = compiler,
+    session = {},
+    copies = native.new_copies(native.reads_directly, callbacks.NAMES, expected),
+    entries = {},
+    entry_of = {},
+    subjects = {},
+    takes_closures = false,
+    frozen = {},
+    calls = 0,
+    count = 0,
+    walked = {},
+    found = {},
+    others = {},
+    judge = judge_for(compiler),
+  }, Recorder)
+end
+
+---@return moonstow.Context
+function Recorder:context()
+  return context_of(self.compiler, self.session)
+end
+
+-- Whether the value is the program's, or a scene's, so that the snapshot has only its identity.
+---@param value any
+---@return boolean
+function Recorder:only_points_at(value)
+  local settings = self.compiler.settings
+  if not settings.names.known[value] or self.subjects[value] then
+    return false
+  elseif settings.scene_index:knows(value) then
+    return not (self.scenes and self.scenes:takes_in(value))
+  end
+  return not settings.program.anchors:of(value)
+    and (
+      unknown.absent(value) ~= nil
+      or settings.program.libraries[value]
+      or program_save.is_named(self.compiler, self.session, value)
+    )
+end
+
+-- The plan for an object in a place of this kind, or nil if it has no converter.
+---@param object any
+---@param kind? moonstow.KindDescription
+---@param policy? string
+---@return moonstow.PlanDescription?
+function Recorder:describe(object, kind, policy)
+  if not objects.is_object(object) then
+    return nil
+  end
+  local compiler, declared = self.compiler, kind and kind.type
+  local name = compiler:type_of(object)
+  local has_own = name and compiler:definition(name)
+  if declared and (not has_own or kind.exact and compiler.registry:is_a(name, declared)) then
+    name = declared
+  end
+  local definition = name and compiler:definition(name, kind and kind.policy or policy)
+  return definition and compiler:plan(definition, object) or nil
+end
+
+local function visit_later(self, value, kind, policy)
+  self.found[#self.found + 1] = { value = value, kind = kind, policy = policy }
+end
+
+-- Takes in a value, and all that it leads to.
+---@param value any
+---@param kind? moonstow.KindDescription
+---@param policy? string
+function Recorder:add(value, kind, policy)
+  kind = kind and kind.id ~= "any" and kind or nil
+  if not objects.has_identity(value) then
+    return
+  elseif kind and BY_IDENTITY[kind.id] then
+    return self.scenes and self.scenes:note(value)
+  elseif kind or policy or self.subjects[value] then
+    return visit_later(self, value, kind, policy)
+  end
+  local names, others = self.compiler.settings.names, self.others
+  local asks_always = self.compiler.registry.inspects_plain_tables
+  native.copy_reachable(
+    self.copies,
+    value,
+    self.judge,
+    others,
+    names.known,
+    names.filter,
+    asks_always
+  )
+  for i = 1, #others do
+    visit_later(self, others[i])
+    others[i] = nil
+  end
+end
+
+-- For a table that C may not walk, as it has a name or its items have a kind or a policy.
+local function walk_table(self, object, kind, policy)
+  local way = kind or policy or true
+  if self.walked[object] == way then
+    return
+  end
+  self.walked[object] = way
+  native.copy_table(self.copies, object)
+  for key, value in next, object do
+    self:add(key)
+    self:add(value, kind, policy)
+  end
+end
+
+local function new_entry(self, value, kind, policy)
+  local program = self.compiler.settings.program
+  local anchor = program.anchors:of(value)
+  if anchor and anchor:is_partial() then
+    return { form = "members", anchor = anchor }
+  elseif type(value) == "function" then
+    local has_variables = self.takes_closures and program.closures and native.function_source(value)
+    anchor = has_variables and Anchor.of_upvalues(value, program.closures:own_upvalues(value))
+    return anchor and { form = "members", anchor = anchor }
+  elseif kind and kind.of and type(value) == "table" then
+    return walk_table(self, value, kind.of, policy)
+  end
+  local description = self:describe(value, kind, policy)
+  if description then
+    return { form = FORMS[description.form], description = description }
+  elseif type(value) == "table" then
+    return may_copy(self.compiler, value) and walk_table(self, value, nil, policy)
+  end
+  return type(value) == "userdata" and native.pack_member(value, nil) and { form = "list" }
+end
+
+local function record(self, entry, value)
+  if self.count == MAX_ENTRIES then
+    errors.raise(
+      "LimitExceeded",
+      "a snapshot holds at most %d objects with converters",
+      MAX_ENTRIES
+    )
+  end
+  entry.object, entry.metatable = value, type(value) == "table" and native.metatable(value) or nil
+  entry.kept, self.entry_of[value], self.count = unknown.members[value], entry, self.count + 1
+  entry.is_serializing = entry.description
+    and entry.description.callbacks
+    and callbacks.serializing(self.session, value)
+  entries.record(self, entry)
+  return entry
+end
+
+-- Gives the value's entry, if it needs a new one.
+local function visit(self, item)
+  local value, description = item.value, item.description
+  if description then
+    return record(self, { form = FORMS[description.form], description = description }, value)
+  end
+  local is_scene = self.scenes and self.scenes:note(value)
+  if self:only_points_at(value) then
+    return nil
+  elseif is_scene then
+    return self.scenes:record(self, value)
+  end
+  local entry, earlier = new_entry(self, value, item.kind, item.policy), self.entry_of[value]
+  if not entry or earlier and (earlier.description == entry.description or earlier.has_twin) then
+    return nil
+  end
+  entry.kind, entry.policy, entry.has_twin = item.kind, item.policy, earlier ~= nil
+  return record(self, entry, value)
+end
+
+-- Takes in an object as this type, even if it has been taken in before.
+---@param description moonstow.PlanDescription
+---@param object any
+function Recorder:add_as(description, object)
+  self.found[#self.found + 1] = { value = object, description = description }
+end
+
+local function push_found(self, stack)
+  local found = self.found
+  for i = #found, 1, -1 do
+    stack[#stack + 1], found[i] = found[i], nil
+  end
+end
+
+local function finish(self)
+  local stack = {}
+  push_found(self, stack)
+  while stack[1] do
+    local item = table.remove(stack)
+    if not item.form then
+      stack[#stack + 1] = visit(self, item) or nil
+      push_found(self, stack)
+    else
+      self.entries[#self.entries + 1] = item
+      if item.is_serializing then
+        callbacks.serialized(self.session)
+      end
+    end
+  end
+end
+
+-- Visits all that has been added, depth first. Raises what a getter or a converter raises.
+function Recorder:finish()
+  local finished, raised = pcall(finish, self)
+  if not finished then
+    callbacks.abandon_save(self.session)
+    self.found, self.others, self.session.serializing = {}, {}, nil
+    error(raised, 0)
+  end
+end
+
+return Recorder

@@ -1,0 +1,50 @@
+// The records lie in one array, and a hash table of their numbers finds each by its node.
+#include "bind/apply/records.h"
+
+enum { FIRST_SLOTS = 16 };
+
+static uint32_t *slot_for(const msl_load *load, const ms_json_node *node) {
+  size_t mask = MS_COUNT(uint32_t, load->record_slots) - 1;
+  size_t at = (size_t)((uint64_t)(node - ms_json_root(&load->tape)) * MS_GOLDEN_RATIO >> 32);
+  for (;; at++) {
+    uint32_t *slot = MS_ARRAY(uint32_t, load->record_slots) + (at & mask);
+    if (!*slot || MS_ARRAY(msl_record, load->records)[*slot - 1].node == node) return slot;
+  }
+}
+
+msl_record *msl_look_up_record(const msl_load *load, const ms_json_node *node) {
+  return MS_ARRAY(msl_record, load->records) + *slot_for(load, node) - 1;
+}
+
+// At first there is room for every shared object, since each will get a record.
+static void grow_slots(msl_load *load) {
+  size_t count = MS_COUNT(msl_record, load->records);
+  size_t expected = count ? 2 * count : MS_COUNT(ms_shared, load->index.shared);
+  size_t slots = FIRST_SLOTS;
+  while (slots <= 2 * expected) slots *= 2;
+  ms_buffer larger = {0};
+  memset(msl_append(&load->job, &larger, slots * sizeof(uint32_t)), 0, slots * sizeof(uint32_t));
+  ms_buffer_free(&load->record_slots);
+  load->record_slots = larger;
+  for (size_t i = 0; i < count; i++)
+    *slot_for(load, MS_ARRAY(msl_record, load->records)[i].node) = (uint32_t)i + 1;
+  if (!count) (void)ms_buffer_reserve(&load->records, expected * sizeof(msl_record));
+}
+
+msl_record *msl_need_record(msl_load *load, ms_json_node *node) {
+  if (node->notes & MSL_NOTE_RECORDED) return msl_look_up_record(load, node);
+  size_t count = MS_COUNT(msl_record, load->records);
+  if (2 * count >= MS_COUNT(uint32_t, load->record_slots)) grow_slots(load);
+  msl_record *record = msl_append(&load->job, &load->records, sizeof *record);
+  *record = (msl_record){.node = node};
+  *slot_for(load, node) = (uint32_t)count + 1;
+  node->notes |= MSL_NOTE_RECORDED;
+  return record;
+}
+
+void msl_remember(msl_load *load, ms_json_node *node, int index) {
+  uint32_t value = msl_keep(&load->job, index);
+  msl_record *record = msl_need_record(load, node);
+  record->value = value;
+  if (record->progress == MSL_UNREAD) record->progress = MSL_WHOLE;
+}

@@ -1,0 +1,242 @@
+// A migration works on plain data, and the load on a tape. So each old instance becomes plain data,
+// Lua migrates it, and its new text takes the place of the old. But a step may change whatever it
+// can reach. So if an instance shares a table with the rest of the file, the whole file is printed
+// anew.
+#include "bind/apply/text.h"
+
+#include "bind/apply/data.h"
+#include "bind/apply/keys.h"
+#include "bind/apply/names.h"
+#include "bind/apply/records.h"
+#include "bind/apply/survey.h"
+#include "bind/apply/versions.h"
+#include "bind/vm/result.h"
+
+void msl_start_tape(msl_load *load, size_t from) {
+  size_t size = MS_COUNT(ms_word, load->index.words) * sizeof(msl_word);
+  load->scanner = (ms_json_place){
+      .text = load->tape.text, .from = from, .markers = load->job.mode != MSL_MODE_JSON};
+  if (load->job.error.code != MS_OK) msl_raise(&load->job);
+  load->offset = ms_json_root(&load->tape)->offset;
+  if (size) memset(msl_append(&load->job, &load->words, size), 0, size);
+  msl_start_keys(load);
+}
+
+void msl_parse(msl_load *load, msl_text text, size_t from, bool relaxed) {
+  const msl_runner *runner = load->job.runner;
+  ms_json_options options = {runner->max_bytes, runner->max_depth, relaxed};
+  from = from < text.size ? from : text.size;
+  load->job.error.code = MS_OK;
+  if (ms_json_parse(&load->tape, text.bytes, text.size, from, &options, &load->job.error) &&
+      load->job.mode != MSL_MODE_JSON)
+    ms_index_tape(&load->index, &load->tape, &load->job.error);
+  msl_start_tape(load, from);
+}
+
+void msl_free_text(msl_load *load) {
+  ms_json_place_free(&load->scanner);
+  load->scanner = (ms_json_place){0};
+  ms_json_tape_free(&load->tape);
+  ms_index_free(&load->index);
+  ms_buffer_free(&load->words);
+  ms_buffer_free(&load->keys);
+  ms_buffer_free(&load->records);
+  ms_buffer_free(&load->record_slots);
+  load->last_cached_key = 0;
+}
+
+// ---- A text apart from the load's
+
+typedef struct {
+  ms_json_tape tape;
+  ms_index index;
+  ms_buffer places, outdated, spliced;
+} workspace;
+
+static int free_workspace(lua_State *L) {
+  workspace *own = lua_touserdata(L, 1);
+  ms_json_tape_free(&own->tape);
+  ms_index_free(&own->index);
+  ms_buffer_free(&own->places);
+  ms_buffer_free(&own->outdated);
+  ms_buffer_free(&own->spliced);
+  return 0;
+}
+
+static workspace *push_workspace(lua_State *L) {
+  return msl_push_owner(L, sizeof(workspace), "moonstow.workspace", free_workspace);
+}
+
+// For a text that we have just printed, so that only memory can be lacking.
+static void index_own_text(lua_State *L, workspace *own, msl_text text) {
+  ms_json_options options = {SIZE_MAX, SIZE_MAX, false};
+  ms_error error;
+  if (!ms_json_parse(&own->tape, text.bytes, text.size, 0, &options, &error) ||
+      !ms_index_tape(&own->index, &own->tape, &error))
+    luaL_error(L, "%s", error.message);
+}
+
+// ---- Migrating
+
+// Where an object ends in a text that has been parsed, and that has no comments.
+static size_t end_of_object(const char *text, const ms_json_node *object) {
+  size_t at = object->offset;
+  for (size_t depth = 0;; at++) {
+    if (text[at] == '"') {
+      for (at++; text[at] != '"'; at++) at += text[at] == '\\';
+    } else if (text[at] == '{' || text[at] == '[') {
+      depth++;
+    } else if ((text[at] == '}' || text[at] == ']') && --depth == 0) {
+      return at + 1;
+    }
+  }
+}
+
+static void append(msl_load *load, ms_buffer *text, const char *bytes, size_t size) {
+  if (!ms_buffer_append(text, bytes, size)) msl_raise_memory(&load->job);
+}
+
+// An instance keeps its id, which plain data does not have.
+static void append_instance(msl_load *load, ms_buffer *text, ms_json_node *old, const char *bytes,
+                            size_t size) {
+  const ms_json_node *id = ms_find_marker(old, MS_MARKER_ID);
+  if (id) {
+    const char *digits = load->tape.text + id->offset;
+    append(load, text, "{\"$id\":", strlen("{\"$id\":"));
+    append(load, text, digits, strspn(digits, "-0123456789"));
+    if (bytes[1] != '}') append(load, text, ",", 1);
+  }
+  append(load, text, bytes + (id != NULL), size - (id != NULL));
+}
+
+// Takes the text of a list of the migrated instances from the top of the stack, and pushes the
+// file's new text. False if the instances have come to share tables, whose ids could clash with the
+// file's.
+static bool splice(msl_load *load, workspace *own, const ms_json_node *top) {
+  lua_State *L = load->job.L;
+  msl_text list = msl_to_text(L, -1);
+  index_own_text(L, own, list);
+  ms_json_node *item = ms_json_root(&own->tape) + 1;
+  if (own->index.shared.size) return false;
+  size_t from = top->offset;
+  size_t count = MS_COUNT(msl_outdated, own->outdated);
+  if (!ms_buffer_reserve(&own->spliced, load->tape.size + list.size / 2))
+    msl_raise_memory(&load->job);
+  for (size_t i = 0; i < count; i++, item = ms_json_skip(item)) {
+    ms_json_node *old = MS_ARRAY(msl_outdated, own->outdated)[i].node;
+    size_t end = (i + 1 < count ? ms_json_skip(item)->offset : list.size) - 1;
+    if (item->kind != MS_JSON_OBJECT) return false;
+    append(load, &own->spliced, load->tape.text + from, old->offset - from);
+    append_instance(load, &own->spliced, old, list.bytes + item->offset, end - item->offset);
+    from = end_of_object(load->tape.text, old);
+  }
+  // What follows the value in a slot's file is no part of the text.
+  size_t end = load->scanner.from ? end_of_object(load->tape.text, top) : load->tape.size;
+  append(load, &own->spliced, load->tape.text + from, end - from);
+  msl_push_and_free(L, &own->spliced);
+  return true;
+}
+
+static bool stand_alone(const ms_buffer *outdated) {
+  for (size_t i = 0; i < MS_COUNT(msl_outdated, *outdated); i++) {
+    const ms_json_node *node = MS_ARRAY(msl_outdated, *outdated)[i].node;
+    if (node->kind != MS_JSON_OBJECT || msl_shares_anything(node, true)) return false;
+  }
+  return true;
+}
+
+// Pushes the instances as plain data, and the descriptions of their plans.
+static void push_instances(msl_load *load, const ms_buffer *outdated) {
+  lua_State *L = load->job.L;
+  size_t count = MS_COUNT(msl_outdated, *outdated);
+  lua_createtable(L, (int)count, 0);
+  lua_createtable(L, (int)count, 0);
+  for (size_t i = 0; i < count; i++) {
+    msl_outdated old = MS_ARRAY(msl_outdated, *outdated)[i];
+    msl_push_data_as(load, old.node, MSL_AS_DATA);
+    msl_rawseti(L, -3, i + 1);
+    msl_push_constant(&load->job, old.plan->source);
+    msl_rawseti(L, -2, i + 1);
+  }
+}
+
+// Pushes the new text, and returns true, if the instances can be migrated apart from the rest.
+// Where that shows only afterwards, the plain data of the whole file will hold the migrated
+// instances.
+static bool migrate_apart(msl_load *load, workspace *own) {
+  lua_State *L = load->job.L;
+  push_instances(load, &own->outdated);
+  int instances = lua_gettop(L) - 1;
+  msl_push_session_hook(&load->job, MSL_HOOK_MIGRATE_INSTANCES);
+  lua_pushvalue(L, instances);
+  lua_pushvalue(L, instances + 1);
+  lua_call(L, 3, 1);
+  if (splice(load, own, ms_json_root(&load->tape))) return true;
+  for (size_t i = 0; i < MS_COUNT(msl_outdated, own->outdated); i++) {
+    msl_rawgeti(L, instances, (int64_t)i + 1);
+    uint32_t view = msl_keep_top(&load->job);
+    msl_need_record(load, MS_ARRAY(msl_outdated, own->outdated)[i].node)->view = view;
+  }
+  return false;
+}
+
+void msl_migrate(msl_load *load, msl_kind *kind, bool relaxed) {
+  lua_State *L = load->job.L;
+  int top = lua_gettop(L);
+  ms_json_node *root = msl_root_of(load, false);
+  workspace *own = push_workspace(L);
+  msl_survey(load, kind, root, &own->places, &own->outdated);
+  bool is_outdated = own->outdated.size;
+  if (is_outdated && (relaxed || !stand_alone(&own->outdated) || !migrate_apart(load, own))) {
+    msl_push_session_hook(&load->job, MSL_HOOK_MIGRATE_FILE);
+    msl_push_data_as(load, root, MSL_AS_DATA);
+    kind ? msl_push_constant(&load->job, kind->source) : lua_pushnil(L);
+    lua_call(L, 3, 1);
+  }
+  lua_pushcfunction(L, free_workspace);
+  lua_pushvalue(L, top + 1);
+  lua_call(L, 1, 0);
+  if (is_outdated) {
+    msl_free_text(load);
+    msl_keep(&load->job, -1);
+    msl_parse(load, msl_to_text(L, -1), 0, false);
+  }
+  lua_settop(L, top);
+}
+
+// ---- For Lua
+
+// native.names_in(text) -> { marker, name, marker, name... }
+static int names_in(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TSTRING);
+  workspace *own = push_workspace(L);
+  index_own_text(L, own, msl_to_text(L, 1));
+  msl_push_names(L, &own->tape, &own->index);
+  return 1;
+}
+
+static void set_flag(lua_State *L, const char *name, bool value) {
+  lua_pushboolean(L, value);
+  lua_setfield(L, -2, name);
+}
+
+static void push_markers(lua_State *L) {
+  lua_createtable(L, 0, MS_MARKERS);
+  for (const ms_marker_rule *rule = ms_marker_rules; rule < ms_marker_rules + MS_MARKERS; rule++) {
+    lua_newtable(L);
+    set_flag(L, "in_data", rule->in_data);
+    set_flag(L, "names", rule->names);
+    set_flag(L, "is_name", rule->origin == MS_FROM_NAME);
+    set_flag(L, "whole", rule->whole);
+    set_flag(L, "identity", rule->identity);
+    set_flag(L, "hidden", rule->hidden);
+    lua_setfield(L, -2, rule->name);
+  }
+}
+
+void msl_open_texts(lua_State *L) {
+  lua_pushcfunction(L, names_in);
+  lua_setfield(L, -2, "names_in");
+  push_markers(L);
+  lua_setfield(L, -2, "markers");
+}

@@ -1,0 +1,232 @@
+// Writing copies back into their tables, all or nothing.
+//
+// Only giving a table a key can need memory. So the keys that are missing go in first, and are
+// taken out again if one cannot. Nothing after that can fail.
+#include "bind/rewind/copies.h"
+
+enum { ROWS_AHEAD = 16, SLOTS_AHEAD = 8 };
+
+// A row that differs from its table.
+typedef struct {
+  size_t row;
+  bool other_keys; // the table's keys are not the row's, or lie in another order
+} changed_row;
+
+typedef struct {
+  uint32_t table;
+  size_t member;
+} added_member;
+
+static void push_key(lua_State *L, const msl_copied_member *member) {
+  if (member->positioned) {
+    lua_pushinteger(L, (lua_Integer)member->key);
+  } else {
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, member->key);
+  }
+}
+
+static void push_value(lua_State *L, const msl_copied_member *member) {
+  msl_item number = {.bits = member->value};
+  switch (member->type) {
+  case MSL_COPY_INTEGER: msl_pushint64(L, number.integer); break;
+  case MSL_COPY_REAL: lua_pushnumber(L, number.real); break;
+  case MSL_COPY_LISTED: (void)msl_rawgeti(L, MSL_COPIES_LIST, (uint32_t)member->value); break;
+  default: lua_pushboolean(L, member->type == MSL_COPY_TRUE);
+  }
+}
+
+static void set_member(lua_State *L, int table, const msl_copied_member *member) {
+  push_key(L, member);
+  push_value(L, member);
+  lua_rawset(L, table);
+}
+
+MS_INLINE bool is_listed_as(const msl_copies *copies, uint64_t number, const msl_cursor *cursor,
+                            const msl_item *item, bool is_key, bool direct) {
+  const msl_listed *listed = msl_listed_at(copies, (uint32_t)number);
+  return listed->type == item->type &&
+         listed->identity == msl_identity_of(cursor, item, is_key, direct);
+}
+
+MS_INLINE bool has_key(const msl_copies *copies, const msl_copied_member *member,
+                       const msl_cursor *cursor, const msl_item *key, bool direct) {
+  uint32_t position = 0;
+  if (member->positioned) return msl_to_position(key, &position) && position == member->key;
+  return is_listed_as(copies, member->key, cursor, key, true, direct);
+}
+
+MS_INLINE bool has_value(const msl_copies *copies, const msl_copied_member *member,
+                         const msl_cursor *cursor, const msl_item *value, bool direct) {
+  if (member->type == MSL_COPY_LISTED)
+    return is_listed_as(copies, member->value, cursor, value, false, direct);
+  return member->type == value->type &&
+         (value->type <= MSL_ITEM_TRUE || member->value == value->bits);
+}
+
+typedef enum { SAME, OTHER_VALUES, OTHER_KEYS } difference;
+
+// Goes through a table beside its row. If `mends`, it writes each value that differs. The table is
+// on top of the stack, unless it is only compared directly.
+MS_INLINE difference compare(lua_State *L, const msl_copies *copies, size_t row, bool mends,
+                             bool direct) {
+  const msl_copied_row *own = MS_ARRAY(msl_copied_row, copies->rows) + row;
+  const msl_copied_member *members = MS_ARRAY(msl_copied_member, copies->members);
+  int top = direct && !mends ? 0 : lua_gettop(L);
+  uintptr_t address = (uintptr_t)msl_listed_at(copies, own->table)->identity;
+  msl_cursor cursor = msl_open_cursor(L, (const void *)address, top, direct); // NOLINT
+  size_t next = own->first_member;
+  size_t end = msl_members_end(copies, row);
+  difference found = SAME;
+  msl_item key = {0};
+  msl_item value = {0};
+  for (; msl_next(&cursor, &key, &value, direct); next++) {
+    if (next == end || !has_key(copies, members + next, &cursor, &key, direct)) {
+      if (!direct) lua_settop(L, top);
+      return OTHER_KEYS;
+    }
+    if (has_value(copies, members + next, &cursor, &value, direct)) continue;
+    found = OTHER_VALUES;
+    if (mends) set_member(L, top, members + next);
+  }
+  return next == end ? found : OTHER_KEYS;
+}
+
+static const void *listed_address(const msl_copies *copies, uint32_t number) {
+  return number ? (const void *)(uintptr_t)msl_listed_at(copies, number)->identity : NULL; // NOLINT
+}
+
+static difference difference_of(lua_State *L, const msl_copies *copies, size_t row) {
+  const msl_copied_row *own = MS_ARRAY(msl_copied_row, copies->rows) + row;
+  const void *metatable = NULL;
+  difference found = SAME;
+  if (copies->direct) {
+    found = compare(L, copies, row, false, true);
+    metatable = msl_direct_metatable(listed_address(copies, own->table));
+  } else {
+    int top = lua_gettop(L);
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, own->table);
+    found = compare(L, copies, row, false, false);
+    metatable = lua_getmetatable(L, -1) ? lua_topointer(L, -1) : NULL;
+    lua_settop(L, top);
+  }
+  return found == SAME && metatable != listed_address(copies, own->metatable) ? OTHER_VALUES
+                                                                              : found;
+}
+
+static void add_missing_keys(lua_State *L, msl_copies *copies, size_t row) {
+  const msl_copied_row *own = MS_ARRAY(msl_copied_row, copies->rows) + row;
+  (void)msl_rawgeti(L, MSL_COPIES_LIST, own->table);
+  int table = lua_gettop(L);
+  for (size_t i = own->first_member, end = msl_members_end(copies, row); i < end; i++) {
+    const msl_copied_member *member = MS_ARRAY(msl_copied_member, copies->members) + i;
+    push_key(L, member);
+    bool missing = msl_rawget(L, table) == LUA_TNIL;
+    lua_pop(L, 1);
+    if (!missing) continue;
+    *(added_member *)msl_extend_or_raise(L, &copies->added_members, sizeof(added_member)) =
+        (added_member){own->table, i};
+    set_member(L, table, member);
+  }
+  lua_pop(L, 1);
+}
+
+enum { FIRST = MSL_COPIES_ARGUMENTS, END };
+
+// Takes the arguments of `put_back`, with the list in its place.
+static int find_changes(lua_State *L) {
+  msl_copies *copies = lua_touserdata(L, MSL_COPIES);
+  const msl_copied_row *rows = MS_ARRAY(msl_copied_row, copies->rows);
+  size_t first = (size_t)lua_tointeger(L, FIRST);
+  size_t end = (size_t)lua_tointeger(L, END);
+  for (size_t row = first; row < end; row++) {
+    if (copies->direct && row + ROWS_AHEAD < end) {
+      ms_prefetch((uintptr_t)listed_address(copies, rows[row + ROWS_AHEAD].table), MS_CACHE_LINE);
+      msl_prefetch_slots(listed_address(copies, rows[row + SLOTS_AHEAD].table));
+    }
+    difference found = difference_of(L, copies, row);
+    if (found == SAME) continue;
+    *(changed_row *)msl_extend_or_raise(L, &copies->changed_rows, sizeof(changed_row)) =
+        (changed_row){row, found == OTHER_KEYS};
+    if (found == OTHER_KEYS) add_missing_keys(L, copies, row);
+  }
+  return 0;
+}
+
+static void remove_added_keys(lua_State *L, const msl_copies *copies) {
+  for (size_t i = 0; i < MS_COUNT(added_member, copies->added_members); i++) {
+    added_member added = MS_ARRAY(added_member, copies->added_members)[i];
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, added.table);
+    push_key(L, MS_ARRAY(msl_copied_member, copies->members) + added.member);
+    lua_pushvalue(L, -1);
+    if (msl_rawget(L, -3) != LUA_TNIL) {
+      lua_pop(L, 1);
+      lua_pushnil(L);
+      lua_rawset(L, -3);
+    }
+    lua_settop(L, END);
+  }
+}
+
+// Marking the row's keys tells the table's other keys from them, with no set to allocate.
+static void replace_members(lua_State *L, const msl_copies *copies, size_t row) {
+  const msl_copied_member *members = MS_ARRAY(msl_copied_member, copies->members);
+  size_t first = MS_ARRAY(msl_copied_row, copies->rows)[row].first_member;
+  size_t end = msl_members_end(copies, row);
+  int table = lua_gettop(L);
+  for (size_t i = first; i < end; i++) {
+    push_key(L, members + i);
+    lua_pushvalue(L, MSL_COPIES_LIST);
+    lua_rawset(L, table);
+  }
+  for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
+    if (lua_rawequal(L, -1, MSL_COPIES_LIST)) continue;
+    lua_pushvalue(L, -2);
+    lua_pushnil(L);
+    lua_rawset(L, table);
+  }
+  for (size_t i = first; i < end; i++) set_member(L, table, members + i);
+}
+
+static void mend(lua_State *L, const msl_copies *copies, changed_row changed) {
+  const msl_copied_row *own = MS_ARRAY(msl_copied_row, copies->rows) + changed.row;
+  (void)msl_rawgeti(L, MSL_COPIES_LIST, own->table);
+  difference found = OTHER_KEYS;
+  if (!changed.other_keys && copies->direct) found = compare(L, copies, changed.row, true, true);
+  if (!changed.other_keys && !copies->direct) found = compare(L, copies, changed.row, true, false);
+  if (found == OTHER_KEYS) replace_members(L, copies, changed.row);
+  const void *metatable = lua_getmetatable(L, END + 1) ? lua_topointer(L, -1) : NULL;
+  if (metatable != listed_address(copies, own->metatable)) {
+    own->metatable ? (void)msl_rawgeti(L, MSL_COPIES_LIST, own->metatable) : lua_pushnil(L);
+    lua_setmetatable(L, END + 1);
+  }
+  lua_settop(L, END);
+}
+
+// native.put_back(copies, skipped, last) gives their members back to the tables that were copied
+// after the first `skipped`, up to number `last`.
+static int put_back(lua_State *L) {
+  msl_copies *copies = msl_enter_copies(L);
+  lua_settop(L, END);
+  size_t count = MS_COUNT(msl_copied_row, copies->rows);
+  luaL_argcheck(L, (size_t)lua_tointeger(L, END) <= count, END - 1, "past the last table");
+  copies->changed_rows.size = copies->added_members.size = 0;
+  lua_pushvalue(L, lua_upvalueindex(1));
+  for (int slot = MSL_COPIES; slot <= END; slot++) lua_pushvalue(L, slot);
+  if (lua_pcall(L, END, 0, 0) != 0) {
+    lua_replace(L, END);
+    remove_added_keys(L, copies);
+    return lua_error(L);
+  }
+  // From the last to the first, so that of two copies of a table the earlier one counts.
+  for (size_t i = MS_COUNT(changed_row, copies->changed_rows); i-- > 0;)
+    mend(L, copies, MS_ARRAY(changed_row, copies->changed_rows)[i]);
+  ms_buffer_free(&copies->changed_rows);
+  ms_buffer_free(&copies->added_members);
+  return 0;
+}
+
+void msl_open_putting_back(lua_State *L) {
+  lua_pushcfunction(L, find_changes); // made ahead, since Lua 5.1 allocates for it
+  lua_pushcclosure(L, put_back, 1);
+  lua_setfield(L, -2, "put_back");
+}

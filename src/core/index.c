@@ -1,0 +1,259 @@
+#include "core/index.h"
+
+#include <stdlib.h>
+
+#include "core/word.h"
+
+enum {
+  FIRST_WORD_SLOTS = 64,
+  MAX_WORDS = UINT16_MAX,
+  MAX_PROBES = 32, // a text whose words are made to collide only leaves them unnumbered
+};
+
+typedef struct {
+  ms_index *index;
+  ms_json_tape *tape;
+  ms_json_node *root;
+  ms_buffer references; // of uint32_t
+  ms_json_node *deep;
+} indexer;
+
+static bool add_position(const indexer *task, ms_buffer *list, const ms_json_node *node) {
+  uint32_t *position = ms_buffer_extend(list, sizeof *position);
+  if (position) *position = (uint32_t)(node - task->root);
+  return position != NULL;
+}
+
+// ---- Words
+
+static size_t hash_of(const ms_json_tape *tape, const ms_json_node *word) {
+  const char *bytes = ms_json_string(tape, word);
+  uint64_t hash = word->size;
+  size_t at = 0;
+  for (; at + sizeof hash <= word->size; at += sizeof hash)
+    hash = (hash ^ ms_load_word(bytes + at) ^ hash >> 29) * MS_GOLDEN_RATIO;
+  for (; at < word->size; at++) hash = hash * 31 + (uint8_t)bytes[at];
+  return (size_t)(hash * MS_GOLDEN_RATIO >> 40);
+}
+
+// The slot that has the word, or else a free one; NULL if neither is near.
+static uint16_t *slot_for(const indexer *task, const ms_json_node *word) {
+  const ms_index *index = task->index;
+  size_t mask = MS_COUNT(uint16_t, index->word_slots) - 1;
+  size_t hash = hash_of(task->tape, word);
+  for (size_t probe = 0; probe < MAX_PROBES; probe++) {
+    uint16_t *slot = MS_ARRAY(uint16_t, index->word_slots) + ((hash + probe) & mask);
+    if (!*slot) return slot;
+    const ms_json_node *known = task->root + MS_ARRAY(ms_word, index->words)[*slot - 1].node;
+    if (known->size == word->size && memcmp(ms_json_string(task->tape, known),
+                                            ms_json_string(task->tape, word), word->size) == 0)
+      return slot;
+  }
+  return NULL;
+}
+
+static bool grow_word_slots(const indexer *task) {
+  ms_buffer *slots = &task->index->word_slots;
+  size_t size = slots->size ? 4 * slots->size : FIRST_WORD_SLOTS * sizeof(uint16_t);
+  slots->size = 0;
+  if (!ms_buffer_extend(slots, size)) return false;
+  memset(slots->data, 0, size);
+  for (size_t i = 0; i < MS_COUNT(ms_word, task->index->words); i++) {
+    uint16_t *slot = slot_for(task, task->root + MS_ARRAY(ms_word, task->index->words)[i].node);
+    if (slot) *slot = (uint16_t)(i + 1);
+  }
+  return true;
+}
+
+static bool number_word(const indexer *task, ms_json_node *word, bool is_type) {
+  ms_index *index = task->index;
+  size_t count = MS_COUNT(ms_word, index->words);
+  if (2 * count >= MS_COUNT(uint16_t, index->word_slots) && !grow_word_slots(task)) return false;
+  uint16_t *slot = slot_for(task, word);
+  if (!slot || (!*slot && count == MAX_WORDS)) {
+    index->has_unnumbered_words = true;
+    return true;
+  }
+  if (!*slot) {
+    ms_word added = {(uint32_t)(word - task->root), false};
+    if (!ms_buffer_append(&index->words, &added, sizeof added)) return false;
+    *slot = (uint16_t)(count + 1);
+  }
+  MS_ARRAY(ms_word, index->words)[*slot - 1].is_type |= is_type;
+  word->notes = *slot;
+  return true;
+}
+
+// ---- Markers
+
+static uint16_t note_for(const ms_json_tape *tape, const ms_json_node *key) {
+  const char *name = ms_json_string(tape, key);
+  if (!key->size || name[0] != '$') return MS_KEY_ORDINARY;
+  if (key->size > 1 && name[1] == '$') return MS_KEY_ESCAPED;
+  ms_marker marker = ms_marker_named(name, key->size);
+  return marker == MS_MARKERS ? MS_KEY_UNKNOWN : (uint16_t)(marker + 1);
+}
+
+// `earlier` are the markers before it in its object.
+static const char *marker_error(const ms_json_node *root, const ms_json_node *object,
+                                const ms_json_node *key, ms_marker_set earlier) {
+  ms_marker marker = ms_marker_at(key);
+  if (marker == MS_MARKERS) return "is unknown; a key of your own starts with $$";
+  if ((marker == MS_MARKER_ROOT || marker == MS_MARKER_DEEP) && object != root)
+    return "belongs at the top of the file";
+  if (marker == MS_MARKER_LIST) return "belongs at the head of a list";
+  if (earlier & MS_MARKER_BIT(marker)) return "is there twice";
+  return ms_marker_error(marker, key + 1, object->count);
+}
+
+ms_fault ms_index_fault(const ms_json_tape *tape, ms_json_node *object, bool as_data) {
+  ms_marker_set earlier = 0;
+  for (ms_json_node *key = object + 1; !ms_ends_markers(object, key); key = ms_json_skip(key + 1)) {
+    ms_marker marker = ms_marker_at(key);
+    if (key->notes == MS_KEY_ORDINARY || key->notes == MS_KEY_ESCAPED) continue;
+    if (as_data && (marker == MS_MARKERS || ms_marker_rules[marker].in_data)) continue;
+    const char *reason = marker_error(ms_json_root(tape), object, key, earlier);
+    if (reason || (marker == MS_MARKER_REF && !(object->flags & MS_INDEX_REFERENCE)))
+      return (ms_fault){key, reason};
+    earlier |= MS_MARKER_BIT(marker);
+  }
+  return (ms_fault){0};
+}
+
+// The node before an array's first element is that array, unless it is an empty one.
+static bool is_head_of_list(const indexer *task, const ms_json_node *object) {
+  return object != task->root && object->count == 1 && object[-1].kind == MS_JSON_ARRAY &&
+         object[-1].count;
+}
+
+static bool index_marker(indexer *task, ms_json_node *object, ms_json_node *key, ms_shared *own) {
+  ms_json_node *value = key + 1;
+  ms_marker marker = ms_marker_at(key);
+  bool has_id =
+      value->kind == MS_JSON_INTEGER &&
+      (marker == MS_MARKER_ID || (marker == MS_MARKER_LIST && is_head_of_list(task, object)));
+  if (has_id) {
+    ms_json_node *owner = marker == MS_MARKER_ID ? object : object - 1;
+    owner->flags |= MS_INDEX_HAS_ID;
+    own->id = value->integer;
+    own->node = (uint32_t)(owner - task->root) + 1;
+  }
+  if (marker == MS_MARKER_DEEP && object == task->root && value->kind == MS_JSON_ARRAY)
+    task->deep = value;
+  if (marker == MS_MARKER_REF && object->count == 1 && value->kind == MS_JSON_INTEGER)
+    return add_position(task, &task->references, object);
+  if (value->kind != MS_JSON_STRING) return true;
+  if (marker == MS_MARKER_TYPE) {
+    own->type = (uint32_t)(value - task->root);
+    return number_word(task, value, true);
+  }
+  ms_name name = {(uint32_t)(object - task->root), (uint32_t)(key - task->root)};
+  return !ms_marker_rules[marker].names ||
+         (number_word(task, value, false) &&
+          ms_buffer_append(&task->index->names, &name, sizeof name));
+}
+
+static bool index_object(indexer *task, ms_json_node *object) {
+  ms_shared own = {0}; // its `node` counts from 1 here, so that 0 is none
+  for (ms_json_node *key = object + 1; key < object + object->span; key = ms_json_skip(key + 1)) {
+    key->notes = note_for(task->tape, key);
+    if (ms_ends_markers(object, key)) break;
+    if (key->notes == MS_KEY_ORDINARY || key->notes == MS_KEY_ESCAPED) continue;
+    if (marker_error(task->root, object, key, own.markers)) object->flags |= MS_INDEX_FAULTY;
+    if (key->notes == MS_KEY_UNKNOWN) continue;
+    own.markers |= MS_MARKER_BIT(ms_marker_at(key));
+    if (!index_marker(task, object, key, &own)) return false;
+  }
+  task->index->markers |= own.markers;
+  if (!own.node--) return true;
+  if (task->root[own.node].kind == MS_JSON_ARRAY) own.markers = 0;
+  return ms_buffer_append(&task->index->shared, &own, sizeof own);
+}
+
+// ---- Ids
+
+static int compare_ids(const void *a, const void *b) {
+  int64_t left = ((const ms_shared *)a)->id;
+  int64_t right = ((const ms_shared *)b)->id;
+  return (left > right) - (left < right);
+}
+
+// Our own compact files number them from 1 with no gaps, so that each id says where it goes.
+static bool sort_dense_ids(ms_shared *shared, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    while (shared[i].id != (int64_t)i + 1) {
+      ms_shared moved = shared[i];
+      if ((uint64_t)moved.id - 1 >= count || shared[moved.id - 1].id == moved.id) return false;
+      shared[i] = shared[moved.id - 1];
+      shared[moved.id - 1] = moved;
+    }
+  }
+  return true;
+}
+
+static bool sort_ids(const indexer *task, ms_error *error) {
+  ms_shared *shared = MS_ARRAY(ms_shared, task->index->shared);
+  size_t count = MS_COUNT(ms_shared, task->index->shared);
+  if (sort_dense_ids(shared, count)) return true;
+  qsort(shared, count, sizeof *shared, compare_ids);
+  for (size_t i = 1; i < count; i++) {
+    if (shared[i].id != shared[i - 1].id) continue;
+    uint32_t later = shared[i].node > shared[i - 1].node ? shared[i].node : shared[i - 1].node;
+    return ms_fail(error, MS_PARSE_ERROR, task->root[later].offset,
+                   "the id %lld is given to two values", (long long)shared[i].id);
+  }
+  return true;
+}
+
+static ms_shared *with_id(const ms_index *index, int64_t id) {
+  ms_shared *shared = MS_ARRAY(ms_shared, index->shared);
+  size_t count = MS_COUNT(ms_shared, index->shared);
+  if ((uint64_t)id - 1 < count && shared[id - 1].id == id) return shared + id - 1;
+  return count ? bsearch(&(ms_shared){.id = id}, shared, count, sizeof *shared, compare_ids) : NULL;
+}
+
+// The id in each `$ref` becomes the position of its object among the shared ones.
+static void resolve_references(const indexer *task) {
+  for (size_t i = 0; i < MS_COUNT(uint32_t, task->references); i++) {
+    ms_json_node *reference = task->root + MS_ARRAY(uint32_t, task->references)[i];
+    ms_shared *found = with_id(task->index, reference[2].integer);
+    reference->flags |= found ? MS_INDEX_REFERENCE : MS_INDEX_FAULTY;
+    if (!found) continue;
+    found->references++;
+    reference[2].integer = found - MS_ARRAY(ms_shared, task->index->shared);
+  }
+}
+
+static void find_moved_objects(const indexer *task) {
+  ms_json_node *deep = task->deep;
+  for (ms_json_node *entry = deep + 1; entry < ms_json_skip(deep); entry = ms_json_skip(entry)) {
+    if (entry->kind < MS_JSON_ARRAY || !(entry->flags & MS_INDEX_HAS_ID)) continue;
+    const ms_json_node *id =
+        entry->kind == MS_JSON_ARRAY ? entry + 3 : ms_find_marker(entry, MS_MARKER_ID);
+    const ms_shared *found = id->kind == MS_JSON_INTEGER ? with_id(task->index, id->integer) : NULL;
+    if (found && found->references == 1) entry->flags |= MS_INDEX_ONE_PLACE;
+  }
+}
+
+bool ms_index_tape(ms_index *index, ms_json_tape *tape, ms_error *error) {
+  indexer task = {index, tape, ms_json_root(tape), {0}, NULL};
+  size_t count = MS_COUNT(uint32_t, tape->marked);
+  bool whole = true;
+  if (!count) return true;
+  for (size_t i = 0; whole && i < count; i++)
+    whole = index_object(&task, task.root + MS_ARRAY(uint32_t, tape->marked)[i]);
+  whole = whole ? sort_ids(&task, error) : ms_fail_memory(error);
+  if (whole) resolve_references(&task);
+  if (whole && task.deep) find_moved_objects(&task);
+  ms_buffer_free(&task.references);
+  ms_buffer_free(&index->word_slots);
+  return whole;
+}
+
+void ms_index_free(ms_index *index) {
+  ms_buffer_free(&index->shared);
+  ms_buffer_free(&index->words);
+  ms_buffer_free(&index->names);
+  ms_buffer_free(&index->word_slots);
+  *index = (ms_index){0};
+}
