@@ -27,6 +27,17 @@ step_exchange() {
       PATH=$scratch:$PATH LUA_CPATH="build/$vm/?.so" "$vm" .ci/scene.lua "$scratch/saves" "$vm"
     done
   done
+  exchange_coroutines lua5.4 luajit
+  exchange_coroutines luajit lua5.5
+  exchange_coroutines lua5.5 lua5.3
+  exchange_coroutines lua5.3 lua5.4
+}
+
+# exchange_coroutines WRITER READER
+exchange_coroutines() {
+  local -x PATH=$scratch:$PATH MOONSTOW_SEEDS=200
+  LUA_CPATH="build/$1/?.so" "$1" spec/vm/coroutines.lua write |
+    LUA_CPATH="build/$2/?.so" "$2" spec/vm/coroutines.lua read
 }
 
 # A Lua whose numbers have 32 bits must refuse the integers that it cannot hold.

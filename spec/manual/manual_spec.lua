@@ -4,6 +4,7 @@ local shell = require "spec.support.shell"
 
 local CANNOT_RUN = {
   ["docs/whole-game.md"] = _VERSION == "Lua 5.1" and not jit,
+  ["docs/coroutines.md"] = _VERSION == "Lua 5.1" and not jit,
   ["docs/slots.md"] = not require("moonstow")._require("moonstow.native").has_crypto,
 }
 

@@ -302,7 +302,7 @@ describe("a whole game", function()
     local source = whole_game.new()
     local stow = whole_game.played(source)
     assert(assert(stow:slots():save_async("quick", stow:anchors())):wait())
-    assert.matches('^{"moonstow":2', source.disk["saves/quick.save"])
+    assert.matches('^{"moonstow":3', source.disk["saves/quick.save"])
     source.disk["main.lua"] = "-- new\nlocal unused = 1\n" .. source.disk["main.lua"]
     local later, game = source:start()
     game.state.volume = 0.5

@@ -25,6 +25,7 @@
 ---| "refused" # It fails the save, and `explain` says why.
 ---| "reference" # Then its id, its scene's number, and the components that it is one of.
 ---| "data" # Then the plain data to store in its place.
+---| "table" # Then a plain table to store in its place.
 ---| "marked" # Then a marker, its value, a plan or members, and whether the metatable decides.
 
 ---@class moonstow.native.Hooks

@@ -14,6 +14,7 @@ local errors = require "moonstow.base.errors"
 ---@field drop? table<string, true> The modules whose kept data it leaves out.
 ---@field kept_copies? table<table, table> What it writes for each table of kept data.
 ---@field closure_memo? table
+---@field coroutine_save? moonstow.CoroutineSave
 ---@field loaders? table<string, true> Those that the load has called.
 ---@field host_names? table<any, string> What `host.resource_name` has said.
 ---@field metatables_stored? table<table, table|false> What it stores for each, if it can.
@@ -46,6 +47,7 @@ local errors = require "moonstow.base.errors"
 ---@field lost? table<string, true> The paths that it has put in the report itself.
 ---@field source_files? table<string, moonstow.SourceFile>
 ---@field closures? table The members of those that it has made.
+---@field coroutines? table Those that it has made, which await their frames.
 ---@field report? moonstow.Report
 ---@field ignored? table<string, true> The paths in the report.
 ---@field unknown? "fail"|"keep"

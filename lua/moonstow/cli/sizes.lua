@@ -84,13 +84,18 @@ local function add_modules(totals, value, owners, open)
   end
 end
 
+-- A site's file, line and name; in format 2, all of it.
+local function site_label(id)
+  return type(id) == "string" and (id:gsub("#%x+:(%d+):([^:]*):[^#]*$", ":%1 %2"))
+end
+
 local function add_names(totals, value)
   local metatable = value["$meta"]
   for list, name in pairs {
     anchors = value["$anchor"],
     metatables = type(metatable) == "table" and metatable["$resource"],
     resources = value["$resource"],
-    closures = value["$function"],
+    closures = site_label(value["$function"]),
   } do
     if type(name) == "string" then
       add(totals[list], name, value)

@@ -166,6 +166,25 @@ function Closures:make(id, memo)
   return fn, note
 end
 
+-- The site of a closure that `make` gave, or of any other function.
+---@param fn function
+---@return moonstow.Site? site, string? why
+function Closures:site_of(fn)
+  if self.unbound[fn] then
+    return self.unbound[fn].site
+  end
+  return self.sources:site_of(fn, {})
+end
+
+-- The named functions that hold the program's variables, by the identity of each variable.
+---@return table<any, function>
+function Closures:variable_owners()
+  if self.unindexed[1] then
+    index_owners(self)
+  end
+  return self.owners
+end
+
 -- The stored members under the names that the closure's upvalues have today.
 ---@param fn function From `make`.
 ---@param members any

@@ -1,5 +1,6 @@
 -- Says what a value is, for messages, in the terms that its programmer knows it by. It runs none of
 -- the game's code.
+local coroutines = require "moonstow.program.coroutines"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
@@ -53,7 +54,7 @@ local function library_name(fn)
 end
 
 local function describe_coroutine(thread)
-  local body = native.coroutine_body(thread)
+  local body = coroutines.body_of(thread)
   local place = body and place_of(body)
   if place then
     return "a coroutine that began at " .. place

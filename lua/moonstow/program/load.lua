@@ -2,6 +2,7 @@
 local Classes = require "moonstow.program.classes"
 local Journal = require "moonstow.program.journal"
 local ScannedLoad = require "moonstow.program.scanned_load"
+local coroutines = require "moonstow.program.coroutines"
 local delta = require "moonstow.program.delta"
 local environment = require "moonstow.program.environment"
 local errors = require "moonstow.base.errors"
@@ -428,11 +429,16 @@ local function find_closure(compiler, session, site)
   return fn, session.closures.assign
 end
 
+local function find_coroutine(compiler, session, state)
+  return coroutines.find(compiler.settings.program.closures, session, state)
+end
+
 -- By marker. Each takes the compiler, and then what the hook `find` does less the marker.
 program_load.FINDERS = {
   ["$resource"] = find_resource,
   ["$anchor"] = find_anchor,
   ["$function"] = find_closure,
+  ["$coroutine"] = find_coroutine,
 }
 
 local function why_missing(compiler, session, marker, name)
@@ -444,6 +450,8 @@ local function why_missing(compiler, session, marker, name)
       return (select(2, find_scanned(compiler, session, own, proof)))
     end
     return (not form or form == "anchor") and select(2, anchor_named(program, own)) or nil
+  elseif marker == "$coroutine" then
+    return coroutines.why_missing(program.closures, name)
   elseif marker == "$function" then
     local fn, err = make_closure(program.closures, session, name)
     return not fn and err or nil
@@ -475,6 +483,7 @@ function program_load.settle(compiler, session)
   if program.game and rawequal(session.target, program.game.root) and not session.resume then
     errors.raise("TypeMismatch", "this is not a whole game's save")
   end
+  coroutines.settle(program.closures, session)
   for _, made in ipairs(session.made or NONE) do
     set_members(session, made.value, made.members)
   end

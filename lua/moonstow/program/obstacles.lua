@@ -1,4 +1,5 @@
 -- Says what a value that cannot be saved is, and which call would keep its data.
+local coroutines = require "moonstow.program.coroutines"
 local native = require "moonstow.native"
 local wording = require "moonstow.base.wording"
 
@@ -38,6 +39,9 @@ local function advice_for(program, value)
     return ("give the anchor '%s' an `only`, or give its type a converter"):format(anchor.name)
   elseif program.resources.calls[value] then
     return select(2, program.loaders:name_of(value))
+  elseif coroutines.takes(value) then
+    return program.closures and coroutines.why_refused(program.closures, value)
+      or "set the option `closures` to the folders of the game's source"
   elseif sort == "thread" or (sort == "function" and native.wrapped_coroutine(value)) then
     return "keep its progress in a table, and start it again from that after a load"
   elseif sort == "function" and program.resources:forbids(value) then
@@ -65,7 +69,7 @@ end
 function obstacles.of(compiler, value)
   local program, sort = compiler.settings.program, type(value)
   local is_wrapped = sort == "function" and native.wrapped_coroutine(value)
-  local kind = is_wrapped and "coroutine" or KINDS[sort] or "userdata"
+  local kind = (is_wrapped or coroutines.takes(value)) and "coroutine" or KINDS[sort] or "userdata"
   local name = not program.anchors:of(value) and compiler:type_of(value)
   if name and not program.resources:forbids(value) then
     local format = "%s has no converter; %s; or, if it belongs to the program, %s"
@@ -73,7 +77,9 @@ function obstacles.of(compiler, value)
     return { kind = kind, code = "TypeUnavailable", message = message }
   end
   local subject = program:describe_value(value)
-  if kind == "function" or kind == "coroutine" then
+  if kind == "coroutine" and sort == "table" then -- the locals that one shares
+    subject = "a coroutine cannot be saved"
+  elseif kind == "function" or kind == "coroutine" then
     subject = ("a %s cannot be saved (%s)"):format(kind, subject)
   else
     subject = subject .. " cannot be saved"

@@ -3,6 +3,7 @@ local Anchor = require "moonstow.program.anchor"
 local Classes = require "moonstow.program.classes"
 local Survey = require "moonstow.program.survey"
 local cdata = require "moonstow.plans.cdata"
+local coroutines = require "moonstow.program.coroutines"
 local delta = require "moonstow.program.delta"
 local errors = require "moonstow.base.errors"
 local love_objects = require "moonstow.program.love_objects"
@@ -325,6 +326,9 @@ end
 
 local function describe_closure(closures, session, fn)
   session.closure_memo = session.closure_memo or {}
+  if session.coroutine_save then
+    session.coroutine_save.sharing:meet(fn)
+  end
   return closures:describe(fn, session.closure_memo)
 end
 
@@ -438,6 +442,12 @@ function program_save.locate_unconverted(compiler, session, value)
     local advice, marker, site, members = locate_closure(program.closures, session, value)
     if advice then
       return advice, marker, site, members
+    end
+  end
+  if program.closures and coroutines.takes(value) then
+    local advice, marker, state, members = coroutines.locate(program.closures, session, value)
+    if advice then
+      return advice, marker, state, members
     end
   end
   local digits = cdata.digits(value)

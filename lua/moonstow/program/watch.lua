@@ -1,5 +1,6 @@
 -- Tells whether a scanned object has changed: a userdata, cdata or coroutine, whose state the
 -- scan's record cannot see. Its converter can, so the state is what that writes.
+local coroutines = require "moonstow.program.coroutines"
 local love_objects = require "moonstow.program.love_objects"
 local native = require "moonstow.native"
 
@@ -49,7 +50,9 @@ function watch.start(codec, scan, nodes)
     local object = scan.values[node]
     if (type(object) ~= "function" or is_coroutine(object)) and not scan.frozen[node] then
       scan.record:watch(node)
-      if codec.definition(object) and not love_objects.is_physics(object) then
+      if is_coroutine(object) then
+        scan.starts[node] = coroutines.progress(object)
+      elseif codec.definition(object) and not love_objects.is_physics(object) then
         local watcher = love_objects.watcher(object)
         scan.starts[node] = watcher and watcher.state(object) or codec.encode(object) or false
       end
@@ -67,7 +70,9 @@ function watch.status(codec, scan, node, can_store)
   if scan.frozen[node] then
     return "same"
   elseif is_coroutine(object) then
-    return can_store(object) and "replaced" or "same"
+    -- One that has moved on and cannot be stored fails a whole game's save, which says why.
+    local has_moved = scan.is_game and start ~= coroutines.progress(object)
+    return (has_moved or can_store(object)) and "replaced" or "same"
   end
   local definition = codec.definition(object)
   if not definition or start == false then

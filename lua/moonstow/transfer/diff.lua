@@ -15,6 +15,7 @@ local INDIVISIBLE = {
   "$root",
   "$resource",
   "$function",
+  "$coroutine",
   "$int64",
 }
 -- These say what an object is, and go with any patch of it.

@@ -74,9 +74,9 @@ static const char *place_of(const msl_capture *capture, uint32_t number, bool la
 }
 
 msl_naming msl_store_by_name(msl_capture *capture, uint32_t number, int index, bool last_chance) {
-  enum { NONE, WAIT, REFERENCE, REFUSED, DATA, MARKED };
-  static const char *const advices[] = {"none", "wait",   "reference", "refused",
-                                        "data", "marked", NULL};
+  enum { NONE, WAIT, REFERENCE, REFUSED, DATA, TABLE, MARKED };
+  static const char *const advices[] = {"none", "wait",  "reference", "refused",
+                                        "data", "table", "marked",    NULL};
   msl_job *job = &capture->job;
   lua_State *L = job->L;
   uint32_t node = msl_seen_at(capture, number)->node;
@@ -94,6 +94,10 @@ msl_naming msl_store_by_name(msl_capture *capture, uint32_t number, int index, b
   case REFERENCE: store_reference(capture, node, index, advice); break;
   case REFUSED: refuse(capture, node); break;
   case DATA: naming = store_data(capture, node, advice + 1); break;
+  case TABLE:
+    lua_pushvalue(L, advice + 1);
+    naming = MSL_MEMBERS;
+    break;
   default: naming = store_marked(capture, node, index, advice);
   }
   if (naming == MSL_MEMBERS) lua_replace(L, advice);

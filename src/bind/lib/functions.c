@@ -184,23 +184,23 @@ static int bytecode(lua_State *L) {
   return 1;
 }
 
-// 64-bit FNV-1a. Saves hold its results, so it can never change.
-#define EMPTY_HASH UINT64_C(0xcbf29ce484222325)
-
-static int add_to_hash(lua_State *L, const void *bytes, size_t size, void *state) {
-  (void)L;
-  uint64_t hash = *(uint64_t *)state;
+uint64_t msl_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
   for (size_t at = 0; at < size; at++) {
     hash = (hash ^ ((const uint8_t *)bytes)[at]) * UINT64_C(0x100000001b3);
   }
-  *(uint64_t *)state = hash;
+  return hash;
+}
+
+static int add_to_hash(lua_State *L, const void *bytes, size_t size, void *state) {
+  (void)L;
+  *(uint64_t *)state = msl_hash_bytes(*(uint64_t *)state, bytes, size);
   return 0;
 }
 
 // code_id(fn) -> a short string that closures of the same code share | nothing, for C
 static int code_id(lua_State *L) {
   if (lua_iscfunction(L, 1)) return 0;
-  uint64_t hash = EMPTY_HASH;
+  uint64_t hash = MSL_EMPTY_HASH;
   if (!dump(L, add_to_hash, &hash)) return luaL_error(L, "not enough memory");
   lua_pushlstring(L, (const char *)&hash, sizeof hash);
   return 1;
@@ -210,8 +210,7 @@ static int code_id(lua_State *L) {
 static int hash_text(lua_State *L) {
   size_t size = 0;
   const char *text = luaL_checklstring(L, 1, &size);
-  uint64_t hash = EMPTY_HASH;
-  add_to_hash(L, text, size, &hash);
+  uint64_t hash = msl_hash_bytes(MSL_EMPTY_HASH, text, size);
   char digits[2 * sizeof hash + 1];
   snprintf(digits, sizeof digits, "%016" PRIx64, hash);
   lua_pushstring(L, digits);

@@ -13,6 +13,10 @@
 #define MSL_SHARES_UPVALUES 0
 #endif
 
+// 64-bit FNV-1a. Saves hold its results, so it can never change.
+#define MSL_EMPTY_HASH UINT64_C(0xcbf29ce484222325)
+uint64_t msl_hash_bytes(uint64_t hash, const void *bytes, size_t size);
+
 void msl_check_lua_function(lua_State *L, int index);
 
 // The number of the function's upvalue of that name, or 0.

@@ -27,6 +27,12 @@ static bool may_have_powers(ms_span text) {
   return false;
 }
 
+// Format 2 had `$function` too, with no fields after the site's hash.
+static bool is_bare_site(const ms_json_tape *tape, ms_marker marker, const ms_json_node *value) {
+  return marker == MS_MARKER_FUNCTION && value->kind == MS_JSON_STRING &&
+         !memchr(ms_json_string(tape, value), ':', value->size);
+}
+
 // Returns the latest format among the object's markers.
 static int note_markers(lua_State *L, const ms_json_tape *tape, ms_json_node *object) {
   int format = 1;
@@ -34,7 +40,8 @@ static int note_markers(lua_State *L, const ms_json_tape *tape, ms_json_node *ob
     ms_marker marker = ms_marker_named(ms_json_string(tape, key), key->size);
     if (marker == MS_MARKERS) continue;
     const ms_marker_rule *rule = &ms_marker_rules[marker];
-    if (rule->format > format) format = rule->format;
+    int needed = is_bare_site(tape, marker, key + 1) ? 2 : rule->format;
+    if (needed > format) format = needed;
     if (rule->power == MS_POWER_BY_NAME && key[1].kind == MS_JSON_STRING) {
       lua_pushstring(L, rule->name);
       lua_pushliteral(L, " ");

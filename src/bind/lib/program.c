@@ -3,6 +3,7 @@
 #include "bind/lib/boxes.h"
 #include "bind/lib/changes.h"
 #include "bind/lib/code_hash.h"
+#include "bind/lib/frames.h"
 #include "bind/lib/functions.h"
 #include "bind/lib/likeness.h"
 #include "bind/lib/record.h"
@@ -66,4 +67,5 @@ void msl_open_program(lua_State *L) {
   msl_open_records(L, methods);
   msl_open_functions(L);
   msl_open_boxes(L);
+  msl_open_frames(L);
 }

@@ -43,7 +43,7 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
     [MS_MARKER_ANCHOR] = {"$anchor", 2, MS_JSON_STRING, MS_FROM_PROGRAM, .in_data = true,
                           .names = true, .live = true, .identity = true, .hidden = true,
                           .power = MS_POWER_BY_NAME},
-    [MS_MARKER_FUNCTION] = {"$function", 2, MS_JSON_STRING, MS_FROM_PROGRAM, .in_data = true,
+    [MS_MARKER_FUNCTION] = {"$function", 3, MS_JSON_STRING, MS_FROM_PROGRAM, .in_data = true,
                             .names = true, .whole = true, .power = MS_POWER_ALWAYS},
     [MS_MARKER_INT64] = {"$int64", 2, MS_JSON_STRING, MS_FROM_NAME, .alone = true, .in_data = true,
                          .whole = true},
@@ -51,6 +51,8 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
                            .hidden = true},
     [MS_MARKER_PATCHES] = {"$patches", 2, MS_JSON_OBJECT, .in_data = true, .hidden = true,
                            .stray = NEEDS_TYPE},
+    [MS_MARKER_COROUTINE] = {"$coroutine", 3, MS_JSON_STRING, MS_FROM_PROGRAM, .in_data = true,
+                             .names = true, .whole = true, .power = MS_POWER_ALWAYS},
 };
 
 ms_marker ms_marker_named(const char *name, size_t size) {

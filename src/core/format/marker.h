@@ -31,6 +31,7 @@ typedef enum {
   MS_MARKER_INT64,
   MS_MARKER_VERSION,
   MS_MARKER_PATCHES,
+  MS_MARKER_COROUTINE,
   MS_MARKERS,
 } ms_marker;
 

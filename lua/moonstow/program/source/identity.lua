@@ -233,7 +233,10 @@ end
 function identity.match(id, edition)
   local index = index_of(edition)
   local same = (index.by_hash[id.hash] or tables.NONE)[1]
-  local site = id.line and successor(id, index)
+  if not id.line then -- in format 2, a main chunk is no site
+    return same and same.definition ~= edition.main and { site = same } or nil
+  end
+  local site = successor(id, index)
   if site and site.hash == id.hash then
     return { site = site }
   end

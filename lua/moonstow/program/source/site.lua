@@ -26,6 +26,11 @@ local tokenizer = require "moonstow.program.source.tokenizer"
 ---@field upvalues string[] Their names, in this VM's order.
 ---@field dumps table<string, string[]>
 ---@field id string What a save holds. `Sources` sets it.
+-- What coroutines have worked out about it:
+---@field points? table<integer, moonstow.Point>
+---@field readings? table<string, moonstow.Reading>
+---@field flow? table<moonstow.Node, moonstow.FlowStep>
+---@field literals? table
 local Site = {}
 Site.__index = Site
 
