@@ -15,7 +15,7 @@ local wording = require "moonstow.base.wording"
 ---@field may_join fun(site: moonstow.Site, owner: function): boolean
 ---@field owners table<any, function> A named function for each live variable, by its identity.
 ---@field environments table<table, table<string, function>> Likewise for `setfenv`, by chunk.
----@field unindexed (function|moonstow.Scan)[]
+---@field unindexed table The functions and scans that await `index_owners`, and their `count`.
 ---@field by_chunk table<string, table> The named functions of each, and their `count`.
 ---@field names moonstow.Names
 ---@field is_whole_game? boolean
@@ -30,21 +30,30 @@ local environment = native.environment
 local GLOBALS = native.globals()
 local WEAK_VALUES = { __mode = "v" } -- so that code which a reload has replaced can be collected
 
+local function new_weak_list()
+  return setmetatable({ count = 0 }, WEAK_VALUES)
+end
+
+local function append(list, item)
+  list.count, list[list.count + 1] = list.count + 1, item
+end
+
 -- Notes that `fn` has a name, so that its variables are the program's.
 ---@param fn function
 function Closures:add_owner(fn)
-  self.unindexed[#self.unindexed + 1] = fn
+  append(self.unindexed, fn)
 end
 
 -- The same for a scan's functions, which are listed only when a save needs them.
 ---@param scan moonstow.Scan
 function Closures:add_owners(scan)
-  self.unindexed[#self.unindexed + 1] = scan
+  append(self.unindexed, scan)
 end
 
 local function unindexed_functions(self)
   local functions, names = {}, self.names.known
-  for _, item in ipairs(self.unindexed) do
+  for index = 1, self.unindexed.count do
+    local item = self.unindexed[index]
     for _, node in ipairs(type(item) == "table" and item.record:all("function") or tables.NONE) do
       functions[#functions + 1] = names[item.values[node]] == item and item.values[node] or nil
     end
@@ -63,8 +72,9 @@ local function index_owners(self)
       owners[variable] = owners[variable] or fn
     end
     if chunk_name then
-      local named = self.by_chunk[chunk_name] or setmetatable({ count = 0 }, WEAK_VALUES)
-      self.by_chunk[chunk_name], named.count, named[named.count + 1] = named, named.count + 1, fn
+      local named = self.by_chunk[chunk_name] or new_weak_list()
+      self.by_chunk[chunk_name] = named
+      append(named, fn)
     end
     local own = chunk_name and environment and environment(fn)
     if chunk_name and own and not rawequal(own, GLOBALS) then
@@ -72,7 +82,7 @@ local function index_owners(self)
       environments[own], by_chunk[chunk_name] = by_chunk, by_chunk[chunk_name] or fn
     end
   end
-  self.unindexed = {}
+  self.unindexed = new_weak_list()
 end
 
 -- The functions of a chunk that have been named, in that order.
@@ -120,7 +130,7 @@ function Closures:describe(fn, memo)
   end
   memo.owners = memo.owners or Owners.new(self, self.names, self.is_whole_game)
   memo.owners:name_late_functions(site, fn)
-  if self.unindexed[1] then
+  if self.unindexed.count > 0 then
     index_owners(self)
   end
   local members = box_upvalues(fn, site.upvalues, self.owners, memo)
@@ -141,7 +151,7 @@ end
 ---@param fn function
 ---@return table<string, true>
 function Closures:own_upvalues(fn)
-  if self.unindexed[1] then
+  if self.unindexed.count > 0 then
     index_owners(self)
   end
   local own = {}
@@ -179,7 +189,7 @@ end
 -- The named functions that hold the program's variables, by the identity of each variable.
 ---@return table<any, function>
 function Closures:variable_owners()
-  if self.unindexed[1] then
+  if self.unindexed.count > 0 then
     index_owners(self)
   end
   return self.owners
@@ -284,7 +294,7 @@ local function new(folders, files, resources)
     known = resources.known,
     owners = setmetatable({}, WEAK_VALUES),
     environments = tables.weak_keyed(),
-    unindexed = {},
+    unindexed = new_weak_list(),
     by_chunk = {},
     names = resources.names,
     unbound = tables.weak_keyed(),
