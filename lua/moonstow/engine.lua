@@ -4,6 +4,7 @@ local Names = require "moonstow.base.names"
 local Program = require "moonstow.program"
 local SceneIndex = require "moonstow.scene.index"
 local check = require "moonstow.check"
+local components = require "moonstow.program.components"
 local errors = require "moonstow.base.errors"
 local files = require "moonstow.base.files"
 local history = require "moonstow.history"
@@ -235,6 +236,7 @@ end
 ---@param given? { base?: string, create?: function }
 function Engine:bind(name, metatable_or_ctype, given)
   self.catalog:bind(name, metatable_or_ctype, given)
+  self.settings.program.has_bindings = true
 end
 
 ---@param name string
@@ -284,6 +286,9 @@ end
 ---@return T object
 function Engine:anchor(name, object, given)
   local anchor, err = self.settings.program.anchors:add(name, object, given)
+  if anchor and self.settings.program.has_bindings then
+    anchor.components = components.held_by(transfer.compiler_of(self), anchor)
+  end
   return anchor and object or error("stow:anchor: " .. err, 2)
 end
 

@@ -29,6 +29,7 @@ local tables = require "moonstow.base.tables"
 ---@field closures? moonstow.Closures
 ---@field sources? moonstow.Sources
 ---@field sandboxed string[]
+---@field has_bindings? true `stow:bind` has been called, so there may be components.
 ---@field game? moonstow.WholeGame
 local Program = {}
 Program.__index = Program

@@ -2,6 +2,7 @@
 local moonstow = require "moonstow"
 local new_mutator = require "spec.fuzz.support.mutator"
 local program = require "spec.fuzz.support.program"
+local scanned = require "spec.fuzz.support.scanned"
 local world = require "spec.fuzz.support.world"
 
 local stow = world.engine()
@@ -94,8 +95,10 @@ local seeds = {
   '{"objects":{"chest":{"Unknown":{"to":{"$object":"coin"}},"Gauge#2":{}},"new":{}}}',
 }
 
-for _, seed in ipairs(program.seeds) do
-  seeds[#seeds + 1] = seed
+for _, more in ipairs { program.seeds, scanned.seeds } do
+  for _, seed in ipairs(more) do
+    seeds[#seeds + 1] = seed
+  end
 end
 
 local function target_for(text)
@@ -118,6 +121,7 @@ return {
     end
     if program.is_for(text) then
       program.check(text, check_outcome)
+      scanned.check(text, check_outcome)
     end
     check_load(text, { type = "Record", strict = false })
     check_plain_data(text)

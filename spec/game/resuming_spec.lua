@@ -177,6 +177,29 @@ describe("a whole game", function()
     end, ignoring)
   end)
 
+  it("calls on_deserialized, also on the instances that play has made", function()
+    local game, G = game_of([[
+      Layer = {}
+      Layer.__index = Layer
+      function Layer:on_deserialized() self.loads = self.loads + 1 end
+      first = setmetatable({ loads = 0 }, Layer)
+    ]]):start()
+    G.first.over = setmetatable({ loads = 0 }, G.Layer)
+    in_both(game, G, tostring, function(now)
+      assert.are.same({ 1, 1 }, { now.first.loads, now.first.over.loads })
+    end)
+  end)
+
+  it("refuses a component that play has made", function()
+    local game, G = game_of("Door, doors = {}, {} doors[1] = setmetatable({}, Door)"):start()
+    game.stow:register { type = "Door", fields = { { "open", "bool" } } }
+    game.stow:bind("Door", G.Door)
+    G.doors[1].open = true
+    assert(game:save "quick")
+    G.doors[2] = setmetatable({ open = true }, G.Door)
+    assert.matches("play has made the Door", (fails("SerializationFailed", game:save "quick")))
+  end)
+
   it("scans the roots that it is given", function()
     local hidden
     local function rooted()

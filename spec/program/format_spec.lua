@@ -1,5 +1,6 @@
--- The files in spec/fixtures/format2 are what players have on their disks. Never write them again.
+-- The files in spec/fixtures are what players have on their disks. Never write them again.
 local moonstow = require "moonstow"
+local shell = require "spec.support.shell"
 local support = require "spec.support.program"
 local whole_game = require "spec.support.whole_game"
 
@@ -49,6 +50,16 @@ describe("a file of format 2", function()
       local game = resume(slot)
       assert.are.same({ 1, 2, 3 }, game.state.log)
       assert.are.equal(8, game.score())
+    end)
+  end
+end)
+
+describe("a file of format 3", function()
+  for _, slot in ipairs { "whole", "part" } do
+    support.it_with_closures("resumes from " .. slot, function()
+      local command = shell.lua() .. " main.lua load " .. slot
+      local status, _, errors = shell.run("spec/fixtures/format3/game", command)
+      assert.are.equal(0, status, errors)
     end)
   end
 end)

@@ -9,6 +9,7 @@ local Resume = require "moonstow.game.resume"
 local Scan = require "moonstow.program.scan"
 local Survey = require "moonstow.program.survey"
 local base64 = require "moonstow.base64"
+local components = require "moonstow.program.components"
 local environment = require "moonstow.program.environment"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
@@ -220,6 +221,9 @@ function WholeGame:begin_save(compiler, session)
   for index, part in ipairs(self.parts) do
     save.indexes[part.scan], lines[index + 1] = index, part.text
     header[index] = collect(save, survey, part, contents)
+  end
+  if self.program.has_bindings then
+    components.refuse_new(compiler, contents.changes, NONE)
   end
   lines[1] = assert(json.encode { scans = header, files = self.build.hashes })
   return program_save.named("game", table.concat(lines, "\n"), contents, "game")

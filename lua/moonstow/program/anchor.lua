@@ -19,6 +19,7 @@ local tables = require "moonstow.base.tables"
 ---@field starts? table With `variables`: the state when it was anchored.
 ---@field metatable? table The object's when it was anchored.
 ---@field seen? table<any, boolean> Whether a save has found each member that `only` lists.
+---@field components? table<any, true> Those that it held when it was anchored.
 ---@field view? table What a load gives in place of an object that no file may be given.
 local Anchor = {}
 Anchor.__index = Anchor

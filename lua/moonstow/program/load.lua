@@ -133,6 +133,7 @@ local function find_resource(compiler, session, stored)
   if not value and session.unknown == "keep" then
     return stand_in(compiler, session, stored)
   end
+  refilled.note_named(compiler, session, value)
   return value, err
 end
 

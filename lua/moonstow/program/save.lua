@@ -3,6 +3,7 @@ local Anchor = require "moonstow.program.anchor"
 local Classes = require "moonstow.program.classes"
 local Survey = require "moonstow.program.survey"
 local cdata = require "moonstow.plans.cdata"
+local components = require "moonstow.program.components"
 local coroutines = require "moonstow.program.coroutines"
 local delta = require "moonstow.program.delta"
 local errors = require "moonstow.base.errors"
@@ -192,6 +193,9 @@ local function locate_anchor(compiler, session, anchor)
   local err = anchor:misspelling(members)
   if err then
     errors.raise("SerializationFailed", "%s", err)
+  end
+  if anchor.components then
+    components.refuse_new(compiler, members, anchor.components)
   end
   local further = further_state(compiler, session, anchor, members)
   if not further then
