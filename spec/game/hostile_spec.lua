@@ -28,7 +28,13 @@ local function load(text)
 end
 
 local function name_of(value)
-  return "x#" .. game.whole.parts[1].scan.record:number(value)
+  local scan = game.whole.parts[1].scan
+  for node = 1, scan.record:count() do
+    if rawequal(scan.values[node], value) then
+      return "x#" .. node
+    end
+  end
+  return "x#0"
 end
 
 describe("a whole game's file", function()
@@ -47,7 +53,7 @@ describe("a whole game's file", function()
   end
 
   it("cannot name the OS by its number", function()
-    for _, value in ipairs { os, os.execute, io, debug, package } do
+    for _, value in ipairs { os, os.execute, io, debug, package, _G.load } do
       local member = ('"price":{"$resource":"%s"}'):format(name_of(value))
       fails("ResourceUnavailable", load((text_of_save():gsub('"price":6', member))))
     end
@@ -63,7 +69,7 @@ describe("a whole game's file", function()
   end)
 
   it("loads or changes nothing, whatever its record holds", function()
-    local before, record, after = text_of_save():match('^(.-\\n[^\\]*\\n)([%w+/=]+)(".*)$')
+    local before, record, after = text_of_save():match('^(.-}\\n)([%w+/=]+)(".*)$')
     local bytes, floor = assert(moonstow.base64.decode(record)), math.floor
     for round = 1, 40 do
       local at = round % 2 == 0 and round or round * 7919 % #bytes + 1

@@ -122,6 +122,50 @@ describe("a load", function()
     assert.are.equal(text, plain:encode((assert(plain:decode(text, { unknown = "keep" })))))
   end)
 
+  it("calls the on_deserialized of a scanned class, once for each instance", function()
+    local stow, Layer = moonstow.new(), {}
+    Layer.__index = Layer
+    function Layer:on_deserialized()
+      self.loads = self.loads + 1
+    end
+    stow:resources("G", { Layer = Layer })
+    local layers = {}
+    for index = 1, 3 do
+      layers[index] = setmetatable({ loads = 0, under = layers[1] }, Layer)
+    end
+    for _, layer in ipairs(assert(stow:decode(assert(stow:encode(layers))))) do
+      assert.are.equal(1, layer.loads)
+    end
+  end)
+
+  it("reads raw instances as the class that has been declared since", function()
+    local function start(declaration)
+      local stow, Item = moonstow.new(), { weigh = type }
+      Item.__index = Item
+      if declaration then
+        stow:class("Item", Item, declaration)
+      end
+      stow:resources("G", { Item = Item })
+      return stow, Item
+    end
+    local stow, Item = start()
+    local shared = setmetatable({ grams = 1500 }, Item)
+    local text = assert(stow:encode { shared, shared, setmetatable({ grams = 2 }, Item) })
+    local function to_mass(data)
+      data.mass, data.grams = data.grams, nil
+      return data
+    end
+    for _, declaration in ipairs {
+      { fields = { { "mass", "int", was = "grams" } } },
+      { fields = { { "mass", "int" } }, version = 2, migrations = { to_mass } },
+    } do
+      stow, Item = start(declaration)
+      local items, report = assert(stow:decode(text))
+      assert.are.same({ { mass = 1500 }, { mass = 1500 }, { mass = 2 } }, items)
+      assert.is_true(items[1] == items[2] and getmetatable(items[3]) == Item and not report.ignored)
+    end
+  end)
+
   it("never calls a function that the file has chosen", function()
     local stow, Hero, calls = moonstow.new(), {}, {}
     Hero.__index = Hero

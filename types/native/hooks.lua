@@ -185,6 +185,16 @@ function hooks.find(session, marker, name, ...) end
 ---@return boolean
 function hooks.protects(live) end
 
+--- For the name in a `$meta`: the kind to read such tables as, if their class has been declared
+--- since, and whether `raw_loaded` is to be told of each.
+---@param session moonstow.Session
+---@param name string
+---@return userdata? kind, boolean has_callback
+function hooks.raw_class(session, name) end
+
+---@type fun(session: moonstow.Session, object: table)
+hooks.raw_loaded = nil
+
 -- What each anchor holds, by name.
 ---@return table<string, any>
 function hooks.anchored() end

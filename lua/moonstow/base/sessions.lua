@@ -43,7 +43,6 @@ local errors = require "moonstow.base.errors"
 ---@field made? { value: any, members: table }[] The deltas of what no scan knows.
 ---@field anchors_filled? { anchor: moonstow.Anchor, stored: table, merges: boolean }[]
 ---@field stand_ins? table<string, table> The placeholder of each resource that is missing.
----@field has_raw_callbacks? true It names a class that has `on_deserialized`.
 ---@field refilled? any[]
 ---@field lost? table<string, true> The paths that it has put in the report itself.
 ---@field source_files? table<string, moonstow.SourceFile>

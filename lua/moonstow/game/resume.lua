@@ -2,6 +2,7 @@
 -- the members that it had at the other run's start, where those differ and are not an update's, and
 -- then the changes that play had made.
 local Formers = require "moonstow.program.former"
+local Guard = require "moonstow.program.guard"
 local Journal = require "moonstow.program.journal"
 local Origin = require "moonstow.game.origin"
 local Update = require "moonstow.game.update"
@@ -301,8 +302,10 @@ local function restore_member(self, survey, journal, origin, node, difference, c
   local old = type(key) ~= "nil" and Journal.get(holder, key) or nil
   local exists = type(holder) == "table"
     or type(key) == "string" and native.find_upvalue(holder, key)
+  local is_hosts = rawequal(holder, native.globals()) or rawequal(holder, native.loaded_modules())
   if
     not exists
+    or is_hosts and Guard.is_built_in_name(key) -- the save may be another VM's
     or not survey:may_set(scan, other, type(key) == "nil" and step or key, old, nil)
     or not origin:is_saves(node, step)
   then

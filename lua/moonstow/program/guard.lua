@@ -59,10 +59,27 @@ local CLOSED_MEMBERS = tables.set {
   "love.window.getPointer",
 }
 local CLOSED_LOVE_TYPES = { "File", "Thread", "Channel" }
+local BUILT_IN_NAMES = tables.set { "gcinfo", "warn" }
+for _, names in ipairs {
+  HARMLESS_LIBRARIES,
+  CLOSED_LIBRARIES,
+  tables.set(HARMLESS_GLOBALS),
+  tables.set(CLOSED_GLOBALS),
+} do
+  tables.assign(BUILT_IN_NAMES, names)
+end
 local LONGEST_CHAIN = 100
 
 local function member(holder, name)
   return type(holder) == "table" and rawget(holder, name) or nil
+end
+
+-- Whether some VM or host has a built-in of this name, among its globals or its modules.
+---@param name any
+---@return boolean
+function Guard.is_built_in_name(name)
+  local library = type(name) == "string" and name:match("^(%w+)%.")
+  return BUILT_IN_NAMES[name] or library == "jit" or library == "love" or false
 end
 
 -- The wrappers of loaders, in every engine. They stand in for functions of the game's.

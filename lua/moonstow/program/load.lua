@@ -133,7 +133,6 @@ local function find_resource(compiler, session, stored)
   if not value and session.unknown == "keep" then
     return stand_in(compiler, session, stored)
   end
-  refilled.note_named(compiler, session, value)
   return value, err
 end
 
@@ -148,6 +147,27 @@ end
 
 local function note_refilled(session, value)
   sessions.append(session, "refilled", value)
+end
+
+program_load.note_refilled = note_refilled
+
+-- The hook `raw_class`. A converter that has data of its own, or makes nothing, cannot read members.
+---@param compiler moonstow.Compiler
+---@param session moonstow.Session
+---@param stored string
+---@return userdata? kind, boolean has_callback
+function program_load.raw_class(compiler, session, stored)
+  local class = find_scanned(compiler, session, split(stored))
+  if type(class) ~= "table" or rawget(class, "__gc") ~= nil then
+    return nil, false
+  end
+  local was_declared = stored:find("^class:") or stored:find("^metatable:")
+  local name = not was_declared and compiler:type_of(setmetatable({}, class))
+  local definition = name and compiler:definition(name)
+  if definition and not (definition.component or definition.value or definition.read) then
+    return compiler:kind(name), false
+  end
+  return nil, refilled.method_in(compiler.settings.names, class) ~= nil
 end
 
 -- An anchor with `variables` keeps the start-up value of one that the file does not know.

@@ -1,6 +1,5 @@
 -- `on_deserialized` for the tables that no converter fills, and the rule that a file never chooses
 -- the function that a load calls.
-local Guard = require "moonstow.program.guard"
 local native = require "moonstow.native"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
@@ -8,12 +7,14 @@ local tables = require "moonstow.base.tables"
 local refilled = {}
 
 local NONE = tables.NONE
-local GLOBALS = { [native.globals()] = true }
 local CALLBACK, LONGEST_CHAIN = "on_deserialized", 100
 
 -- The callback of an object's class. A file can fill any table that has no name, and no file sets
 -- this member in one that has.
-local function method_in(names, metatable)
+---@param names moonstow.Names
+---@param metatable table?
+---@return function?
+function refilled.method_in(names, metatable)
   for _ = 1, LONGEST_CHAIN do
     local holder = names.known[metatable or false] and rawget(metatable, "__index")
     if type(holder) ~= "table" or not names.known[holder] then
@@ -27,7 +28,7 @@ local function method_in(names, metatable)
 end
 
 local function method_of(names, object)
-  return method_in(names, native.metatable(object))
+  return refilled.method_in(names, native.metatable(object))
 end
 
 local function entry_for(object, method, offset, was_live)
@@ -36,32 +37,6 @@ local function entry_for(object, method, offset, was_live)
     method(object)
   end
   return { object = caller, offset = offset, was_live = was_live }
-end
-
--- Notes whether a value that the file names is a class whose instances have the callback.
----@param compiler moonstow.Compiler
----@param session moonstow.Session
----@param value any
-function refilled.note_named(compiler, session, value)
-  if type(value) == "table" and method_in(compiler.settings.names, value) then
-    session.has_raw_callbacks = true
-  end
-end
-
--- The instances that the load has made with no converter, each after those that it holds.
-local function add_made(compiler, session)
-  local roots = { session.resume and session.resume.members }
-  for _, filled in ipairs(session.anchors_filled or NONE) do
-    roots[#roots + 1] = filled.anchor:members()
-  end
-  local record, values = native.walk(roots, NONE, GLOBALS, function(value)
-    return type(value) == "table" or session.resume ~= nil and not Guard.is_built_in(value)
-  end, compiler.settings.names.known)
-  for node = record:count(), 2, -1 do
-    if record:kind(node) == "table" and not compiler:type_of(values[node]) then
-      sessions.append(session, "refilled", values[node])
-    end
-  end
 end
 
 -- Runs before the callbacks, once every member is in place.
@@ -80,9 +55,6 @@ function refilled.list_callbacks(compiler, session)
       session.deserialized[index] =
         entry_for(object, method_of(names, object) or type, entry.offset, entry.was_live)
     end
-  end
-  if session.has_raw_callbacks then
-    add_made(compiler, session)
   end
   for _, object in ipairs(session.refilled or NONE) do
     local method = type(object) == "table" and not listed[object] and method_of(names, object)

@@ -59,6 +59,12 @@ function names.install(hooks, compiler)
     return program_load.anchored_contents(compiler)
   end
 
+  function hooks.raw_class(session, name)
+    return program_load.raw_class(compiler, session, name)
+  end
+
+  hooks.raw_loaded = program_load.note_refilled
+
   function hooks.protects(live)
     return unknown.absent(live) ~= nil or program_load.protects(compiler, live)
   end

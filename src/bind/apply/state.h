@@ -64,6 +64,12 @@ typedef struct {
   uint32_t consumers; // how many setters and `read` functions will be given them
 } msl_manner;
 
+// What the class that a `$meta` names asks of a table that was stored raw.
+typedef struct {
+  msl_kind *kind;    // its type, if it has been declared since
+  bool has_callback; // `on_deserialized`
+} msl_raw_class;
+
 // What a load has learnt of a word of the index.
 typedef struct {
   msl_plan *plan;       // for this `$type` where there is no live object, and nothing is declared
@@ -74,6 +80,8 @@ typedef struct {
   bool is_plain_class; // a new instance needs nothing but the plan's metatable
   bool uses_live;      // an instance takes something from the live object at its place
   bool is_metatable;   // `resource` has been found fit to be one
+  bool is_class_known; // and so is `raw_class`
+  msl_raw_class raw_class;
   uint32_t resource;   // kept: the resource of this name
 } msl_word;
 

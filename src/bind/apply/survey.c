@@ -4,6 +4,7 @@
 
 #include "bind/apply/assign.h"
 #include "bind/apply/members.h"
+#include "bind/apply/tables.h"
 #include "bind/apply/versions.h"
 
 // A value, and what its place declares it to be.
@@ -198,10 +199,15 @@ void msl_survey(msl_load *load, msl_kind *kind, ms_json_node *root, ms_buffer *p
   for (size_t i = 0; i < MS_COUNT(uint32_t, load->tape.marked); i++) {
     ms_json_node *node = ms_json_root(&load->tape) + MS_ARRAY(uint32_t, load->tape.marked)[i];
     msl_stored stored;
-    if (node->flags & MS_INDEX_REFERENCE || !locate(load, node, &stored) || !stored.type) continue;
-    msl_plan *plan = plan_of_type(load, stored.type);
+    if (node->flags & MS_INDEX_REFERENCE || !locate(load, node, &stored)) continue;
+    msl_kind *raw = stored.type ? NULL : msl_raw_class_of(load, &stored).kind;
+    msl_plan *plan = stored.type ? plan_of_type(load, stored.type) : NULL;
+    if (raw) plan = plan_of_kind(load, raw);
     if (plan) visit_instance(&task, plan, &stored);
     visit_places(&task);
   }
+  // The names of a whole game mean nothing until its root has been read.
+  for (size_t i = 0; i < MS_COUNT(msl_word, load->words); i++)
+    MS_ARRAY(msl_word, load->words)[i].is_class_known = false;
   keep_outermost(found);
 }

@@ -44,7 +44,8 @@ MS_INLINE bool push_known_metatable(msl_load *load, const ms_json_node *object) 
   }
   bool is_named = key[1].flags == MS_JSON_MARKED && key[2].notes == MS_MARKER_RESOURCE + 1;
   const msl_word *name = is_named ? msl_word_of(load, key + 3) : NULL;
-  if (!name || !name->is_metatable) return false;
+  if (!name || !name->is_metatable || name->raw_class.kind || name->raw_class.has_callback)
+    return false;
   msl_push_kept(&load->job, name->resource);
   return true;
 }
@@ -106,6 +107,28 @@ typedef struct {
   bool has_live;
 } table_frame;
 
+msl_raw_class msl_raw_class_of(msl_load *load, const msl_stored *stored) {
+  const ms_json_node *node = msl_marker_of(stored, MS_MARKER_META);
+  msl_raw_class class = {0};
+  if (!node || node->flags != MS_JSON_MARKED || node[1].notes != MS_MARKER_RESOURCE + 1)
+    return class;
+  msl_word *name = msl_word_of(load, node + 2);
+  if (name && name->is_class_known) return name->raw_class;
+  lua_State *L = load->job.L;
+  msl_need_stack(&load->job);
+  msl_push_session_hook(&load->job, MSL_HOOK_RAW_CLASS);
+  msl_push_text(load, node + 2);
+  load->offset = node->offset;
+  lua_call(L, 2, 2);
+  class = (msl_raw_class){msl_to_kind(&load->job, lua_gettop(L) - 1), lua_toboolean(L, -1)};
+  lua_pop(L, 2);
+  if (name) {
+    name->is_class_known = true;
+    name->raw_class = class;
+  }
+  return class;
+}
+
 // Pops what `$meta` gave, and makes it the metatable of the contents.
 static void take_metatable(msl_load *load, const ms_json_node *node, int contents) {
   lua_State *L = load->job.L;
@@ -132,6 +155,7 @@ static msl_result read_metatable(msl_load *load, msl_frame *frame, msl_result re
   if (node && !msl_is_result(result)) return result;
   if (result == MSL_LEFT) msl_leave_frame(load, frame);
   if (result == MSL_PUSHED) take_metatable(load, node, frame->first + CONTENTS);
+  if (node) msl_raw_class_of(load, &frame->stored); // before the short cut is taken for its like
   msl_start_contents(frame);
   return MSL_NOTHING;
 }
@@ -177,6 +201,11 @@ static msl_result step_table(msl_load *load, msl_frame *frame, msl_result result
     msl_record_of(load, frame->stored.node)->contents = contents;
   } else if (own->refills) {
     refill_table(load, frame);
+  }
+  if (!frame->scouting && msl_raw_class_of(load, &frame->stored).has_callback) {
+    msl_push_session_hook(&load->job, MSL_HOOK_RAW_LOADED);
+    lua_pushvalue(load->job.L, frame->first + TABLE);
+    lua_call(load->job.L, 2, 0);
   }
   return msl_end_frame(load, frame);
 }

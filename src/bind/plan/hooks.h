@@ -23,7 +23,7 @@
   X(REMOVED_KEYS, removed_keys) X(NOTE_CONTENTS, note_contents) X(KEEP_STATE, keep_state)                                        \
   /* what is stored by name */                                                                     \
   X(LOCATE, locate) X(FIND, find) X(LIST_MISSING, list_missing) X(EXPLAIN, explain)                \
-  X(PROTECTS, protects) X(ANCHORED, anchored)                                                                            \
+  X(PROTECTS, protects) X(ANCHORED, anchored) X(RAW_CLASS, raw_class) X(RAW_LOADED, raw_loaded)                                                                            \
   /* versions, and data that the rules do not know */                                              \
   X(USE, use) X(IS_CURRENT, is_current) X(READ_OUTDATED, read_outdated) X(STAND_IN, stand_in)      \
   X(PLAN_TO_SURVEY, plan_to_survey) X(MIGRATE_INSTANCES, migrate_instances)                        \

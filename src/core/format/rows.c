@@ -107,6 +107,15 @@ static bool run_pairs(ms_formatter *f, ms_frame *run) {
   }
 }
 
+enum { FORMAT_OF_PROOFS = 3 };
+
+static bool has_proof(uint8_t marker, const uint8_t *value) {
+  if (marker != MS_MARKER_RESOURCE && marker != MS_MARKER_ANCHOR) return false;
+  if (*value != MS_CELL_SHORT_STRING && *value != MS_CELL_STRING) return false;
+  ms_span name = ms_cell_string(value);
+  return memchr(name.at, '\n', name.size) != NULL;
+}
+
 static bool run_markers(ms_formatter *f, ms_frame *run) {
   for (run->at = ms_skip_gaps(run->at); *run->at == MS_CELL_MARKER;
        run->at = ms_skip_gaps(run->at)) {
@@ -118,6 +127,8 @@ static bool run_markers(ms_formatter *f, ms_frame *run) {
     }
     const ms_marker_rule *rule = &ms_marker_rules[run->at[1]];
     ms_note_marker(&f->printer, rule);
+    if (f->printer.number < FORMAT_OF_PROOFS && has_proof(run->at[1], value))
+      f->printer.number = FORMAT_OF_PROOFS;
     ms_print_char(&f->printer, '"');
     ms_print(&f->printer, rule->name, strlen(rule->name));
     ms_print_literal(&f->printer, "\":");
