@@ -41,8 +41,10 @@ describe("a whole game's file", function()
   for format = 1, 3 do
     it("is refused if it is unsigned, and claims format " .. format, function()
       assert(game:save "first") -- so that the folder has a key
-      local bytes = ('{"moonstow":%d,"version":1,"data":%s,"checksum":"crc32:00000000"}')
-        :format(format, text_of_save())
+      local bytes = ('{"moonstow":%d,"version":1,"data":%s,"checksum":"crc32:00000000"}'):format(
+        format,
+        text_of_save()
+      )
       local envelope = moonstow._require "moonstow.slots.envelope"
       runs:write { ["saves/gift.save"] = assert(envelope.reseal(bytes, { source = "gift" })) }
       fails("Untrusted", game:load "gift")

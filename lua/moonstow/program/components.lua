@@ -1,5 +1,5 @@
--- A load fills a component, and cannot make one. So a save of a game refuses one that play has made,
--- which no other run would have.
+-- A load fills a component, and cannot make one. So a save of a game refuses one that play has
+-- made, which no other run would have.
 local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"

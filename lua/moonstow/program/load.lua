@@ -151,7 +151,7 @@ end
 
 program_load.note_refilled = note_refilled
 
--- The hook `raw_class`. A converter that has data of its own, or makes nothing, cannot read members.
+-- The hook `raw_class`. A converter with data of its own, or that makes nothing, reads no members.
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
 ---@param stored string
@@ -360,9 +360,10 @@ function CHANGED.late(compiler, session, name)
   end
   program.names:add(fn, { kind = "late", name = name, module = module })
   program.closures:add_owner(fn)
-  return fn, function(members)
-    sessions.append(session, "made", { value = fn, members = members })
-  end
+  return fn,
+    function(members)
+      sessions.append(session, "made", { value = fn, members = members })
+    end
 end
 
 function CHANGED.within(compiler, session)

@@ -12,7 +12,7 @@ local CALLBACK, LONGEST_CHAIN = "on_deserialized", 100
 -- The callback of an object's class. A file can fill any table that has no name, and no file sets
 -- this member in one that has.
 ---@param names moonstow.Names
----@param metatable table?
+---@param metatable any
 ---@return function?
 function refilled.method_in(names, metatable)
   for _ = 1, LONGEST_CHAIN do

@@ -82,7 +82,7 @@ typedef struct {
   bool is_metatable;   // `resource` has been found fit to be one
   bool is_class_known; // and so is `raw_class`
   msl_raw_class raw_class;
-  uint32_t resource;   // kept: the resource of this name
+  uint32_t resource; // kept: the resource of this name
 } msl_word;
 
 typedef struct {

@@ -154,7 +154,7 @@ static msl_result read_metatable(msl_load *load, msl_frame *frame, msl_result re
   if (node && result == MSL_NOTHING) result = msl_read(load, NULL, node, 0);
   if (node && !msl_is_result(result)) return result;
   if (result == MSL_LEFT) msl_leave_frame(load, frame);
-  if (result == MSL_PUSHED) take_metatable(load, node, frame->first + CONTENTS);
+  if (node && result == MSL_PUSHED) take_metatable(load, node, frame->first + CONTENTS);
   if (node) msl_raw_class_of(load, &frame->stored); // before the short cut is taken for its like
   msl_start_contents(frame);
   return MSL_NOTHING;

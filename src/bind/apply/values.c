@@ -28,7 +28,8 @@ static msl_result read_located(msl_load *load, msl_stored *stored, int live) {
   if (msl_has_marker(stored, MS_MARKER_NUMBER)) return msl_read_real(load, NULL, stored->node);
   if (msl_has_marker(stored, MS_MARKER_BYTES))
     return msl_read_base64(load, msl_marker_of(stored, MS_MARKER_BYTES));
-  msl_kind *kind = msl_has_marker(stored, MS_MARKER_META) ? msl_raw_class_of(load, stored).kind : NULL;
+  msl_kind *kind =
+      msl_has_marker(stored, MS_MARKER_META) ? msl_raw_class_of(load, stored).kind : NULL;
   return kind ? msl_read_typed(load, kind, stored, live) : msl_read_table(load, NULL, stored, live);
 }
 
