@@ -104,6 +104,24 @@ function Game:load(slot, given)
   return loaded(self.slots:load_into(slot, self.whole.root, given))
 end
 
+-- The same as a job, whose last step puts the saved game in place.
+---@param slot string
+---@param given? moonstow.GameLoadOptions
+---@return moonstow.LoadJob? job, string? message, moonstow.Details? details
+function Game:load_async(slot, given)
+  local err = call_error(self, given, LOAD_OPTIONS)
+  if err then
+    return errors.fail("InvalidArgument", "%s", err)
+  end
+  local job, message, details =
+    self.slots:load_async(slot, tables.copy(given, { into = self.whole.root }))
+  if not job then
+    return nil, message, details
+  end
+  job.reword = loaded
+  return job
+end
+
 -- The game as it is now, in memory, for a rewind.
 ---@return moonstow.GameSnapshot
 function Game:snapshot()

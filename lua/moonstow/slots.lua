@@ -1,11 +1,12 @@
 -- Named saves in a folder.
 local Folder = require "moonstow.slots.folder"
-local decode = require "moonstow.slots.decode"
+local LoadJob = require "moonstow.slots.load_job"
 local errors = require "moonstow.base.errors"
 local inside_love = require "moonstow.base.love"
 local migrations = require "moonstow.slots.migrations"
 local native = require "moonstow.native"
 local options = require "moonstow.base.options"
+local prepare_reading = require "moonstow.slots.reading"
 local read_meta = require "moonstow.slots.meta"
 local slot_names = require "moonstow.slots.names"
 local store = require "moonstow.slots.store"
@@ -37,7 +38,8 @@ local uses = require "moonstow.slots.uses"
 ---@field recover? boolean
 ---@field verify? boolean
 ---@field trust? boolean Loads a file that wires functions, though the folder does not vouch for it.
----@field merge? boolean|"deep" For `load_into` alone.
+---@field merge? boolean|"deep" With a target.
+---@field into? any The target of `load_async`.
 
 ---@class moonstow.SlotDetails
 ---@field name string
@@ -82,6 +84,7 @@ local LOAD_OPTIONS = {
   unknown = "string",
 }
 local LOAD_INTO_OPTIONS = tables.assign({ merge = "boolean|string" }, LOAD_OPTIONS)
+local ASYNC_OPTIONS = tables.assign({ into = "table|userdata|cdata|function" }, LOAD_INTO_OPTIONS)
 local LIST_OPTIONS = { details = "boolean" }
 
 local MAX_VERSION = 999999999999999
@@ -131,6 +134,19 @@ function slots.new(stow, given)
   return self
 end
 
+-- The loads whose files the worker may still be reading, and the name of each one's file.
+---@type table<moonstow.LoadJob, string>
+local readers = tables.weak_keyed()
+
+local function finish_reading(file)
+  for job, name in pairs(next(readers) and tables.copy(readers) or readers) do
+    if name:lower() == file:lower() then
+      readers[job] = nil
+      job:finish_reading()
+    end
+  end
+end
+
 -- Checks the arguments of a call, and gives the name of the slot's file.
 ---@return string? file, string? message, moonstow.Details? details
 local function file_of(slot, given, types)
@@ -146,6 +162,7 @@ end
 local function settled_file_of(slot, given, types)
   local file, message, details = file_of(slot, given, types)
   if file then
+    finish_reading(file)
     store.settle(file)
   end
   return file, message, details
@@ -280,6 +297,7 @@ function Slots:save_async(slot, value, given)
   if not file then
     return nil, message, details
   end
+  finish_reading(file)
   store.poll()
   local request, on_durable, why = capture(self, file, value, given or {})
   if not request then
@@ -320,14 +338,10 @@ local function warn_of_failures(ledger, file, save)
 end
 
 ---@param self moonstow.Slots
-local function load_slot(self, slot, target, given, types)
-  local file, message, details = settled_file_of(slot, given, types)
-  if not file then
-    return nil, message, details
-  end
-  given = given or {}
-  local save
-  save, message, details = self.folder:open_or_recover(file, given)
+---@param given moonstow.LoadOptions
+---@return moonstow.PreparedLoad?, string?, moonstow.Details?
+local function prepare_load(self, file, target, given, opening)
+  local save, message, details = self.folder:open_or_recover(file, given, opening)
   if not save then
     return nil, message, details
   end
@@ -341,13 +355,33 @@ local function load_slot(self, slot, target, given, types)
   if details then
     return nil, message, details
   end
-  local value, report, why = decode(self, save, target, given)
-  if why then
-    return nil, report, why
-  elseif not is_lossy(self, save, given, report) then
-    retract()
+  local payload, request, why = prepare_reading(self, save, target, given)
+  if not payload then
+    return nil, request, why
   end
-  return value, report
+  local function conclude(value, report, failure)
+    if failure and failure.code == "Cancelled" or not (failure or is_lossy(self, save, given, report)) then
+      retract()
+    end
+    if failure then
+      return nil, report, failure
+    end
+    return value, report
+  end
+  return { text = payload.text, opening = payload.opening, request = request, conclude = conclude }
+end
+
+---@param self moonstow.Slots
+local function load_slot(self, slot, target, given, types)
+  local file, message, details = settled_file_of(slot, given, types)
+  local prepared
+  if file then
+    prepared, message, details = prepare_load(self, file, target, given or {})
+  end
+  if not prepared then
+    return nil, message, details
+  end
+  return prepared.conclude(transfer.decode(self.stow, prepared.text, prepared.request))
 end
 
 ---@param slot string
@@ -366,6 +400,25 @@ function Slots:load_into(slot, target, given)
     return errors.fail("InvalidArgument", "expected an object to load into, found nil")
   end
   return load_slot(self, slot, target, given, LOAD_INTO_OPTIONS)
+end
+
+-- Starts a load that the game then steps through, between its frames.
+---@param slot string
+---@param given? moonstow.LoadOptions
+---@return moonstow.LoadJob? job, string? message, moonstow.Details? details
+function Slots:load_async(slot, given)
+  local file, message, details = file_of(slot, given, ASYNC_OPTIONS)
+  if not file then
+    return nil, message, details
+  elseif given and given.merge and not given.into then
+    return errors.fail("InvalidArgument", "option 'merge': it needs the option `into`")
+  end
+  local own = tables.copy(given)
+  local job = LoadJob.new(self.stow, self.folder:start_opening(file), function(opening)
+    return prepare_load(self, file, own.into, own, opening)
+  end)
+  readers[job] = file
+  return job
 end
 
 ---@param folder moonstow.SlotFolder

@@ -207,6 +207,13 @@ local function new_session(compiler, request)
   }
 end
 
+-- For a load that has failed or been cancelled.
+---@param session moonstow.Session
+function transfer.abandon(session)
+  callbacks.abandon_load(session)
+  scene_load.abandon(session)
+end
+
 -- Takes the results of native.read.
 ---@param session moonstow.Session
 ---@param value any
@@ -220,8 +227,7 @@ function transfer.conclude(session, value, raised)
     end
     return value, report
   end
-  callbacks.abandon_load(session)
-  scene_load.abandon(session)
+  transfer.abandon(session)
   if session.migration_failure then
     local message, code, module = errors.read(session.migration_failure)
     message = session.source and ("%s (%s)"):format(message, session.source) or message
@@ -271,6 +277,18 @@ function transfer.decode(stow, text, request)
     session,
     native.read(compiler.runner, session, request.target, "live", kind, text, request.relaxed)
   )
+end
+
+-- Takes what `prepare` gave, and gives a load for native.step_read.
+---@param compiler moonstow.Compiler
+---@param session moonstow.Session
+---@param kind? userdata
+---@param text string
+---@param opening? userdata
+---@return userdata
+function transfer.start(compiler, session, kind, text, opening)
+  session.has_scenes = next(compiler.settings.scene_index.scenes) ~= nil
+  return native.start_read(compiler.runner, session, session.target, "live", kind, text, opening)
 end
 
 -- Plain data keeps types and scene references as members, so it needs no converter.

@@ -4,6 +4,7 @@ local identities = require "spec.support.identities"
 local new_state = require "spec.support.states"
 local seeded = require "spec.support.random"
 local seeds = require "spec.support.seeds"
+local sliced = require "spec.support.sliced"
 local types = require "spec.support.state_types"
 
 local stow, disk = types.new_stow {}
@@ -58,6 +59,21 @@ describe("a random state", function()
   for_each_seed("loads equal to what was saved, sharing included", function(seed)
     local state, text = saved(seed)
     assert_loads_as(state, stow, text)
+  end)
+
+  for_each_seed("does so too in the smallest steps, between which the game plays on", function(seed)
+    local state, text = saved(seed)
+    local target, steps = new_target(stow, seed), 0
+    local assert_unchanged = identities_of(target)
+    must(sliced.decode(stow, text, { target = target.root }, function()
+      steps = steps + 1
+      if steps % 5 == seed % 5 then
+        assert_unchanged()
+        assert_unchanged = identities_of(target:change(3 + steps))
+      end
+    end))
+    must(steps > 0, "the load did not pause")
+    graphs.assert_same_shape(state:view(), target:view())
   end)
 
   for_each_seed("keeps every table as it was through a load that fails", function(seed)

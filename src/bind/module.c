@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bind/apply/load.h"
+#include "bind/apply/slices.h"
 #include "bind/capture/save.h"
 #include "bind/embedded.h"
 #include "bind/lib/budget.h"
@@ -99,6 +100,7 @@ static void push_native(lua_State *L) {
   msl_open_packed_members(L);
   msl_open_saving(L);
   msl_open_loading(L);
+  msl_open_slices(L);
 }
 
 static void push_environment(lua_State *L) {

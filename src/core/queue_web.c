@@ -10,7 +10,8 @@ void ms_queue_add(ms_queue *queue, ms_task *task) {
   ms_web_work_for(task);
   ms_task_run(task, NULL);
   ms_web_work_for(NULL);
-  task->done = false;
+  task->done = task->kind == MS_TASK_OPEN; // which has changed nothing
+  if (task->done) return;
   task->next = NULL;
   *(queue->first ? &queue->last->next : &queue->first) = task;
   queue->last = task;

@@ -58,6 +58,10 @@ static bool seal(work *w, ms_folder *folder, ms_buffer *file) {
 }
 
 void ms_task_run(ms_task *task, ms_folder *folder) {
+  if (task->kind == MS_TASK_OPEN) {
+    ms_opening_run(task->opening);
+    return;
+  }
   work w = {.task = task, .file = task->contents.data};
   ms_buffer sealed = {0};
   if ((task->kind != MS_TASK_SAVE || seal(&w, folder, &sealed)) && in_folder(&w, folder, change))

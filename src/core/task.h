@@ -1,8 +1,9 @@
-// One change to a folder of saves, which any thread can carry out.
+// One change to a folder of saves, or the opening of one of its files, which any thread can carry out.
 #ifndef MS_TASK_H
 #define MS_TASK_H
 
 #include "core/format/snapshot.h"
+#include "core/opening.h"
 #include "core/seal.h"
 #include "core/store.h"
 
@@ -11,11 +12,13 @@ typedef enum {
   MS_TASK_RESTORE, // stores `contents.data` as it is
   MS_TASK_REPLACE, // the same in a file that is no slot
   MS_TASK_REMOVE,
+  MS_TASK_OPEN, // runs `opening`, and needs no other member
 } ms_task_kind;
 
 // It owns only its snapshot, which running it frees.
 typedef struct ms_task {
   ms_task_kind kind;
+  ms_opening *opening;
   const char *dir;
   ms_store_slot slot;
   ms_seal_contents contents;

@@ -62,6 +62,26 @@ function native.sorted_keys(set) end
 ---@return any result, any more_or_error
 function native.write(runner, session, value, mode, kind, purpose) end
 
+-- A load as `read` does it, to be done in slices.
+---@param runner userdata
+---@param session moonstow.Session
+---@param target any
+---@param mode moonstow.Mode
+---@param kind? userdata
+---@param text string
+---@param opening? userdata If it has the text's tape, the load takes that.
+---@return userdata load
+function native.start_read(runner, session, target, mode, kind, text, opening) end
+
+-- Gives false and how far the building has come, or true and the results of `read`.
+---@param load userdata
+---@param seconds? number Without it, it finishes the load.
+---@return boolean is_over, any, any
+function native.step_read(load, seconds) end
+
+---@param load userdata
+function native.drop_read(load) end
+
 -- Each marker of the text that names something, and that name.
 ---@param text string
 ---@return string[]

@@ -53,8 +53,32 @@ function native.key_cache() end
 -- Nothing if the text plainly has no such markers.
 ---@param text string
 ---@param from? integer
+---@param opening? userdata It may have the text's tape.
 ---@return moonstow.native.Powers? powers, string? message, moonstow.Details? details
-function native.powers_of(text, from) end
+function native.powers_of(text, from, opening) end
+
+-- Has the worker open the file at `path`, or the bytes in `data`.
+---@param request moonstow.native.EnvelopeRequest|{ path: string?, dir: string?, data: string? }
+---@return userdata opening
+function native.start_opening(request) end
+
+---@param opening userdata
+---@param waits boolean
+---@return boolean
+function native.is_opened(opening, waits) end
+
+-- Each member is there only if the worker got that far.
+---@class moonstow.Opened
+---@field opening userdata
+---@field bytes? string
+---@field envelope? moonstow.Envelope
+---@field unpacked? string
+---@field standing? moonstow.Standing
+
+---@param opening userdata
+---@param request moonstow.native.EnvelopeRequest
+---@return moonstow.Opened
+function native.opened(opening, request) end
 
 -- What a slot was seen to hold. With no bytes, that is not known.
 ---@param bytes? string

@@ -14,6 +14,7 @@ local errors = {}
 ---| "DecryptFailed"
 ---| "TypeMismatch"
 ---| "VersionTooNew"
+---| "Cancelled"
 ---| "MigrationFailed"
 ---| "ScriptError"
 ---| "ResourceUnavailable"

@@ -34,6 +34,7 @@ local native = require "moonstow.native"
 ---@field key? string
 ---@field verify? boolean False admits a wrong or missing checksum.
 ---@field accept_plain? boolean Admits a plain file, and an unencrypted one under a key.
+---@field opened? moonstow.Opened What the worker has done already.
 ---@field any_file? boolean It comes from no slot, so with no envelope it need not be a save.
 
 local envelope = {}
@@ -81,11 +82,16 @@ local function request_of(options)
   }
 end
 
+envelope.request_of = request_of
+
 -- The file that these bytes wrap, if they do and the key opens them; or else the same bytes.
 ---@param bytes string
 ---@param options moonstow.EnvelopeOptions
 ---@return string? bytes, string? message, moonstow.Details? details
 function envelope.unwrap(bytes, options)
+  if options.opened and options.opened.envelope then
+    return bytes
+  end
   return placed(options, native.unwrap_envelope(bytes, request_of(options)))
 end
 
@@ -94,6 +100,9 @@ end
 ---@param options moonstow.EnvelopeOptions
 ---@return moonstow.Envelope? envelope, string? message, moonstow.Details? details
 function envelope.describe(bytes, options)
+  if options.opened and options.opened.envelope then
+    return options.opened.envelope
+  end
   return placed(options, native.describe_envelope(bytes, request_of(options)))
 end
 
@@ -121,6 +130,9 @@ function envelope.verify(described, options)
 end
 
 local function unpack_data(described, options)
+  if options.opened and options.opened.unpacked then
+    return options.opened.unpacked
+  end
   local json, message, details = native.unpack_envelope(described.text, request_of(options))
   if details and details.code == "DecryptFailed" and options.key and DAMAGE[described.state] then
     return refuse("Corrupt", options, "the save neither decrypts nor matches its checksum")
@@ -132,20 +144,22 @@ end
 ---@class moonstow.Payload
 ---@field text string
 ---@field from? integer Absent if the value is the whole text.
+---@field opening? userdata It may have the text's tape.
 
 -- Decrypts and inflates the data of a file that has been verified.
 ---@param described moonstow.Envelope
 ---@param options moonstow.EnvelopeOptions
 ---@return moonstow.Payload? payload, string? message, moonstow.Details? details
 function envelope.payload(described, options)
+  local opening = options.opened and options.opened.envelope and options.opened.opening
   if options.key and not described.encrypted and not options.accept_plain then
     local err = "a key is set, and the save is not encrypted; accept_plain admits it"
     return refuse("DecryptFailed", options, err)
   elseif not described.compressed and not described.encrypted then
-    return { text = described.text, from = described.data_from }
+    return { text = described.text, from = described.data_from, opening = opening }
   end
   local json, message, details = unpack_data(described, options)
-  return json and { text = json }, message, details
+  return json and { text = json, opening = opening }, message, details
 end
 
 -- Fails if the labels are out of reach.
@@ -175,6 +189,9 @@ end
 ---@param key? string
 ---@return moonstow.Standing? standing, string? message, moonstow.Details? details
 function envelope.standing(save, dir, files, key)
+  if save.standing then
+    return save.standing
+  end
   local options = { source = save.source, key = key }
   local request = request_of(options)
   request.dir, request.unpacked = dir, not save.payload.from and save.payload.text or nil

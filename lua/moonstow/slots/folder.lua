@@ -185,16 +185,25 @@ end
 ---@field envelope moonstow.Envelope
 ---@field payload moonstow.Payload
 ---@field source string
+---@field standing? moonstow.Standing If the worker has found it.
 ---@field backup? string Its name, if it stands in for the slot's own file.
 ---@field warnings? string[]
 
 ---@param file string
 ---@param verify? boolean
 ---@param ledger? moonstow.Ledger To note what was read in.
+---@param opening? userdata From `start_opening`, once the worker is done with it.
 ---@return moonstow.OpenedSave? save, string? message, moonstow.Details? details
-function Folder:open(file, verify, ledger)
-  local options = self:options(file, verify)
-  local bytes, err, why = self:read(file)
+function Folder:open(file, verify, ledger, opening)
+  local options, opened = self:options(file, verify), tables.NONE
+  if opening then
+    opened = native.opened(opening, envelope.request_of(options))
+    options.opened, opened.opening = opened, opening
+  end
+  local bytes, err, why = opened.bytes, nil, nil
+  if not bytes then
+    bytes, err, why = self:read(file)
+  end
   if ledger and (bytes or why and why.code == "FileNotFound") then
     ledger:note_read(file, bytes or "")
   end
@@ -209,7 +218,21 @@ function Folder:open(file, verify, ledger)
   if not payload then
     return nil, message, details
   end
-  return { envelope = described, payload = payload, source = options.source }
+  return { envelope = described, payload = payload, source = options.source, standing = opened.standing }
+end
+
+-- Only this thread may call a host's functions, so it reads such a file itself.
+---@param file string
+---@return userdata opening
+function Folder:start_opening(file)
+  local request = envelope.request_of(self:options(file)) ---@type any
+  if self.files.hosted then
+    request.data = self:read(file)
+  else
+    request.dir = native.absolute_path(self.dir) or self.dir
+    request.path = request.dir .. "/" .. file
+  end
+  return store.start_opening(request)
 end
 
 -- The newest backup that is intact, which takes no key to tell. The message and details are those
@@ -248,10 +271,11 @@ end
 
 ---@param file string
 ---@param options { recover: boolean?, verify: boolean? }
+---@param opening? userdata
 ---@return moonstow.OpenedSave? save, string? message, moonstow.Details? details
-function Folder:open_or_recover(file, options)
+function Folder:open_or_recover(file, options, opening)
   local ledger = self:ledger()
-  local save, message, details = self:open(file, options.verify, ledger)
+  local save, message, details = self:open(file, options.verify, ledger, opening)
   if not details then
     return save
   elseif details.code ~= "Corrupt" and details.code ~= "FileNotFound" then

@@ -215,6 +215,14 @@ function store.start(files, request, on_durable, ledger)
   return job
 end
 
+-- The worker takes its tasks in order, so it reads what the saves before this have written.
+---@param request table
+---@return userdata opening
+function store.start_opening(request)
+  request.key_cache = worker_key_cache
+  return native.start_opening(request)
+end
+
 -- Writes any file as a slot is written, atomically and durably, but with no backup.
 ---@param files moonstow.Files
 ---@param path string

@@ -51,7 +51,7 @@ end
 ---@param payload moonstow.Payload
 ---@return string? reason, any format_or_message, moonstow.Details? details
 function trust.reason_to_sign(stow, payload)
-  local powers, message, details = native.powers_of(payload.text, payload.from)
+  local powers, message, details = native.powers_of(payload.text, payload.from, payload.opening)
   if not powers then
     return nil, message, details
   end

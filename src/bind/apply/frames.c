@@ -233,10 +233,15 @@ MS_INLINE msl_frame *pop_frame(msl_load *load, msl_frame *frame, msl_result *res
   return below;
 }
 
+void msl_refuel(msl_load *load, bool has_time) {
+  load->fuel = load->tank = load->deadline == 0 ? INT64_MAX : has_time ? FUEL_OF_A_LOOK : 1;
+}
+
 bool msl_is_due(msl_load *load) {
-  bool is_due = load->deadline > 0 && ms_os_clock() >= load->deadline;
-  load->fuel = load->deadline > 0 ? FUEL_OF_A_LOOK : INT64_MAX;
-  return is_due;
+  if (load->deadline == 0 && load->fuel > 0) return false;
+  load->work_done += load->tank - load->fuel;
+  msl_refuel(load, true);
+  return load->deadline > 0 && ms_os_clock() >= load->deadline;
 }
 
 msl_result msl_run(msl_load *load, msl_loop *loop, msl_result result) {

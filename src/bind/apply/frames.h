@@ -106,6 +106,9 @@ static inline msl_result msl_run_now(msl_load *load, msl_result result) {
 // Whether the slice of time is over. If not, refuels.
 bool msl_is_due(msl_load *load);
 
+// Without time, the fuel is for a single value.
+void msl_refuel(msl_load *load, bool has_time);
+
 // Lends the load some frames, so that a small load needs no allocation.
 void msl_add_frames(msl_load *load, msl_frame *frames, size_t count);
 void msl_free_frames(msl_load *load);

@@ -29,7 +29,7 @@ static bool has_target(const msl_load *load) {
   return !lua_isnil(load->job.L, MSL_ROOT);
 }
 
-static bool has_live_marker(const msl_load *load, ms_origin origin) {
+static bool has_live_marker(const msl_load *load, ms_value_origin origin) {
   for (ms_marker_set rest = load->index.markers; rest; rest &= rest - 1) {
     const ms_marker_rule *rule = &ms_marker_rules[ms_trailing_zeros(rest)];
     if (rule->live && rule->origin == origin) return true;
@@ -118,6 +118,7 @@ static void fill(msl_task *task) {
   bool follows_first_pass = load->in_first_pass;
   load->in_first_pass = false;
   load->deadline = 0;
+  msl_refuel(load, true);
   if (follows_first_pass) msl_forget_matches(load);
   if (follows_first_pass) load->has_kept = msl_any_kept_members(&load->job);
   if (!task->result) {

@@ -119,7 +119,8 @@ typedef struct msl_load {
   ms_json_node *awaited;
   uint32_t waiting; // how many runs of frames are suspended
   int64_t fuel;     // the nodes that may be read before the clock is looked at
-  double deadline;
+  int64_t tank, work_done; // the fuel at the last look, and all that had been used by then
+  double deadline;         // 0 for none
 
   // The passes'.
   bool in_first_pass; // nothing live may change

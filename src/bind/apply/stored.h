@@ -22,7 +22,7 @@ static inline ms_json_node *msl_marker_of(const msl_stored *stored, ms_marker ma
   return msl_has_marker(stored, marker) ? ms_find_marker(stored->node, marker) : NULL;
 }
 
-static inline ms_origin msl_origin_of(const msl_stored *stored) {
+static inline ms_value_origin msl_origin_of(const msl_stored *stored) {
   return stored->naming == MS_MARKERS ? MS_FROM_FILE : ms_marker_rules[stored->naming].origin;
 }
 

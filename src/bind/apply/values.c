@@ -189,7 +189,7 @@ msl_result msl_read_into(msl_load *load, msl_kind *kind, ms_json_node *node, int
   msl_stored stored;
   msl_locate(load, node, &stored);
   stored.in_place = true;
-  ms_origin origin = msl_origin_of(&stored);
+  ms_value_origin origin = msl_origin_of(&stored);
   bool table = stored.node->kind >= MS_JSON_ARRAY && origin == MS_FROM_FILE &&
                !msl_has_marker(&stored, MS_MARKER_NUMBER) &&
                !msl_has_marker(&stored, MS_MARKER_BYTES);

@@ -3,6 +3,7 @@
 #include "bind/lib/host_folder.h"
 #include "bind/vm/result.h"
 #include "core/json_place.h"
+#include "core/opening.h"
 #include "core/os/os.h"
 #include "core/seal.h"
 #include "core/signature.h"
@@ -13,6 +14,7 @@ enum { BYTES = 1, REQUEST, HOST_FILES }; // the arguments of each function that 
 // All that a call allocates. It is a userdata, so raising cannot leak any of it.
 typedef struct {
   ms_envelope envelope;
+  bool borrows_envelope;
   ms_envelope_header header;
   ms_json_tape tape;
   ms_json_place place;
@@ -21,7 +23,7 @@ typedef struct {
 } workspace;
 
 static void clear(workspace *work) {
-  ms_envelope_free(&work->envelope);
+  if (!work->borrows_envelope) ms_envelope_free(&work->envelope);
   ms_json_tape_free(&work->tape);
   ms_json_place_free(&work->place);
   ms_buffer_free(&work->out);
@@ -141,7 +143,7 @@ static bool set_labels(lua_State *L, workspace *work) {
   ms_key key = msl_request_key(L, REQUEST);
   // A damaged salt would have the key stretched for nothing.
   if (!is_vouched(envelope) && msl_request_flag(L, REQUEST, "verifies")) key = (ms_key){0};
-  if (!ms_envelope_unlock(envelope, key, &work->error)) {
+  if (!envelope->labels.data && !ms_envelope_unlock(envelope, key, &work->error)) {
     set_flag(L, "locked", true);
     return !ms_is_lack_of_memory(&work->error);
   }
@@ -216,22 +218,48 @@ static bool find_standing(lua_State *L, workspace *work, ms_standing *standing) 
   return ok;
 }
 
-static bool push_standing(lua_State *L, workspace *work) {
-  static const char *const names[] = {
+static const char *const standings[] = {
       [MS_STANDING_SIGNED] = "signed",           [MS_STANDING_EARLIER] = "earlier",
       [MS_STANDING_UNSIGNED] = "unsigned",       [MS_STANDING_MISMATCH] = "mismatch",
       [MS_STANDING_DAMAGED_KEY] = "damaged key",
   };
+
+static bool push_standing(lua_State *L, workspace *work) {
   ms_standing standing = MS_STANDING_UNSIGNED;
   if (!ms_envelope_unlock(&work->envelope, msl_request_key(L, REQUEST), &work->error) ||
       !find_standing(L, work, &standing))
     return false;
-  lua_pushstring(L, names[standing]);
+  lua_pushstring(L, standings[standing]);
   return true;
 }
 
 static int standing_of(lua_State *L) {
   return with_envelope(L, push_standing);
+}
+
+// native.opened(opening, request) -> as much as the worker has found, of what the calls above give
+static int opened(lua_State *L) {
+  enum { OPENING = HOST_FILES };
+  const ms_opening *opening = lua_touserdata(L, 1);
+  lua_settop(L, REQUEST);
+  lua_pushvalue(L, 1);
+  lua_newtable(L);
+  if (opening->reached < MS_OPENED_FILE) return 1;
+  lua_pushlstring(L, opening->file.data, opening->file.size);
+  lua_replace(L, BYTES);
+  lua_pushvalue(L, BYTES);
+  lua_setfield(L, -2, "bytes");
+  if (opening->reached < MS_OPENED_ENVELOPE) return 1;
+  workspace *work = push_workspace(L);
+  work->envelope = opening->envelope;
+  work->borrows_envelope = true;
+  if (describe(L, work)) lua_setfield(L, OPENING + 1, "envelope");
+  lua_settop(L, OPENING + 1);
+  if (opening->reached < MS_OPENED_DATA) return 1;
+  set_string(L, "unpacked", ms_span_of(&opening->unpacked));
+  if (opening->has_standing) lua_pushstring(L, standings[opening->standing]);
+  if (opening->has_standing) lua_setfield(L, -2, "standing");
+  return 1;
 }
 
 static int unwrap_envelope(lua_State *L) {
@@ -277,6 +305,7 @@ void msl_open_envelope(lua_State *L) {
       {"reseal_envelope", reseal_envelope},
       {"unwrap_envelope", unwrap_envelope},
       {"standing_of", standing_of},
+      {"opened", opened},
       {"key_cache", new_key_cache},
       {"is_utf8", is_utf8},
       {NULL, NULL},

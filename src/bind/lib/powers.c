@@ -5,9 +5,10 @@
 #include "bind/vm/argument.h"
 #include "bind/vm/result.h"
 #include "core/format/marker.h"
+#include "core/opening.h"
 #include "core/span.h"
 
-enum { TEXT = 1, FROM, TAPE, POWERS, NAMES };
+enum { TEXT = 1, FROM, OPENING, TAPE, POWERS, NAMES };
 
 static bool spells_power(const char *at, const char *end) {
   const char *quote = memchr(at, '"', (size_t)(end - at) < 32 ? (size_t)(end - at) : 32);
@@ -31,6 +32,13 @@ static bool may_have_powers(ms_span text) {
 static bool is_bare_site(const ms_json_tape *tape, ms_marker marker, const ms_json_node *value) {
   return marker == MS_MARKER_FUNCTION && value->kind == MS_JSON_STRING &&
          !memchr(ms_json_string(tape, value), ':', value->size);
+}
+
+static bool has_powers(ms_marker_set markers) {
+  for (int marker = 0; marker < MS_MARKERS; marker++) {
+    if (markers & MS_MARKER_BIT(marker) && ms_marker_rules[marker].power != MS_POWER_NONE) return true;
+  }
+  return false;
 }
 
 // Returns the latest format among the object's markers.
@@ -67,22 +75,24 @@ static int powers_of(lua_State *L) {
   ms_span text;
   text.at = luaL_checklstring(L, TEXT, &text.size);
   size_t from = lua_isnoneornil(L, FROM) ? 0 : msl_to_byte_count(L, FROM);
-  if (!may_have_powers(text)) return 0;
-  lua_settop(L, FROM);
-  ms_json_tape *tape = msl_push_owner(L, sizeof *tape, "moonstow.powers", free_tape);
+  lua_settop(L, OPENING);
+  const ms_opening *opening = lua_touserdata(L, OPENING);
+  bool is_parsed = opening && opening->reached == MS_OPENED_DATA;
+  if (is_parsed ? !has_powers(opening->index.markers) : !may_have_powers(text)) return 0;
+  ms_json_tape *own = msl_push_owner(L, sizeof *own, "moonstow.powers", free_tape);
+  const ms_json_tape *tape = is_parsed ? &opening->tape : own;
   ms_json_options options = {.max_bytes = SIZE_MAX, .max_depth = SIZE_MAX};
   ms_error error;
-  if (!ms_json_parse(tape, text.at, text.size, from, &options, &error))
+  if (!is_parsed && !ms_json_parse(own, text.at, text.size, from, &options, &error))
     return error.code == MS_PARSE_ERROR ? 0 : msl_failure_from(L, &error);
   lua_newtable(L);
   lua_newtable(L);
   int format = 1;
-  for (ms_json_node *node = ms_json_root(tape), *end = ms_json_skip(node); node < end; node++) {
-    if (node->kind != MS_JSON_OBJECT || !(node->flags & MS_JSON_MARKED)) continue;
-    int own = note_markers(L, tape, node);
-    if (own > format) format = own;
+  for (size_t i = 0; i < MS_COUNT(uint32_t, tape->marked); i++) {
+    int latest = note_markers(L, tape, ms_json_root(tape) + MS_ARRAY(uint32_t, tape->marked)[i]);
+    if (latest > format) format = latest;
   }
-  ms_json_tape_free(tape);
+  ms_json_tape_free(own);
   lua_setfield(L, POWERS, "names");
   lua_pushinteger(L, format);
   lua_setfield(L, POWERS, "format");

@@ -145,6 +145,50 @@ static int finish_task(lua_State *L) {
   return push_outcome(L, task);
 }
 
+// Its user value is its request. It is not anchored as a change is, since a load may be dropped.
+typedef struct {
+  ms_opening opening; // first, for those that take the userdata as that
+  ms_task task;
+  bool is_queued;
+} opening_task;
+
+static const char OPENING[] = "moonstow.opening";
+
+static int collect_opening(lua_State *L) {
+  opening_task *own = lua_touserdata(L, 1);
+  if (own->is_queued) ms_queue_is_done(get_queue(L), &own->task, true);
+  own->is_queued = false;
+  ms_opening_free(&own->opening);
+  return 0;
+}
+
+static int start_opening(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  opening_task *own = msl_push_owner(L, sizeof *own, OPENING, collect_opening);
+  lua_pushvalue(L, 1);
+  msl_setuservalue(L, -2);
+  ms_span bytes = msl_request_span(L, 1, "data");
+  own->opening = (ms_opening){
+      .path = msl_request_span(L, 1, "path").at,
+      .dir = msl_request_span(L, 1, "dir").at,
+      .key = msl_request_key(L, 1),
+      .limits = {.max_bytes = msl_request_count(L, 1, "max_bytes", MS_DEFAULT_MAX_BYTES),
+                 .max_depth = msl_request_count(L, 1, "max_depth", MS_DEFAULT_MAX_DEPTH)},
+      .file = bytes.at ? ms_borrow(bytes) : (ms_buffer){0},
+  };
+  own->task = (ms_task){.kind = MS_TASK_OPEN, .opening = &own->opening};
+  own->is_queued = own->opening.path || bytes.at;
+  if (own->is_queued) ms_queue_add(get_queue(L), &own->task);
+  return 1;
+}
+
+static int is_opened(lua_State *L) {
+  const opening_task *own = luaL_checkudata(L, 1, OPENING);
+  bool waits = lua_toboolean(L, 2);
+  lua_pushboolean(L, !own->is_queued || ms_queue_is_done(get_queue(L), &own->task, waits));
+  return 1;
+}
+
 static int is_foreign(lua_State *L) {
   ms_span bytes;
   bytes.at = luaL_checklstring(L, 1, &bytes.size);
@@ -185,7 +229,7 @@ static void make_queue(lua_State *L) {
 void msl_open_tasks(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"run_task", run_task},     {"start_task", start_task}, {"finish_task", finish_task},
-      {"is_foreign", is_foreign}, {"sighting", new_sighting}, {NULL, NULL},
+      {"start_opening", start_opening}, {"is_opened", is_opened}, {"is_foreign", is_foreign}, {"sighting", new_sighting}, {NULL, NULL},
   };
   if (!get_queue(L)) make_queue(L);
   msl_setfuncs(L, functions);

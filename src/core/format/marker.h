@@ -51,14 +51,14 @@ typedef enum {
   MS_FROM_FILE,    // the marker only says something about the object
   MS_FROM_NAME,    // the hook `find` gives the value, and the marker is all that the file has of it
   MS_FROM_PROGRAM, // `find` gives an object, and the file has that object's contents
-} ms_origin;
+} ms_value_origin;
 
 // One row of the table that the index, the load and the library's Lua all go by.
 typedef struct {
   const char *name;
   int format; // the first that has it
   int value;  // the ms_json_kind of its value, or MS_ANY_VALUE
-  ms_origin origin;
+  ms_value_origin origin;
   bool alone;     // it is its object's only member
   bool in_data;   // plain data keeps it as an ordinary member
   bool in_tables; // it may stand in what loads as a plain table

@@ -1,4 +1,4 @@
--- Turns an opened save into a value: checks its version and type, migrates it, and reads it.
+-- Gets an opened save ready to be read: checks its version and type, and runs the slot's migrations.
 local errors = require "moonstow.base.errors"
 local migrations = require "moonstow.slots.migrations"
 local transfer = require "moonstow.transfer"
@@ -80,7 +80,7 @@ end
 ---@param save moonstow.OpenedSave
 ---@param target any Nil to make a new value.
 ---@param given moonstow.LoadOptions
----@return any value, any report_or_message, moonstow.Details? details
+---@return moonstow.Payload?, any request_or_message, moonstow.Details? details
 return function(slots, save, target, given)
   if save.envelope.version > slots.version then
     local format = "the save is of version %d, and this game reads up to version %d (%s)"
@@ -94,7 +94,7 @@ return function(slots, save, target, given)
   if not payload then
     return nil, source, why
   end
-  return transfer.decode(slots.stow, payload.text, {
+  return payload, {
     module_of = uses.read(slots.stow, save.envelope).module_of,
     unknown = given.unknown,
     from = payload.from,
@@ -104,5 +104,5 @@ return function(slots, save, target, given)
     type = type_name,
     strict = given.strict,
     merge = given.merge,
-  })
+  }
 end
