@@ -23,7 +23,7 @@ local function vec(x, y)
   return setmetatable({ x = x, y = y }, Vec)
 end
 
-local actors = { size = 20000 }
+local actors = { size = 20000, classes = { Actor = Actor, Item = Item, Vec = Vec } }
 
 function actors.declare(stow)
   stow:class("Actor", Actor)

@@ -10,6 +10,7 @@ F5: quick save    F9: quick load    1, 2, 3: save to a slot    Click a slot: loa
 Edit converters/toy.lua while this runs.]]
 
 local STEP = 1 / 60
+local LOADING_TIME = 0.004 -- of each frame
 
 local game = { status = "", lag = 0 }
 
@@ -22,13 +23,28 @@ local function save(slot)
 end
 
 local function load(slot)
-  local state, result = game.saves:load(slot, { recover = true })
+  if game.loading then
+    game.loading.job:cancel()
+  end
+  local job = assert(game.saves:load_async(slot, { recover = true }))
+  game.loading, game.status = { slot = slot, job = job, progress = 0 }, "Loading " .. slot
+end
+
+-- The old game plays on until the new one is whole.
+local function go_on_loading(loading)
+  local done
+  done, loading.progress = loading.job:step(LOADING_TIME)
+  if not done then
+    return
+  end
+  local state, result = loading.job:wait()
+  game.loading = nil
   if not state then
     game.status = result
     return
   end
   game.state.world:destroy()
-  game.state, game.status = state, result.warnings[1] or "Loaded " .. slot
+  game.state, game.status = state, result.warnings[1] or "Loaded " .. loading.slot
   sandbox.release(state)
 end
 
@@ -56,6 +72,9 @@ function love.update(dt)
   while game.lag >= STEP do
     game.lag = game.lag - STEP
     sandbox.update(game.state, STEP)
+  end
+  if game.loading then
+    go_on_loading(game.loading)
   end
   if game.tour then
     game.tour()
@@ -105,6 +124,10 @@ function love.draw()
   love.graphics.print(HELP, 18, 12)
   love.graphics.setColor(0.55, 0.9, 0.65)
   love.graphics.printf(game.status, 18, 64, sandbox.width - 36)
+  if game.loading then
+    love.graphics.rectangle("line", 18, 84, 200, 8)
+    love.graphics.rectangle("fill", 18, 84, 200 * game.loading.progress, 8)
+  end
   if game.script_error then
     love.graphics.setColor(1, 0.5, 0.45)
     love.graphics.printf(game.script_error, 18, 96, sandbox.width - 36)

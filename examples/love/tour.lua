@@ -28,6 +28,12 @@ local function click(x, y)
   love.mousereleased()
 end
 
+local function await_load(game)
+  wait_until(function()
+    return not game.loading
+  end)
+end
+
 local function play(game, toys)
   for _ = 1, toys do
     click(game.state.random:random(60, 620), 130)
@@ -58,10 +64,12 @@ local function save_and_load(game)
   local saved = summary(game.state)
   play(game, 5)
   love.keypressed("f9")
+  await_load(game)
   assert(game.status == "Loaded quick", game.status)
   assert(summary(game.state) == saved, "the quick load differs from the quick save")
   assert(#panel.rows == 4 and panel.rows[4].image, "a thumbnail is missing")
   click(sandbox.width + 50, sandbox.height - 50)
+  await_load(game)
   assert(game.status == "Loaded slot3", game.status)
 end
 
@@ -74,6 +82,7 @@ local function edit_script(game)
     return game.status == "Reloaded " .. SCRIPT
   end)
   love.keypressed("f9")
+  await_load(game)
   assert(game.state.toys[#game.state.toys].color.r == 0.55, "the colour was still loaded")
   assert(love.filesystem.remove(SCRIPT))
   wait_until(function()
@@ -84,6 +93,7 @@ local function edit_script(game)
     return game.script_error
   end)
   love.keypressed("f9")
+  await_load(game)
   assert(game.status == "Loaded quick", game.status)
 end
 

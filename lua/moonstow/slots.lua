@@ -360,7 +360,10 @@ local function prepare_load(self, file, target, given, opening)
     return nil, request, why
   end
   local function conclude(value, report, failure)
-    if failure and failure.code == "Cancelled" or not (failure or is_lossy(self, save, given, report)) then
+    if
+      failure and failure.code == "Cancelled"
+      or not (failure or is_lossy(self, save, given, report))
+    then
       retract()
     end
     if failure then

@@ -1,4 +1,5 @@
-// One change to a folder of saves, or the opening of one of its files, which any thread can carry out.
+// One change to a folder of saves, or the opening of one of its files, which any thread can carry
+// out.
 #ifndef MS_TASK_H
 #define MS_TASK_H
 

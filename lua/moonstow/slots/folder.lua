@@ -218,7 +218,12 @@ function Folder:open(file, verify, ledger, opening)
   if not payload then
     return nil, message, details
   end
-  return { envelope = described, payload = payload, source = options.source, standing = opened.standing }
+  return {
+    envelope = described,
+    payload = payload,
+    source = options.source,
+    standing = opened.standing,
+  }
 end
 
 -- Only this thread may call a host's functions, so it reads such a file itself.

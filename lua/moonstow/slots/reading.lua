@@ -94,15 +94,16 @@ return function(slots, save, target, given)
   if not payload then
     return nil, source, why
   end
-  return payload, {
-    module_of = uses.read(slots.stow, save.envelope).module_of,
-    unknown = given.unknown,
-    from = payload.from,
-    source = source,
-    warnings = save.warnings,
-    target = target,
-    type = type_name,
-    strict = given.strict,
-    merge = given.merge,
-  }
+  return payload,
+    {
+      module_of = uses.read(slots.stow, save.envelope).module_of,
+      unknown = given.unknown,
+      from = payload.from,
+      source = source,
+      warnings = save.warnings,
+      target = target,
+      type = type_name,
+      strict = given.strict,
+      merge = given.merge,
+    }
 end

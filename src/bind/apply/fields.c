@@ -202,8 +202,11 @@ MS_INLINE bool is_to_be_read(msl_load *load, msl_frame *frame, msl_field *field,
   msl_target *target = &MSL_OWN(fields_frame, frame)->target;
   const ms_json_node *node = place->node;
   if (MS_UNLIKELY(frame->scouting)) {
-    return node && node->kind >= MS_JSON_ARRAY && !field->write_only && !field->apply_if &&
-           !place->old_name;
+    // A value type is cheap, and the second pass leaves an equal live one in its place.
+    bool is_value = field->kind.id == MSL_KIND_TYPE && !target->fresh &&
+                    msl_plan_of_kind(&load->job, &field->kind)->form == MSL_PLAN_NUMBERS;
+    return node && node->kind >= MS_JSON_ARRAY && !is_value && !field->write_only &&
+           !field->apply_if && !place->old_name;
   }
   if (node && node->kind == MS_JSON_NULL && !field->optional) return false;
   if (!node && msl_is_removed(load, field, &frame->stored)) node = place->node = &load->nothing;

@@ -117,8 +117,8 @@ typedef struct msl_load {
   msl_frame *begun, *free_frames;
   ms_buffer frame_blocks;
   ms_json_node *awaited;
-  uint32_t waiting; // how many runs of frames are suspended
-  int64_t fuel;     // the nodes that may be read before the clock is looked at
+  uint32_t waiting;        // how many runs of frames are suspended
+  int64_t fuel;            // the nodes that may be read before the clock is looked at
   int64_t tank, work_done; // the fuel at the last look, and all that had been used by then
   double deadline;         // 0 for none
 

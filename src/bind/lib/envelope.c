@@ -219,10 +219,10 @@ static bool find_standing(lua_State *L, workspace *work, ms_standing *standing) 
 }
 
 static const char *const standings[] = {
-      [MS_STANDING_SIGNED] = "signed",           [MS_STANDING_EARLIER] = "earlier",
-      [MS_STANDING_UNSIGNED] = "unsigned",       [MS_STANDING_MISMATCH] = "mismatch",
-      [MS_STANDING_DAMAGED_KEY] = "damaged key",
-  };
+    [MS_STANDING_SIGNED] = "signed",           [MS_STANDING_EARLIER] = "earlier",
+    [MS_STANDING_UNSIGNED] = "unsigned",       [MS_STANDING_MISMATCH] = "mismatch",
+    [MS_STANDING_DAMAGED_KEY] = "damaged key",
+};
 
 static bool push_standing(lua_State *L, workspace *work) {
   ms_standing standing = MS_STANDING_UNSIGNED;

@@ -36,7 +36,8 @@ static bool is_bare_site(const ms_json_tape *tape, ms_marker marker, const ms_js
 
 static bool has_powers(ms_marker_set markers) {
   for (int marker = 0; marker < MS_MARKERS; marker++) {
-    if (markers & MS_MARKER_BIT(marker) && ms_marker_rules[marker].power != MS_POWER_NONE) return true;
+    if (markers & MS_MARKER_BIT(marker) && ms_marker_rules[marker].power != MS_POWER_NONE)
+      return true;
   }
   return false;
 }

@@ -228,8 +228,10 @@ static void make_queue(lua_State *L) {
 
 void msl_open_tasks(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"run_task", run_task},     {"start_task", start_task}, {"finish_task", finish_task},
-      {"start_opening", start_opening}, {"is_opened", is_opened}, {"is_foreign", is_foreign}, {"sighting", new_sighting}, {NULL, NULL},
+      {"run_task", run_task},       {"start_task", start_task},
+      {"finish_task", finish_task}, {"start_opening", start_opening},
+      {"is_opened", is_opened},     {"is_foreign", is_foreign},
+      {"sighting", new_sighting},   {NULL, NULL},
   };
   if (!get_queue(L)) make_queue(L);
   msl_setfuncs(L, functions);

@@ -1,5 +1,5 @@
-// Changes to a folder of saves, made at once or on the Lua state's one background thread, which also
-// opens files for loads.
+// Changes to a folder of saves, made at once or on the Lua state's one background thread, which
+// also opens files for loads.
 #ifndef MSL_TASKS_H
 #define MSL_TASKS_H
 
