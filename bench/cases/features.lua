@@ -135,12 +135,12 @@ local function in_steps(size, figure)
     return spent
   end
   function trial.subject()
-    local job, steps, done, progress = assert(saves:load_async("actors")), {}, false, 0
-    while not done do
+    local job, steps = assert(saves:load_async("actors")), {}
+    repeat
       local start = native.clock()
-      done, progress = job:step(0.004)
+      local done, progress = job:step(0.004)
       steps[#steps + 1] = progress > 0 and native.clock() - start or nil
-    end
+    until done
     table.sort(steps)
     for index, seconds in ipairs(steps) do
       spent = spent + ((figure == "all" or index == math.ceil(#steps * 0.8)) and seconds or 0)

@@ -1,4 +1,4 @@
--- Gets an opened save ready to be read: checks its version and type, and runs the slot's migrations.
+-- Gets an opened save ready to read: checks its version and type, and runs the slot's migrations.
 local errors = require "moonstow.base.errors"
 local migrations = require "moonstow.slots.migrations"
 local transfer = require "moonstow.transfer"
