@@ -13,7 +13,18 @@ local ShadowResolution = { FromQualitySettings = -1, Low = 0, Medium = 1, High =
 local RenderMode = { Auto = 0, ForcePixel = 1, ForceVertex = 2 }
 local BakeType = { Mixed = 1, Baked = 2, Realtime = 4 }
 
-return {
+-- Setting cookieSize makes the cookie square, so one that is not is stored as well.
+local function oblong_cookie(light)
+  local size = moonstow.member(light, "cookieSize2D")
+  return size and size.x ~= size.y and size or nil
+end
+
+local function set_cookie(light, size)
+  local side = moonstow.member(light, "cookieSize")
+  moonstow.set_member(light, "cookieSize2D", size or { x = side, y = side })
+end
+
+local light = {
   type = "Light",
   fields = {
     { "type", "enum", values = LightType, aliases = { Area = 3 } },
@@ -39,3 +50,7 @@ return {
     { "cookie", "asset", asset_type = "UnityEngine.Texture", write_only = true },
   },
 }
+if moonstow.binding then
+  table.insert(light.fields, { "cookieSize2D", "Vector2", get = oblong_cookie, set = set_cookie })
+end
+return light

@@ -1,5 +1,6 @@
 -- The engine: what `moonstow.new` returns.
 local Catalog = require "moonstow.rules.catalog"
+local Identities = require "moonstow.scene.identities"
 local Names = require "moonstow.base.names"
 local Program = require "moonstow.program"
 local SceneIndex = require "moonstow.scene.index"
@@ -20,6 +21,7 @@ local transfer = require "moonstow.transfer"
 ---@class moonstow.Host
 ---@field type_of? fun(object: any): string?
 ---@field base_of? fun(type_name: string): string?
+---@field identity? fun(object: any): (string|number)?
 ---@field find_asset? fun(name: string, asset_type: string?): any
 ---@field asset_name? fun(asset: any): string?
 ---@field resource_name? fun(value: any): string?
@@ -39,7 +41,7 @@ local transfer = require "moonstow.transfer"
 ---@field unity_version? string
 ---@field limits? { bytes?: number, depth?: number, pixels?: number }
 ---@field host? moonstow.Host
----@field binding? "xlua"|"tolua"|string|moonstow.EngineBinding Or the path of a script.
+---@field binding? "sol2"|"xlua"|"tolua"|string|moonstow.EngineBinding Or the path of a script.
 
 ---@class moonstow.DecodeOptions
 ---@field type? string
@@ -76,6 +78,7 @@ local NEW_OPTIONS = {
 local HOST_HOOKS = {
   type_of = "function",
   base_of = "function",
+  identity = "function",
   find_asset = "function",
   asset_name = "function",
   resource_name = "function",
@@ -84,7 +87,8 @@ local HOST_HOOKS = {
   packages = "table",
   files = "table|userdata",
 }
-local ENCODE_OPTIONS = { type = "string", pretty = "boolean", base = "any", drop = "table" }
+local ENCODE_OPTIONS =
+  { type = "string", pretty = "boolean", base = "any", drop = "table", anchors = "boolean" }
 local DECODE_OPTIONS =
   { type = "string", strict = "boolean", relaxed = "boolean", unknown = "string" }
 local DECODE_INTO_OPTIONS = tables.assign({ merge = "boolean|string" }, DECODE_OPTIONS)
@@ -133,11 +137,17 @@ local function new(given, library)
   local self = { host = host, limits = tables.copy(limits.DEFAULTS, given.limits) }
   self.files = files.new(host.files)
   self.catalog = Catalog.new(given, self.files, library)
-  if given.binding then
-    self.catalog.settings.host.adapter:lend_hooks(host, given.host)
+  local adapter = given.binding and self.catalog.settings.host.adapter
+  local identities = Identities.new(host, adapter and adapter.binding)
+  local views = adapter and adapter.views
+  if adapter then
+    adapter:lend_hooks(host, given.host)
+  end
+  if views then
+    views.identities = identities
   end
   local names = Names.new()
-  local scene_index = SceneIndex.new(names)
+  local scene_index = SceneIndex.new(names, identities)
   local program, why = Program.new {
     files = self.files,
     closures = given.closures,
@@ -159,6 +169,7 @@ local function new(given, library)
     names = names,
     program = program,
     scene_index = scene_index,
+    views = views,
     kept_modules = {},
   }
   setmetatable(self, Engine)
@@ -166,7 +177,7 @@ local function new(given, library)
 end
 
 ---@param value any
----@param given? { type?: string, pretty?: boolean, base?: any, drop?: string[] }
+---@param given? { type?: string, pretty?: boolean, base?: any, drop?: string[], anchors?: boolean }
 ---@return string? text, (string|moonstow.Report)? message_or_report, moonstow.Details? details
 function Engine:encode(value, given)
   local err = given ~= nil and options.error_in(given, ENCODE_OPTIONS)

@@ -4,8 +4,6 @@ local guid = require "moonstow.guid"
 local json = require "moonstow.json"
 local marks = require "moonstow.base.marks"
 local membership = require "moonstow.scene.membership"
-local native = require "moonstow.native"
-local objects = require "moonstow.base.objects"
 local options = require "moonstow.base.options"
 local sessions = require "moonstow.base.sessions"
 local spelling = require "moonstow.base.spelling"
@@ -26,13 +24,17 @@ local tables = require "moonstow.base.tables"
 
 ---@class moonstow.SceneOptions
 ---@field spawn? fun(prefab: string?, id: string): moonstow.Components?, moonstow.ObjectOptions?
----@field despawn? fun(id: string, components: moonstow.Components)
+---@field despawn? fun(id: string, components: moonstow.Components, object: any)
+---@field components? fun(id: string, object: any): moonstow.Components
+---@field attach? fun(id: string, type: string, object: any): any
+---@field detach? fun(id: string, type: string, component: any, object: any)
 
 ---@class moonstow.Scene: moonstow.SceneOptions
 ---@field scene_index moonstow.SceneIndex
 ---@field records table<string, moonstow.SceneRecord>
 ---@field ids table<any, string> Of each object and component.
 ---@field sharers table<any, string[]> The other objects that have held the same one.
+---@field late table<any, true> The components that came after their object was added.
 ---@field gone table<any, "removed"|"destroyed"> What it once held.
 ---@field destroyed table<string, true>
 ---@field unknown? moonstow.UnknownData
@@ -42,9 +44,14 @@ local tables = require "moonstow.base.tables"
 local Scene = marks.SCENE
 Scene.__index = Scene
 
-local SCENE_OPTIONS = { spawn = "function", despawn = "function" }
+local SCENE_OPTIONS = {
+  spawn = "function",
+  despawn = "function",
+  components = "function",
+  attach = "function",
+  detach = "function",
+}
 local OBJECT_OPTIONS = { name = "string", object = "table|userdata|cdata", prefab = "string" }
-local NONE = tables.NONE
 
 local scene = {}
 
@@ -58,16 +65,16 @@ function scene.new(scene_index, given)
   end
   local self = setmetatable({
     scene_index = scene_index,
-    spawn = given and given.spawn,
-    despawn = given and given.despawn,
     records = {},
     ids = {},
     sharers = tables.weak_keyed(),
+    late = tables.weak_keyed(),
     gone = tables.weak_keyed(),
     destroyed = {},
     listeners = { loaded = {}, saved = {} },
     order = Order.new(),
   }, Scene)
+  tables.assign(self, given)
   scene_index:add(self)
   return self
 end
@@ -81,23 +88,6 @@ local function id_error(self, id)
   return self.records[id] and ("the scene already has an object with the id '%s'"):format(id)
 end
 
-local function components_error(components)
-  if type(components) ~= "table" then
-    return "expected a list of components, or a table of them by type"
-  elseif rawget(native.metatable(components) or NONE, "__name") and next(components) == nil then
-    return "expected a list of components, found one component"
-  end
-  for key, component in next, components do
-    if not objects.is_object(component) then
-      local found = ("the component at '%s' is a %s"):format(tostring(key), type(component))
-      return found .. "; expected a list of components, such as { enemy }"
-    elseif type(key) ~= "string" and not (type(key) == "number" and key >= 1 and key % 1 == 0) then
-      return "components are listed from 1, or kept under the names of their types"
-    end
-  end
-  return nil
-end
-
 -- As `add`, but gives what is wrong instead of raising it.
 ---@param self moonstow.Scene
 ---@param id string
@@ -106,7 +96,7 @@ end
 ---@return string? err
 function scene.insert(self, id, components, given)
   local err = id_error(self, id)
-    or components_error(components)
+    or membership.components_error(components)
     or options.error_in(given, OBJECT_OPTIONS)
   if err then
     return err
@@ -117,7 +107,7 @@ function scene.insert(self, id, components, given)
   end
   self.order:touch(id)
   self.records[id] = {
-    components = components,
+    components = self.components and tables.raw_copy(components) or components,
     name = given.name,
     object = given.object,
     prefab = given.prefab,
@@ -130,11 +120,12 @@ end
 
 -- The scene keeps `components` itself, so one that is put there later is saved too.
 ---@param id string? A guid is made if this is nil.
----@param components moonstow.Components
+---@param components moonstow.Components? Not needed if the scene has `components`.
 ---@param given? moonstow.ObjectOptions
 ---@return string id
 function Scene:add(id, components, given)
   id = id == nil and assert(guid()) or id --[[@as string]]
+  components = components or self.components and {} --[[@as table]]
   local err = scene.insert(self, id, components, given)
   if err then
     error("scene:add: " .. err, 2)
@@ -145,6 +136,7 @@ end
 ---@param id string
 ---@return moonstow.Components?
 function Scene:get(id)
+  membership.refresh(self, id)
   local record = self.records[id]
   return record and record.components
 end
@@ -163,7 +155,7 @@ function Scene:each()
 end
 
 local function forget(self, id, fate)
-  local components = self:get(id)
+  local components = self.records[id] and self.records[id].components
   if components then
     self.order:drop(id)
     membership.unindex(self, id, fate)

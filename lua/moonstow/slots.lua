@@ -29,6 +29,7 @@ local uses = require "moonstow.slots.uses"
 ---@class moonstow.SaveOptions
 ---@field meta? table
 ---@field drop? string[] The modules whose kept data is left out.
+---@field anchors? boolean False to store anchors and scanned values by name alone.
 ---@field type? string
 
 ---@class moonstow.LoadOptions
@@ -74,7 +75,7 @@ local SLOTS_OPTIONS = {
 }
 slots.OPTIONS = SLOTS_OPTIONS
 
-local SAVE_OPTIONS = { meta = "table", type = "string", drop = "table" }
+local SAVE_OPTIONS = { meta = "table", type = "string", drop = "table", anchors = "boolean" }
 local LOAD_OPTIONS = {
   type = "string",
   strict = "boolean",
@@ -207,7 +208,7 @@ local function capture(self, file, value, given)
     self.stow,
     session,
     value,
-    { type = given.type, drop = given.drop, purpose = "snapshot" }
+    { type = given.type, drop = given.drop, anchors = given.anchors, purpose = "snapshot" }
   )
   if not data then
     return nil, format, why

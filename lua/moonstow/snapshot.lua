@@ -2,8 +2,10 @@
 local Recorder = require "moonstow.snapshot.recorder"
 local Restoring = require "moonstow.snapshot.restoring"
 local Scenes = require "moonstow.snapshot.scenes"
+local attaching = require "moonstow.scene.attaching"
 local callbacks = require "moonstow.objects.callbacks"
 local errors = require "moonstow.base.errors"
+local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local spawning = require "moonstow.scene.spawning"
@@ -61,10 +63,13 @@ end
 
 -- The value, and those of its items that would otherwise only be pointed at.
 local function subjects_of(settings, value)
+  local refreshed = {}
+  value = membership.resolve(settings.scene_index, value, refreshed)
   local is_components = is_table_of_components(settings.scene_index, value)
   local subjects = { not is_components and value or nil }
   for _, item in next, (is_components or is_list_of_objects(value)) and value or NONE do
-    subjects[#subjects + 1] = settings.names.known[item] and item or nil
+    local own = membership.resolve(settings.scene_index, item, refreshed)
+    subjects[#subjects + 1] = settings.names.known[own] and own or nil
   end
   return subjects
 end
@@ -88,7 +93,10 @@ local function take(rules, subjects, earlier)
       scenes:record(recorder, past.scene)
     end
     for _, entry in ipairs(earlier.entries) do
-      recorder:add(entry.object, entry.kind, entry.policy)
+      local views = compiler.settings.views
+      if not (earlier.scenes.movable[entry.object] or views and views:has(entry.object)) then
+        recorder:add(entry.object, entry.kind, entry.policy)
+      end
     end
   end
   recorder:finish()
@@ -107,9 +115,19 @@ local function take(rules, subjects, earlier)
   }, Snapshot)
 end
 
+local function take_present(self)
+  self.scenes:follow(self.copies)
+  local subjects = {}
+  for _, object in ipairs(self.subjects) do
+    subjects[#subjects + 1] = self.scenes:subject_now(object)
+  end
+  return take(self.rules, subjects, self)
+end
+
 local function apply(self, restoring, present)
   local list, is_reloaded = self.entries, restoring.compiler ~= self.compiler
   self.scenes:spawn_missing(restoring.session)
+  self.scenes:attach_missing(restoring.session)
   self.scenes:follow(self.copies)
   self.scenes:arrange()
   for object in next, next(unknown.members) and present.entry_of or NONE do
@@ -128,20 +146,24 @@ end
 local function ignore() end
 
 local function take_back(restoring, present)
+  present.scenes:follow(present.copies)
   present.scenes:arrange()
-  Restoring.new(present.compiler)
+  Restoring.new(present.compiler, present.scenes.replacements)
     :put_back(present.copies, present.entries, present.span, NONE, ignore)
   callbacks.abandon_load(restoring.session)
+  attaching.abandon(restoring.session)
   spawning.abandon(restoring.session)
 end
 
 local function commit(self, restoring)
   local session = restoring.session
-  self.scenes:commit(session)
+  self.scenes:commit(session, false)
   for _, entry in ipairs(self.entries) do
     native.announce_struct(restoring:current(entry.object))
   end
   callbacks.after_load(restoring.compiler, session)
+  attaching.commit(session)
+  self.scenes:commit(session, true)
   spawning.announce(session)
 end
 
@@ -150,12 +172,7 @@ end
 ---@return moonstow.Snapshot? present, (moonstow.Report|string)? more, moonstow.Details?
 function snapshot.exchange(self)
   local restoring = Restoring.new(self.rules(), self.scenes.replacements)
-  self.scenes:follow(self.copies)
-  local subjects = {}
-  for i, object in ipairs(self.subjects) do
-    subjects[i] = restoring:current(object)
-  end
-  local taken, present = pcall(take, self.rules, subjects, self)
+  local taken, present = pcall(take_present, self)
   if not taken then
     return failure(present, "SerializationFailed")
   end
@@ -208,7 +225,9 @@ function snapshot.take(rules, value)
   if not objects.is_object(value) then
     return errors.fail("InvalidArgument", "expected a table or an object, found %s", type(value))
   end
-  local taken, result = pcall(take, rules, subjects_of(rules().settings, value))
+  local taken, result = pcall(function()
+    return take(rules, subjects_of(rules().settings, value))
+  end)
   if taken then
     return result
   end

@@ -22,6 +22,7 @@ local tables = require "moonstow.base.tables"
 ---@field pretty? boolean
 ---@field base? any
 ---@field drop? string[]
+---@field anchors? boolean
 ---@field purpose? moonstow.native.Purpose
 
 ---@class moonstow.ReadRequest
@@ -100,7 +101,7 @@ local function write_diff(compiler, session, value, base, kind, pretty)
     return nil, message, details
   end
   local old
-  old, message, details = side_of_diff(compiler, {}, base, kind)
+  old, message, details = side_of_diff(compiler, { names_only = session.names_only }, base, kind)
   if details then
     return nil, "in the base: " .. message, details
   end
@@ -117,6 +118,9 @@ end
 function transfer.write(stow, session, value, request)
   if type(value) == "nil" then
     return errors.fail("InvalidArgument", "expected a value to save, found nil")
+  end
+  if request.anchors == false then
+    session.names_only = true
   end
   if request.drop then
     session.drop = tables.is_list(request.drop) and tables.set(request.drop) or nil

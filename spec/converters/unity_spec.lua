@@ -40,10 +40,14 @@ local SAVED = {
   names = { "a", "b" },
   moods = { "Angry", "Calm" },
   path = { vector(1), vector(2) },
-  bag = { { id = "p", count = 2 }, { ["$type"] = "Game.Sword", id = "s", count = 1, edge = 0.5 } },
+  bag = {
+    { id = "p", count = 2, icon = cjson.null },
+    { ["$type"] = "Game.Sword", id = "s", count = 1, edge = 0.5, icon = cjson.null },
+  },
+  curve = { keys = { { time = 1, value = 2 } } },
   held = { id = "new", count = 3 },
   stamina = { now = 5, max = 6, cell = { x = 7, y = 8 } },
-  stats = { { now = 9, max = 10, cell = { x = 11, y = 12 } } },
+  stats = { { now = 9, max = 10, cell = { x = 11, y = 12 }, bar = cjson.null } },
 }
 
 for _, binding in ipairs { "xlua", "tolua" } do
@@ -105,17 +109,43 @@ for _, binding in ipairs { "xlua", "tolua" } do
     end)
 
     it("keeps the references that its scene gave to what it holds", function()
-      local icon = plain("Sprite", {})
-      local script = player { held = plain("Item", { id = "old", count = 0 }) }
-      script.bag = { plain("Item", { id = "old", count = 0 }) }
-      script.held.icon, script.bag[1].icon, script.stamina.bar = icon, icon, icon
-      script.stats = { { now = 0, max = 0, cell = { x = 0, y = 0 }, bar = icon } }
+      local icon = plain("Sprite", { name = "heart" })
+      local script = player { held = plain("Item", { id = "old", count = 0, icon = icon }) }
+      script.stamina.bar = icon
       assert(load(script, SAVED))
-      assert.are.same({ "new", "p" }, { script.held.id, script.bag[1].id })
       assert.are.same(SAVED, stored(script))
-      for _, kept in ipairs { script.held, script.bag[1], script.stamina, script.stats[1] } do
-        assert.are.equal(icon, kept.icon or kept.bar)
-      end
+      assert.are.equal(icon, script.held.icon)
+      assert.are.equal(icon, script.stamina.bar)
+    end)
+
+    it("gives each item of a list its own reference, wherever it lands", function()
+      local sword, shield =
+        plain("Sprite", { name = "sword" }), plain("Sprite", { name = "shield" })
+      local script = player { bag = { plain("Item", { count = 1, icon = sword }) } }
+      script.bag[2] = plain("Item", { count = 2, icon = shield })
+      local data = stored(script)
+      runtime.loaded = { shield, sword }
+      table.remove(script.bag, 1)
+      assert(load(script, data))
+      assert.are.equal(sword, script.bag[1].icon)
+      assert.are.equal(shield, script.bag[2].icon)
+      runtime.loaded = { shield }
+      script.bag = { plain("Item", { count = 2, icon = shield }) }
+      assert(load(script, data))
+      assert.is_nil(script.bag[1].icon)
+    end)
+
+    it("has the very list that it had after a failed load", function()
+      local script = player { moods = { 200 } }
+      local moods = script.moods
+      fails("FieldMapFailed", load(script, { moods = { "Calm", "Calm" }, title = 1 }))
+      assert.are.equal(moods, script.moods)
+      assert.are.same({ 200 }, moods)
+    end)
+
+    it("fails the save over a field that Unity would store and no converter can", function()
+      local label = exposed(plain("Label", { style = {} }))
+      assert.matches("GUIStyle has no converter", (fails("TypeUnavailable", stow:encode(label))))
     end)
 
     it("restores null, and fills in for one in a list as Unity does", function()
@@ -163,7 +193,7 @@ for _, binding in ipairs { "xlua", "tolua" } do
       for _, verdict in ipairs(stow:explain(exposed(player()))) do
         reasons[verdict.name] = verdict.reason
       end
-      assert.matches("AnimationCurve is not serializable", reasons.curve)
+      assert.matches("Game.Secret is not serializable", reasons.secret)
       stow:register { type = "Game.Player", fields = { { "timer", "int" }, { "tiemr", "int" } } }
       assert.are.same({ "tiemr" }, stow:describe(exposed(player())).missing)
     end)
@@ -241,10 +271,64 @@ for _, binding in ipairs { "xlua", "tolua" } do
       end
     end)
 
+    if binding == "xlua" then -- tolua does not say which type an enum has
+      it("may be enums, masks and lists", function()
+        local types = runtime.types
+        local state =
+          { mood = runtime.push(types.Mood, 200), moods = runtime.push(types["Mood<>"], { 200 }) }
+        state.names = runtime.push(types["string[]"], { "a" })
+        state.sees = runtime.push(types.LayerMask, -2)
+        local loaded = assert(stow:decode(assert(stow:encode(state))))
+        assert.are.equal(state.mood, loaded.mood)
+        assert.are.same({ 200 }, runtime.check(types["Mood<>"], loaded.moods))
+        assert.are.same({ "a" }, runtime.check(types["string[]"], loaded.names))
+        assert.are.equal(stow:encode(state), stow:encode(loaded))
+      end)
+
+      it("may be the enum in a field of a Lua class", function()
+        local Npc, angry = {}, runtime.push(runtime.types.Mood, 200)
+        stow:class(
+          "Npc",
+          Npc,
+          { fields = { { "mood", "enum", values = { Calm = 0, Angry = 200 } } } }
+        )
+        local text = assert(stow:encode { setmetatable({ mood = angry }, Npc) })
+        assert.are.equal(angry, assert(stow:decode(text))[1].mood)
+      end)
+    end
+
     it("take a new size in place, if they are bounds", function()
       local bounds = runtime.push(runtime.types.Bounds, { center = vector(0), size = vector(0) })
       assert(stow:decode_into(bounds, cjson.encode { size = vector(4) }))
       assert.are.same(vector(4), runtime.check(runtime.types.Bounds, bounds).size)
+    end)
+  end)
+
+  describe("a stock converter that needs " .. binding, function()
+    before_each(start)
+
+    it("keeps a Light's cookie oblong", function()
+      local light = plain("Light", { cookieSize = 4, cookieSize2D = { x = 4, y = 4 } })
+      assert.are.same({ cookieSize = 4 }, stored(light))
+      assert(
+        load(light, stored(plain("Light", { cookieSize = 4, cookieSize2D = { x = 4, y = 8 } })))
+      )
+      assert.are.same({ x = 4, y = 8 }, light.cookieSize2D)
+    end)
+
+    it("activates a GameObject", function()
+      local door = plain("GameObject", { name = "", layer = 0, activeSelf = false })
+      assert(load(door, { name = "door", layer = 3, active = true }))
+      assert.are.same({ name = "door", layer = 3, active = true }, stored(door))
+    end)
+
+    it("stores a Rigidbody under Unity 6's names, and moves no kinematic one", function()
+      local body = plain("Rigidbody", { drag = 0, isKinematic = false, velocity = vector(0) })
+      local data = { linearDamping = 2, isKinematic = false, linearVelocity = vector(1) }
+      assert(load(body, data))
+      assert.are.same(data, stored(body))
+      assert(load(body, { isKinematic = true, linearVelocity = vector(5) }))
+      assert.are.same(vector(1), body.velocity)
     end)
   end)
 

@@ -14,6 +14,7 @@
 #include "bind/lib/program.h"
 #include "bind/lib/system.h"
 #include "bind/lib/tasks.h"
+#include "bind/lib/userdata.h"
 #include "bind/objects/value.h"
 #include "bind/plan/plan.h"
 #include "bind/rewind/copies.h"
@@ -89,6 +90,7 @@ static void push_native(lua_State *L) {
   msl_open_envelope(L);
   msl_open_powers(L);
   msl_open_tasks(L);
+  msl_open_userdata(L);
   msl_open_indent(L);
   msl_open_program(L);
   msl_open_values(L);

@@ -282,6 +282,19 @@ function hooks.unconverted_component(scene, id, key) end
 ---@type fun(session: moonstow.Session, scene: moonstow.Scene, ids: table?, ...: any): table
 hooks.open_scene = nil
 
+-- For an object whose components may not be the file's. A key is false if its value is null.
+---@param session moonstow.Session
+---@param scene moonstow.Scene
+---@param id string
+---@param keys table<string, boolean>
+function hooks.stored_keys(session, scene, id, keys) end
+
+-- The one object that a save takes for all that have this one's identity.
+---@param session moonstow.Session
+---@param object any
+---@return any
+function hooks.canonical(session, object) end
+
 ---@param scene moonstow.Scene
 ---@return any[] order
 function hooks.order_of(scene) end

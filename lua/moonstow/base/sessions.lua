@@ -74,6 +74,12 @@ local errors = require "moonstow.base.errors"
 ---@field deserialized? { object: any, offset: integer, was_live: boolean }[]
 ---@field settled? integer On how many of those `on_deserialized` has been called.
 ---@field after_load? { description: moonstow.PlanDescription, object: any, data: any }[]
+---@field names_only? boolean Anchors and scanned values are stored by name alone.
+---@field canonical? table<string|number, any> The object that a save takes for each identity.
+---@field unidentified? table<any, any> What `identity` raised for an object.
+---@field refreshed? table<moonstow.Scene, true> Those whose `components` this save has asked.
+---@field attached? moonstow.ComponentPlace[]
+---@field surplus? moonstow.ComponentPlace[] To be detached on success.
 
 local sessions = {}
 

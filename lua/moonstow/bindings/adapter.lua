@@ -1,4 +1,5 @@
 -- Applies the `binding` option, which says how a game's engine hands its objects to Lua.
+local Views = require "moonstow.bindings.views"
 local check = require "moonstow.declare.check"
 local fields = require "moonstow.declare.fields"
 local member = require "moonstow.base.member"
@@ -19,15 +20,29 @@ local tables = require "moonstow.base.tables"
 ---@field set_pixels? function
 ---@field find_asset? fun(name: string, asset_type: string?): any
 ---@field is_playing? fun(): boolean
+---@field enum_text? fun(value: any): string?
+---@field enum_of? fun(text: string): any
+---@field identity? fun(object: any): (string|number)?
+---@field hash? fun(handle: any): string|number
+---@field is_null? fun(handle: any): boolean
+---@field is_view? fun(object: any): boolean
+---@field is_replaceable? fun(object: any, create: function): boolean
+---@field contents? fun(object: any): table?, boolean?
+---@field copy? fun(from: any, to: any)
 
 ---@class moonstow.Adapter
 ---@field binding moonstow.EngineBinding
 ---@field library table What scripts see as `moonstow`.
+---@field views? moonstow.Views If the binding has `is_view`.
 ---@field declarations table<string, table|false>
 local Adapter = {}
 Adapter.__index = Adapter
 
-local STOCK = { xlua = "moonstow.bindings.xlua", tolua = "moonstow.bindings.tolua" }
+local STOCK = {
+  sol2 = "moonstow.bindings.sol2",
+  tolua = "moonstow.bindings.tolua",
+  xlua = "moonstow.bindings.xlua",
+}
 local KEYS = {
   type_of = "function",
   base_of = "function",
@@ -39,9 +54,26 @@ local KEYS = {
   set_pixels = "function",
   find_asset = "function",
   is_playing = "function",
+  enum_text = "function",
+  enum_of = "function",
+  identity = "function",
+  hash = "function",
+  is_null = "function",
+  is_view = "function",
+  is_replaceable = "function",
+  contents = "function",
+  copy = "function",
 }
-local DECLARATION_KEYS =
-  { fields = "table", create = "function", before_save = "function", after_load = "function" }
+local DECLARATION_KEYS = {
+  fields = "table",
+  required = "table",
+  create = "function",
+  write = "function",
+  read = "function",
+  value = "boolean",
+  before_save = "function",
+  after_load = "function",
+}
 
 local function index(object, name)
   return object[name]
@@ -55,7 +87,7 @@ local function load_binding(given, files, library)
     local binding, err = require(STOCK[given])()
     return binding or script_error.raise(place, "%s", err), place
   elseif not files.kind(given) then
-    local format = "'%s' is not 'xlua', 'tolua' or the path of a script%s"
+    local format = "'%s' is not 'sol2', 'xlua', 'tolua' or the path of a script%s"
     script_error.raise(place, format, given, spelling.hint(given, STOCK))
   end
   local text, message = files.read(given)
@@ -72,6 +104,10 @@ local function check_binding(binding, place)
     script_error.raise(place, "a binding needs 'type_of'")
   elseif not binding.get_pixels ~= not binding.set_pixels then
     script_error.raise(place, "'get_pixels' and 'set_pixels' need each other")
+  elseif not binding.is_view ~= not binding.copy then
+    script_error.raise(place, "'is_view' and 'copy' need each other")
+  elseif not binding.is_view and (binding.contents or binding.is_replaceable) then
+    script_error.raise(place, "'contents' and 'is_replaceable' need 'is_view'")
   end
 end
 
@@ -85,11 +121,22 @@ function Adapter.new(given, files, library)
   binding = tables.assign({ get = index, set = member.set }, binding)
   local self = setmetatable({ binding = binding, declarations = {} }, Adapter)
   self.library = tables.copy(library, { binding = binding })
+  local views = binding.is_view and Views.new(self)
+  self.views = views
   function self.library.member(object, name)
-    return (self:owns(object) and binding.get or member.get)(object, name)
+    local value = (self:owns(object) and binding.get or member.get)(object, name)
+    if views and type(value) == "userdata" then
+      return views:take(value, nil, object, function(owner)
+        return self.library.member(owner, name)
+      end)
+    end
+    return value
   end
   function self.library.set_member(object, name, value, kind)
     if self:owns(object) then
+      if views and type(value) == "nil" then
+        value = views:null_for(binding.get(object, name))
+      end
       binding.set(object, name, value, kind)
     else
       member.set(object, name, value)
@@ -105,6 +152,7 @@ function Adapter:lend_hooks(host, given)
   for _, name in ipairs { "find_asset", "is_playing" } do
     host[name] = (given or tables.NONE)[name] or self.binding[name] or host[name]
   end
+  host.enum_text, host.enum_of = self.binding.enum_text, self.binding.enum_of
 end
 
 -- Whether `object` is the engine's. Raises if it was, and has been destroyed.
@@ -125,7 +173,11 @@ local refuse_destroyed = Adapter.owns
 local function read_declaration(given, name)
   local place = script_error.place(nil, "type", name)
   check.keys(given, DECLARATION_KEYS, place, "key")
-  return tables.copy(given, { fields = given.fields and fields.read(given.fields, place) })
+  local list = given.fields and fields.read(given.fields, place)
+  for _, field in ipairs(given.required and list or tables.NONE) do
+    field.required = given.required[field.name]
+  end
+  return tables.copy(given, { fields = list })
 end
 
 -- What the engine itself knows of a type.
@@ -155,6 +207,13 @@ local function with_numbers(kind)
     and tables.copy(kind, { keep_number = kind.values and true, of = with_numbers(kind.of) })
 end
 
+local function through_views(views, field, get)
+  local function taken(object)
+    return views:take(get(object), field, object, taken)
+  end
+  return views and taken or get
+end
+
 local function adapt_field(self, field)
   local name, binding, set_member = field.name, self.binding, self.library.set_member
   local function get(object)
@@ -169,7 +228,7 @@ local function adapt_field(self, field)
   end
   return tables.copy(field, {
     write_if = field.write_if and write_if,
-    get = by_method(self, field.get, get),
+    get = through_views(self.views, field, by_method(self, field.get, get)),
     set = by_method(self, field.set, set),
     of = with_numbers(field.of),
     declared = field,

@@ -83,6 +83,19 @@ return function(dialect)
     return types:of(object).is_engine_object and dialect.is_destroyed(object)
   end
 
+  function binding.enum_text(value)
+    local class = type(value) == "userdata" and types:of(value)
+    return class and class.is_enum and class.name .. ":" .. values.enum_name(types, class, value)
+      or nil
+  end
+
+  function binding.enum_of(text)
+    local name, member = text:match("^(.+):([^:]+)$")
+    local class = name and types:named(name)
+    return class and class.is_enum and values.to_csharp(types, class, tonumber(member) or member)
+      or nil
+  end
+
   function binding.declare(name)
     local class = types:named(name)
     return class and serialized.declare(types, class)

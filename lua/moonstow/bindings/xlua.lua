@@ -1,6 +1,10 @@
 -- Unity as Tencent's xLua hands it over.
 local unity = require "moonstow.bindings.unity"
 
+-- System.Reflection.BindingFlags
+local ANY_INSTANCE_MEMBER = 4 + 16 + 32
+local GET_FIELD, SET_FIELD, GET_PROPERTY, SET_PROPERTY = 1024, 2048, 4096, 8192
+
 local function get_type(object)
   return object:GetType()
 end
@@ -40,6 +44,22 @@ return function()
     end
   end
 
+  -- Emitted and generated wrappers leave out what is [Obsolete].
+  local function reflect(object, member, mode, arguments)
+    local flags = System.Type.GetType("System.Reflection.BindingFlags")
+    flags = System.Enum.ToObject(flags, ANY_INSTANCE_MEMBER + mode)
+    return member.owner:InvokeMember(member.name, flags, nil, object, arguments)
+  end
+
+  -- As an argument of type object, a Lua number would become a long or a double.
+  local function boxed(cs_type, value)
+    local typed = System.Array.CreateInstance(cs_type, 1)
+    local arguments = System.Array.CreateInstance(System.Type.GetType("System.Object"), 1)
+    typed[0] = value
+    typed:CopyTo(arguments, 0)
+    return arguments
+  end
+
   ---@type moonstow.Dialect
   local dialect = {
     core_type = function(name)
@@ -57,10 +77,17 @@ return function()
     property = index,
     method = index,
     read = function(object, member)
+      if member.is_obsolete then
+        return reflect(object, member, member.is_field and GET_FIELD or GET_PROPERTY, {})
+      end
       open(member)
       return object[member.name]
     end,
     write = function(object, member, value)
+      if member.is_obsolete then
+        local mode = member.is_field and SET_FIELD or SET_PROPERTY
+        return reflect(object, member, mode, boxed(member.class.cs_type, value))
+      end
       open(member)
       object[member.name] = value
     end,

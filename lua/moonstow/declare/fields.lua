@@ -23,6 +23,7 @@ local tables = require "moonstow.base.tables"
 ---@field static? boolean
 ---@field readonly? boolean
 ---@field const? boolean
+---@field required? boolean A binding forbids the policy to leave it out for its type.
 ---@field property? boolean
 ---@field inherited? boolean It comes from a base class.
 ---@field added_by? string The mod that has added it to another's type with `extends`.

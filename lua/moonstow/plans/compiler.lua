@@ -16,6 +16,7 @@ local unknown = require "moonstow.base.unknown"
 ---@field editor boolean
 ---@field names moonstow.Names
 ---@field program moonstow.Program
+---@field views? moonstow.Views
 ---@field scene_index moonstow.SceneIndex
 ---@field kept_modules table<string, string> By type or field, from the files whose data was kept.
 
@@ -49,6 +50,9 @@ function Compiler.new(registry, settings, hooks_for)
     kind_descriptions = {},
     kinds = tables.weak_keyed(),
   }, Compiler)
+  if settings.views then
+    settings.views.registry = registry
+  end
   self.runner = runner.new(settings.limits, {
     plans_by_metatable = self.by_metatable,
     plans_by_name = self.by_name,
@@ -56,6 +60,7 @@ function Compiler.new(registry, settings, hooks_for)
     kept_members = unknown.members,
     name_filter = settings.names.filter,
     inspects_plain_tables = registry.inspects_plain_tables,
+    identifies = settings.scene_index.identities ~= nil,
     names_assets = settings.host.asset_name ~= nil,
     finds_assets = settings.host.find_asset ~= nil,
   }, hooks_for(self))
@@ -103,7 +108,7 @@ local function fit_to_precision(description, variant, object, ctype)
   end
 end
 
--- A variant is "plain", a `form`, the number of a ctype, or the userdata of a native struct.
+-- A variant is "plain", "replaced", a `form`, a ctype's number, or a native struct's userdata.
 local function compile(self, definition, variant, object)
   local description = describe_plan(definition, self.settings, self.registry)
   if definition.patches then
@@ -118,6 +123,8 @@ local function compile(self, definition, variant, object)
     end
   elseif type(variant) == "number" then
     cdata.fit(description, object, ctype)
+  elseif variant == "replaced" then
+    description.component = false
   elseif type(variant) == "userdata" then
     description.struct = variant
   end
@@ -126,7 +133,10 @@ local function compile(self, definition, variant, object)
 end
 
 -- A field list has a plan of its own for each ctype and each native struct.
-local function variant_for(definition, object)
+local function variant_for(views, definition, object)
+  if views and definition.keeps_live and type(object) == "userdata" then
+    return views:is_replaceable(object, definition.create) and "replaced" or "plain"
+  end
   local ctype = type(object) == "cdata" and cdata.type_key(object)
   if definition.fields and ctype then
     return ctype
@@ -142,7 +152,7 @@ end
 ---@param form? "bound"|"ours"|"single" For a value type in an untyped place, or in C floats.
 ---@return moonstow.PlanDescription
 function Compiler:plan(definition, object, form)
-  local variant = definition.value and form or variant_for(definition, object)
+  local variant = definition.value and form or variant_for(self.settings.views, definition, object)
   local variants = self.plans[definition] or {}
   self.plans[definition] = variants
   variants[variant] = variants[variant] or compile(self, definition, variant, object)

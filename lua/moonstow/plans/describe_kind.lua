@@ -73,7 +73,7 @@ local function describe_kind(kind, settings)
   if name == "type" then
     return describe_type(kind)
   elseif name == "enum" or name == "flags" then
-    local store, restore, expected = enum.codec(kind)
+    local store, restore, expected = enum.codec(kind, settings.host)
     return { id = "coded", named = true, expected = expected, store = store, restore = restore }
   elseif name == "datetime" then
     local expected = "a date and time from the year 0 to 9999"

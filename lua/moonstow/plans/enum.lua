@@ -103,10 +103,12 @@ end
 
 -- Each of the two functions gives nil for a value of the wrong kind.
 ---@param kind moonstow.Kind
+---@param host? table Its `enum_text` and `enum_of` stand for an engine's own enums.
 ---@return fun(live: any): string|integer|nil store
 ---@return fun(stored: any, live: any): string|integer|nil restore
 ---@return string expected
-function enum.codec(kind)
+function enum.codec(kind, host)
+  host = host or tables.NONE
   local names, declared = names_of(kind), kind.values or {}
 
   local function convert(value, as_number)
@@ -119,11 +121,15 @@ function enum.codec(kind)
 
   local function store(live)
     local absent = unknown.absent(live)
-    return absent and type(absent.data) == "string" and absent.data or convert(live, kind.as_number)
+    return absent and type(absent.data) == "string" and absent.data
+      or convert(live, kind.as_number)
+      or host.enum_text and host.enum_text(live)
   end
 
   local function restore(stored, live)
     return convert(stored, kind.keep_number or type(live) == "number" or type(live) == "cdata")
+      or host.enum_of and type(stored) == "string" and host.enum_of(stored)
+      or nil
   end
 
   return store, restore, expected_of(kind)

@@ -68,7 +68,10 @@ function unity.drops_field(field, world)
   elseif field.property then
     return "it is a property"
   end
-  return access.drops_field(field) or default.drops_field(field) or drops_kind(field, world)
+  return access.drops_field(field)
+    or default.drops_field(field)
+    or not field.required and drops_kind(field, world)
+    or nil
 end
 
 ---@param name any

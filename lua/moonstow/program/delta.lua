@@ -173,4 +173,7 @@ function delta.fill(holder, members, journal)
   end)
 end
 
+-- Before the proof of a value that a load is to leave as it finds it.
+delta.AS_IT_IS = "live "
+
 return delta

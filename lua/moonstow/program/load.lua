@@ -50,6 +50,7 @@ local function look_up(compiler, session, name, depth)
   local value = name == environment.NAME and program.closures and program.environment
     or session.resume and session.resume:find_other(name)
     or program.resources:find(name)
+    or (program.anchors:named(name) or NONE).object
   if value then
     return value
   end

@@ -223,6 +223,9 @@ local function locate_scanned(compiler, session, scan, value)
     return named(scan.is_game and scan.prefix .. "#" .. node or scan:path_to(node))
   elseif session.game and scan.is_game then
     return session.game:locate(scan, value)
+  elseif session.names_only then
+    local name, proof = scanned_save.name_and_proof(scan, scan.record:number(value))
+    return named(name, delta.AS_IT_IS .. proof)
   end
   local name, proof, contents, form = scanned_save.locate(
     program_save.survey(compiler, session),
@@ -298,7 +301,9 @@ end
 function program_save.locate(compiler, session, value, place)
   local program = compiler.settings.program
   local anchor, game = program.anchors:of(value), program.game
-  if anchor then
+  if anchor and session.names_only and place ~= "root" then
+    return named(anchor.name)
+  elseif anchor then
     return locate_anchor(compiler, session, anchor)
   elseif game and rawequal(value, game.root) then
     return game:begin_save(compiler, session)
@@ -319,7 +324,7 @@ end
 ---@param list any[]
 ---@return table?
 function program_save.holders(compiler, session, list)
-  local is_needed = not (session.game or session.is_bare)
+  local is_needed = not (session.game or session.is_bare or session.names_only)
   local members = is_needed and scanned_save.holders(program_save.survey(compiler, session), list)
   local stand_in = members and {} or nil
   if stand_in then

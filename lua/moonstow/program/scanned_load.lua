@@ -54,7 +54,8 @@ end
 local function find(self, name, proof)
   local found = self.found[name .. proof]
   if not found then
-    local ok, result = pcall(search, self.program.resources, name, proof)
+    local bare = proof:match("^" .. delta.AS_IT_IS .. "(.*)")
+    local ok, result = pcall(search, self.program.resources, name, bare or proof)
     found = ok and result or { was = "stored with a malformed proof" }
     found.name, self.found[name .. proof] = name, found
     local other = found.node and self.by_value[found.scan.values[found.node]]
@@ -62,7 +63,7 @@ local function find(self, name, proof)
       found.value, found.node = nil, nil
     elseif found.node then
       self.by_value[found.scan.values[found.node]] = found
-      self.reached[#self.reached + 1] = found
+      self.reached[#self.reached + 1] = not bare and found or nil
     end
   end
   return found

@@ -21,6 +21,8 @@ local function name_and_proof(scan, node)
   return known[1], known[2]
 end
 
+scanned_save.name_and_proof = name_and_proof
+
 -- The changes among some nodes, but for those of `own`. An object, or a table that has a converter,
 -- stands for itself. Any other change is a list, which a load may pass over if its value is gone.
 local function changes_among(survey, scan, nodes, own)

@@ -72,7 +72,10 @@ end
 ---@return moonstow.Whole
 function definition.reflected(registry, name, whole)
   local declared = declared_by_engine(registry, name)
-  if whole.open and declared.fields then
+  if whole.open and declared.write then
+    whole = tables.copy(whole, { write = declared.write, read = declared.read })
+    whole.open, whole.fields, whole.value = nil, nil, declared.value
+  elseif whole.open and declared.fields then
     whole = tables.copy(whole, { before_save = declared.before_save, is_reflected = true })
     whole.open, whole.fields = nil, fields.join(declared.fields, whole.fields)
   elseif not (whole.value and declared.after_load) then
@@ -108,8 +111,10 @@ function definition.making(registry, name, whole)
   end
   local value = values.is_value(whole, registry.inheritance) or nil
   local engine_create = not (create or whole.read) and declared_by_engine(registry, name).create
-  if engine_create then
-    return { create = engine_create, value = value, keeps_live = not value }
+  local adapter = registry.index.identity:adapter_for(name)
+  local may_be_view = adapter and adapter.views and adapter:declaration(name) and not whole.read
+  if engine_create or (create and may_be_view) then
+    return { create = engine_create or create, value = value, keeps_live = not value }
   end
   if not (create or metatable or value or whole.read) then
     create = not bound.type and values.stock_create(whole) or nil

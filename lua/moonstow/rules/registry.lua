@@ -29,7 +29,8 @@ local function traits_of(self, name)
   if not whole then
     return nil
   end
-  local class, making = self.index.classes[name], definition.making(self, name, whole)
+  local class = self.index.classes[name]
+  local making = definition.making(self, name, definition.reflected(self, name, whole))
   return { class = class and class.class, component = making.component }
 end
 

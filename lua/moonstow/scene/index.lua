@@ -4,6 +4,7 @@ local tables = require "moonstow.base.tables"
 -- It knows scenes by number, so that it keeps none of them alive.
 ---@class moonstow.SceneIndex
 ---@field scenes table<moonstow.Scene, integer> Numbered as they were made.
+---@field identities? moonstow.Identities
 ---@field private numbered table<integer, moonstow.Scene>
 ---@field private homes table<any, integer|integer[]> The number of a value's scene, or several.
 ---@field private names moonstow.Names
@@ -12,11 +13,12 @@ local SceneIndex = {}
 SceneIndex.__index = SceneIndex
 
 ---@param names moonstow.Names
+---@param identities moonstow.Identities?
 ---@return moonstow.SceneIndex
-function SceneIndex.new(names)
+function SceneIndex.new(names, identities)
   local numbered = setmetatable({}, { __mode = "v" })
   local self = { scenes = tables.weak_keyed(), numbered = numbered, names = names, made = 0 }
-  self.homes = tables.weak_keyed()
+  self.homes, self.identities = tables.weak_keyed(), identities
   return setmetatable(self, SceneIndex)
 end
 

@@ -1,4 +1,5 @@
 -- The hooks for loading scenes: spawning, despawning, and entries with no converter.
+local attaching = require "moonstow.scene.attaching"
 local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
@@ -21,7 +22,7 @@ local wording = require "moonstow.base.wording"
 ---@field unknown_data table<string, table<string, any>>
 ---@field unknown_objects table<string, table>
 ---@field stored? any C's: where the file has each object.
----@field attached { id: string, key: string }[] The components that it has made.
+---@field matched table<string, true> The objects whose components were compared with the file's.
 
 local scene_load = {}
 
@@ -43,21 +44,10 @@ local function set_of(list, what, default)
   return set
 end
 
-local function set_component(target, id, key, component)
-  if target.records[id] then
-    target.records[id].components[key] = component
-    membership.reindex(target, id)
-  end
-end
-
--- After a failed load, unmakes what it spawned.
+-- After a failed load, unmakes what it attached and spawned.
 ---@param session moonstow.Session
 function scene_load.abandon(session)
-  for _, load in ipairs(session.loads or NONE) do
-    for _, made in ipairs(load.attached) do
-      set_component(load.scene, made.id, made.key, nil)
-    end
-  end
+  attaching.abandon(session)
   spawning.abandon(session)
 end
 
@@ -76,7 +66,7 @@ local function drop_absent(session, load)
     if record then
       local transient = record.prefab and not load.diff
       if transient or load.destroyed[id] or load.removed[id] then
-        spawning.despawn(session, target, id, target:remove(id))
+        spawning.despawn(session, target, id)
       elseif not load.diff then
         local format = "the object %s is not in the save, and is left as it is"
         sessions.append(session, "warnings", format:format(scene.label(target, id)))
@@ -93,12 +83,25 @@ function scene_load.commit(session)
   end
   session.linked = {}
   for _, load in ipairs(session.loads) do
-    drop_absent(session, load)
+    if not load.scene.components then
+      drop_absent(session, load)
+    end
     unknown_data.keep(load, session.made_of_data, session.linked)
     for id in pairs(load.destroyed) do
-      load.destroyed[id] = not load.scene.records[id] or nil
+      load.destroyed[id] = not (load.scene.records[id] and (not load.ids or load.ids[id])) or nil
     end
     load.scene.destroyed = load.destroyed
+  end
+end
+
+-- The rest of a commit, which may move components, and so waits until `after_load` has had them.
+---@param session moonstow.Session
+function scene_load.take_away(session)
+  attaching.commit(session)
+  for _, load in ipairs(session.loads or NONE) do
+    if load.scene.components then
+      drop_absent(session, load)
+    end
   end
 end
 
@@ -122,7 +125,7 @@ local function open_scene(session, target, ids, number, modules, destroyed, diff
     spawned = {},
     unknown_data = {},
     unknown_objects = {},
-    attached = {},
+    matched = {},
     stored = stored,
   }
   table.insert(session.loads, load)
@@ -147,6 +150,7 @@ local function admit(session, target, id, prefab)
   end
   target.order:touch(id)
   record.prefab = prefab or record.prefab
+  membership.refresh(target, id)
   return nil
 end
 
@@ -158,13 +162,13 @@ local function explain_stray(compiler, session, load, id, key, current_key)
     load.unknown_data[id][key] = data
   end
   local function attach(component)
-    table.insert(load.attached, { id = id, key = current_key })
-    set_component(load.scene, id, current_key, component)
+    attaching.add(session, attaching.place(compiler, load.scene, id, current_key), component)
     if session.component_keys then
       session.component_keys[load.scene:get(id) or NONE] = nil
     end
   end
-  if definition and definition.create and not definition.abstract then
+  local is_makeable = definition and definition.create and not definition.abstract
+  if is_makeable and not load.scene.components then
     return nil, attach, compiler:plan(definition).compiled
   elseif session.unknown == "keep" then
     return nil, keep
@@ -213,6 +217,9 @@ function scene_load.find(scene_index, session, id, number, wants_components)
   if load and load.destroyed[id] and not (record and (load.ids or target.records)[id]) then
     return false
   end
+  if record and wants_components then
+    membership.refresh(target --[[@as moonstow.Scene]], id)
+  end
   return record and (wants_components and record.components or record.object), load
 end
 
@@ -223,7 +230,19 @@ function scene_load.install(hooks, compiler)
 
   hooks.open_scene, hooks.admit = open_scene, admit
 
+  function hooks.stored_keys(session, target, id, keys)
+    local load, stored = load_of(session, target), {}
+    if target.records[id] and not load.matched[id] then
+      for key, has_value in pairs(keys) do
+        stored[hooks.current_key(key)] = has_value
+      end
+      load.matched[id] = true
+      attaching.match(compiler, session, load, id, stored)
+    end
+  end
+
   function hooks.order_of(target)
+    membership.refresh_all(target)
     return target.order:lend(target.records)
   end
 

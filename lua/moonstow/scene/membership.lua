@@ -1,5 +1,6 @@
 -- Keeps a scene's `ids`, `sharers` and `gone` in step with what its objects hold.
 local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
 
 local membership = {}
@@ -21,10 +22,14 @@ end
 ---@param id string
 ---@param fate "removed"|"destroyed"
 function membership.unindex(scene, id, fate)
-  for value in pairs(scene.records[id].indexed) do
+  local record, identities = scene.records[id], scene.scene_index.identities
+  for value in pairs(record.indexed) do
     if scene.ids[value] == id then
       scene.ids[value] = other_holder(scene, value, id)
       scene.gone[value] = not scene.ids[value] and fate or nil
+      if identities and scene.gone[value] then
+        identities:forget(value, fate == "destroyed" and rawequal(value, record.object))
+      end
     end
   end
 end
@@ -39,7 +44,11 @@ function membership.index(scene, id)
   if record.object then
     indexed[record.object] = true
   end
+  local identities = scene.scene_index.identities
   for value in pairs(indexed) do
+    if identities then
+      identities:note(value, rawequal(value, record.object))
+    end
     if scene.ids[value] then
       scene.sharers[value] = scene.sharers[value] or {}
       table.insert(scene.sharers[value], scene.ids[value])
@@ -73,10 +82,89 @@ function membership.reindex(scene, id)
   if is_indexed(scene.records[id]) then
     return false
   end
+  for _, component in next, scene.records[id].components do
+    scene.late[component] = scene.late[component] or not scene.records[id].indexed[component] or nil
+  end
   scene.order:touch(id)
   membership.unindex(scene, id, "removed")
   membership.index(scene, id)
   return true
+end
+
+---@param components any
+---@return string?
+function membership.components_error(components)
+  if type(components) ~= "table" then
+    return "expected a list of components, or a table of them by type"
+  elseif rawget(native.metatable(components) or NONE, "__name") and next(components) == nil then
+    return "expected a list of components, found one component"
+  end
+  for key, component in next, components do
+    if not objects.is_object(component) then
+      local found = ("the component at '%s' is a %s"):format(tostring(key), type(component))
+      return found .. "; expected a list of components, such as { enemy }"
+    elseif type(key) ~= "string" and not (type(key) == "number" and key >= 1 and key % 1 == 0) then
+      return "components are listed from 1, or kept under the names of their types"
+    end
+  end
+  return nil
+end
+
+local function is_same(identities, old, new)
+  local key = identities and identities:of(old)
+  return key and key == identities:of(new)
+end
+
+-- Asks a scene's `components` where an object's components are now.
+---@param scene moonstow.Scene
+---@param id string
+function membership.refresh(scene, id)
+  local record = scene.components and scene.records[id]
+  if not record then
+    return
+  end
+  local live, fresh = record.components, scene.components(id, record.object)
+  local err = membership.components_error(fresh)
+  if err then
+    error(("what `components` gave for '%s' is wrong: %s"):format(id, err), 0)
+  end
+  for slot in next, live do
+    if type(fresh[slot]) == "nil" then
+      live[slot] = nil
+    end
+  end
+  for slot, component in next, fresh do
+    live[slot] = is_same(scene.scene_index.identities, live[slot], component) and live[slot]
+      or component
+  end
+  membership.reindex(scene, id)
+end
+
+---@param scene moonstow.Scene
+function membership.refresh_all(scene)
+  for id in pairs(scene.components and scene.records or NONE) do
+    membership.refresh(scene, id)
+  end
+end
+
+-- The scene's own userdata for `value`, or else `value`. Only an entity is sure not to move,
+-- so for anything else the scenes are refreshed, unless `refreshed` has them.
+---@param scene_index moonstow.SceneIndex
+---@param value any
+---@param refreshed table<moonstow.Scene, true>
+---@return any
+function membership.resolve(scene_index, value, refreshed)
+  local identities = scene_index.identities
+  if not (identities and identities:of(value)) then
+    return value
+  end
+  for scene in pairs(identities:is_entity_type(value) and NONE or scene_index.scenes) do
+    if not refreshed[scene] then
+      refreshed[scene] = true
+      membership.refresh_all(scene)
+    end
+  end
+  return identities:member(value) or value
 end
 
 return membership

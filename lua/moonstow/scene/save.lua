@@ -62,6 +62,9 @@ end
 local function begin_scene(compiler, session, target)
   session.written = session.written or {}
   session.written[target] = true
+  if not (session.refreshed or NONE)[target] then
+    membership.refresh_all(target)
+  end
   sessions.append(session, "written_in_order", target)
   local modules = unknown_data.modules(compiler, target)
   local order, gone = target.order:lend(target.records), unknown_data.destroyed(target)
@@ -140,11 +143,34 @@ function scene_save.locate(compiler, session, value, declared, waited)
   return "reference", id, number_of(session, target), components
 end
 
+local function canonical(compiler, session, object)
+  local scene_index = compiler.settings.scene_index
+  local key = not compiler.settings.names:entry(object) and scene_index.identities:of(object)
+  if not key or (compiler:definition(compiler:type_of(object) or "") or NONE).value then
+    return object
+  end
+  session.refreshed, session.canonical = session.refreshed or {}, session.canonical or {}
+  session.canonical[key] = session.canonical[key]
+    or membership.resolve(scene_index, object, session.refreshed)
+  return session.canonical[key]
+end
+
 ---@param hooks moonstow.native.Hooks
 ---@param compiler moonstow.Compiler
 function scene_save.install(hooks, compiler)
   function hooks.begin_scene(session, target)
     return begin_scene(compiler, session, target)
+  end
+
+  -- C cannot fail in the middle of a table, so `locate` raises the error later.
+  function hooks.canonical(session, object)
+    local found, result = pcall(canonical, compiler, session, object)
+    if not found then
+      session.unidentified = session.unidentified or {}
+      session.unidentified[object] = result
+      compiler.settings.names:add(object)
+    end
+    return found and result or object
   end
 
   function hooks.components_changed(target, id)

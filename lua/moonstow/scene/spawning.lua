@@ -1,6 +1,7 @@
 -- The objects that a load or a restore adds to a scene, or takes out of it.
 local errors = require "moonstow.base.errors"
 local member = require "moonstow.base.member"
+local membership = require "moonstow.scene.membership"
 local scene = require "moonstow.scene"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
@@ -16,14 +17,23 @@ local spawning = {}
 
 local NONE = tables.NONE
 
+local function unmake(session, target, id, components, object)
+  if components and target.despawn then
+    local what = ("despawn of '%s'"):format(id)
+    sessions.guarded(session, what, target.despawn, id, components, object)
+  end
+end
+
+-- Takes an object out of its scene, and has `despawn` unmake it.
 ---@param session moonstow.Session
 ---@param target moonstow.Scene
 ---@param id string
----@param components moonstow.Components?
-function spawning.despawn(session, target, id, components)
-  if components and target.despawn then
-    sessions.guarded(session, ("despawn of '%s'"):format(id), target.despawn, id, components)
+function spawning.despawn(session, target, id)
+  local record = target.records[id]
+  if record and target.components then
+    sessions.guarded(session, ("components of '%s'"):format(id), membership.refresh, target, id)
   end
+  unmake(session, target, id, target:remove(id), record and record.object)
 end
 
 -- Has `spawn` make an object. The scene may lack it even so.
@@ -45,7 +55,7 @@ function spawning.spawn(session, arrivals, id, prefab, fallback)
   local err = components and not target.records[id] and scene.insert(target, id, components, given)
   target.arrivals = nil
   if err then
-    spawning.despawn(session, target, id, components)
+    unmake(session, target, id, components, type(given) == "table" and given.object or nil)
     local format = "what `spawn` made for '%s' is wrong: %s"
     errors.raise("FieldMapFailed", format, wording.shown(id), err)
   end
@@ -58,7 +68,7 @@ function spawning.abandon(session)
     local target, spawned = arrivals.scene, arrivals.spawned
     target.arrivals = nil
     for i = #spawned, 1, -1 do
-      spawning.despawn(session, target, spawned[i], target:remove(spawned[i]))
+      spawning.despawn(session, target, spawned[i])
     end
     target.destroyed = arrivals.was_destroyed or target.destroyed
   end

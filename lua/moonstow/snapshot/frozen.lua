@@ -5,6 +5,7 @@ local marks = require "moonstow.base.marks"
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
+local tables = require "moonstow.base.tables"
 
 -- A plain table, a value type or a result of `ctx:write`. Any other value stands for itself.
 ---@class moonstow.Frozen
@@ -108,10 +109,18 @@ local function freeze_value(recorder, description, value, depth)
     members[field.name] = inner_type and freeze_value(recorder, inner_type, inner, depth + 1)
       or inner
   end
+  local views = recorder.compiler.settings.views
+  if views and views:has(value) then -- it cannot be copied, and may be freed
+    value = tables.copy(members)
+  end
   return setmetatable({ original = value, members = members, value_type = description }, Frozen)
 end
 
 local function freeze(recorder, value, kind, waiting)
+  local views = recorder.compiler.settings.views
+  if views and type(value) == "userdata" then
+    views:pin(value)
+  end
   if not objects.has_identity(value) or (kind and BY_IDENTITY[kind.id]) then
     return value
   elseif rawequal(native.metatable(value), marks.PLACEHOLDER) then

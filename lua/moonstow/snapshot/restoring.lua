@@ -34,7 +34,8 @@ function Restoring:current(value)
   if type(value) == "nil" or type(value) == "number" then
     return value
   end
-  return self.replacements[value] or value
+  local views = self.compiler.settings.views
+  return self.replacements[value] or views and views:current(value, self) or value
 end
 
 ---@return moonstow.Context

@@ -1,6 +1,8 @@
 -- A snapshot's scenes: which objects and components exist, and which object now stands for one that
 -- was despawned and spawned again.
+local attaching = require "moonstow.scene.attaching"
 local component_keys = require "moonstow.base.component_keys"
+local errors = require "moonstow.base.errors"
 local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
 local spawning = require "moonstow.scene.spawning"
@@ -11,6 +13,7 @@ local tables = require "moonstow.base.tables"
 ---@field record moonstow.SceneRecord The last that it has been matched with.
 ---@field past moonstow.SceneRecord A copy, with a copy of its components.
 ---@field arrangement? table Where its past components lie in a record that was spawned anew.
+---@field subjects? table<any, true> The components that it has, if not all.
 ---@field is_whole? boolean The snapshot has which components it had, and does not just mention one.
 
 -- A scene that the snapshot has whole.
@@ -25,6 +28,8 @@ local tables = require "moonstow.base.tables"
 ---@field whole moonstow.PastScene[]
 ---@field is_whole table<moonstow.Scene, true>
 ---@field holdings table<moonstow.Scene, table<string, moonstow.Holding>>
+---@field movable table<any, moonstow.Holding> The components that came from a scene's `components`.
+---@field lost table<any, true> Those that nothing stands for now, which must not be read.
 ---@field replacements table<any, any> What now stands for each object or component that is gone.
 local Scenes = {}
 Scenes.__index = Scenes
@@ -35,7 +40,7 @@ local NONE = tables.NONE
 ---@return moonstow.SnapshotScenes
 function Scenes.new(compiler)
   local self = { compiler = compiler, takes_scenes = true, whole = {}, is_whole = {} }
-  self.holdings, self.replacements = {}, {}
+  self.holdings, self.replacements, self.movable, self.lost = {}, {}, {}, {}
   return setmetatable(self, Scenes)
 end
 
@@ -51,8 +56,12 @@ local function hold(self, scene, id)
   local holdings, record = self.holdings[scene] or {}, scene.records[id]
   self.holdings[scene] = holdings
   if not holdings[id] then
+    membership.refresh(scene, id)
     local past = tables.copy(record, { components = tables.raw_copy(record.components) })
     holdings[id] = { record = record, past = past }
+    for _, component in next, scene.components and past.components or NONE do
+      self.movable[component] = holdings[id]
+    end
   end
   return holdings[id]
 end
@@ -124,6 +133,9 @@ function Scenes:add_subject(recorder, object)
     add_object(self, recorder, scene, scene.ids[object])
     return type(object) ~= "table" or native.metatable(object) and not recorder:describe(object)
   end
+  local holding = hold(self, scene, scene.ids[object])
+  holding.subjects = holding.subjects or {}
+  holding.subjects[object] = true
   for slot, component in next, record.components do
     if rawequal(component, object) then
       add_component(self, recorder, slot, component)
@@ -134,22 +146,9 @@ end
 
 -- ---- Restoring
 
--- Where an object has each component, by the key that a file would give it.
-local function slots_by_key(compiler, components)
-  local slots = {}
-  for slot in next, components do
-    slots[slot] = type(slot) == "string" and slot or nil
-  end
-  for position, component in ipairs(components) do
-    local name, ordinal = tostring(compiler:type_of(component)), 0
-    local key = name
-    while slots[key] do
-      ordinal = ordinal + 1
-      key = name .. "#" .. ordinal
-    end
-    slots[key] = position
-  end
-  return slots
+-- Whether the game, and not the object's table, says which components an object has.
+local function has_hooks(scene)
+  return scene.components or scene.attach or scene.detach
 end
 
 local function replace(self, past, current, changes)
@@ -161,11 +160,12 @@ end
 
 -- A new record's components lie where `spawn` put them. Those that it lacks are added.
 local function follow(self, holding, record, changes)
-  local past, slots = holding.past, slots_by_key(self.compiler, record.components)
-  local components, past_slots = {}, slots_by_key(self.compiler, past.components)
+  local past, slots = holding.past, attaching.slots_by_key(self.compiler, record.components)
+  local components, past_slots = {}, attaching.slots_by_key(self.compiler, past.components)
   local lacking = {}
   for _, key in ipairs(tables.sorted_keys(past_slots)) do
     local component = past.components[past_slots[key]]
+    self.lost[component] = self.movable[component] and not slots[key] or nil
     if slots[key] then
       replace(self, component, record.components[slots[key]], changes)
       components[slots[key]] = component
@@ -188,9 +188,14 @@ function Scenes:follow(copies)
   local changes
   for scene, holdings in pairs(self.holdings) do
     for id, holding in pairs(holdings) do
-      if scene.records[id] and scene.records[id] ~= holding.record then
+      local record = scene.records[id]
+      if record and (record ~= holding.record or has_hooks(scene)) then
         changes = changes or {}
-        follow(self, holding, scene.records[id], changes)
+        membership.refresh(scene, id)
+        follow(self, holding, record, changes)
+      end
+      for _, component in next, not record and holding.past.components or NONE do
+        self.lost[component] = self.movable[component] and true
       end
     end
   end
@@ -199,10 +204,24 @@ function Scenes:follow(copies)
   end
 end
 
+-- What a snapshot of the present takes for one of this one's subjects, if anything.
+---@param subject any
+---@return any
+function Scenes:subject_now(subject)
+  if not self.lost[subject] then
+    return self.replacements[subject] or subject
+  end
+  local entity = self.movable[subject].record.object
+  return entity and home_of(self, entity) and entity or nil
+end
+
 -- An object that `spawn` does not make comes back with its old components.
 local function bring_back(self, session, arrivals, id, past)
   spawning.spawn(session, arrivals, id, past.prefab, function()
     local holding = self.holdings[arrivals.scene][id]
+    if arrivals.scene.components then
+      errors.raise("FieldMapFailed", "the object '%s' is gone, and `spawn` made nothing for it", id)
+    end
     return holding.record.components, { name = past.name, object = holding.record.object }
   end)
 end
@@ -218,6 +237,41 @@ function Scenes:spawn_missing(session)
       if not past.scene.records[id] then
         bring_back(self, session, session.loads[i], id, holdings[id].past)
       end
+    end
+  end
+end
+
+local function match_components(self, session, scene, id, holding)
+  local record, past = scene.records[id], holding.past.components
+  membership.refresh(scene, id)
+  local slots = attaching.slots_by_key(self.compiler, record and record.components or NONE)
+  local past_slots = attaching.slots_by_key(self.compiler, past)
+  for _, key in ipairs(holding.is_whole and tables.sorted_keys(slots) or NONE) do
+    if not past_slots[key] and (scene.detach or not scene.components) then
+      attaching.detach_later(session, attaching.place(self.compiler, scene, id, key))
+    end
+  end
+  for _, key in ipairs(tables.sorted_keys(past_slots)) do
+    local component, place = past[past_slots[key]], attaching.place(self.compiler, scene, id, key)
+    if not slots[key] and (holding.is_whole or (holding.subjects or NONE)[component]) then
+      if record and scene.attach then
+        attaching.attach(session, place)
+      elseif not scene.components then
+        attaching.add(session, place, component)
+      else
+        local why = record and "the scene has no `attach`" or "so is the object"
+        errors.raise("FieldMapFailed", "the %s of the object '%s' is gone, and %s", key, id, why)
+      end
+    end
+  end
+end
+
+-- In scenes that have hooks for it, attaches the components that have left, and notes the new ones.
+---@param session moonstow.Session
+function Scenes:attach_missing(session)
+  for scene, holdings in pairs(self.holdings) do
+    for _, id in ipairs(has_hooks(scene) and tables.sorted_keys(holdings) or NONE) do
+      match_components(self, session, scene, id, holdings[id])
     end
   end
 end
@@ -244,32 +298,37 @@ end
 function Scenes:arrange()
   for scene, holdings in pairs(self.holdings) do
     for id, holding in pairs(holdings) do
-      if holding.is_whole and scene.records[id] then
+      if holding.is_whole and scene.records[id] and not has_hooks(scene) then
         set_components(self, scene, id, holding.arrangement or holding.past.components)
       end
     end
   end
 end
 
+local function commit_scene(self, session, past)
+  local scene, holdings = past.scene, self.holdings[past.scene] or NONE
+  for _, id in ipairs(tables.sorted_keys(scene.records)) do
+    local record, was = scene.records[id], holdings[id] and holdings[id].past
+    if not was then
+      spawning.despawn(session, scene, id)
+    elseif record and (record.prefab ~= was.prefab or record.unknown_data ~= was.unknown_data) then
+      scene.order:touch(id)
+      record.prefab, record.unknown_data = was.prefab, was.unknown_data
+    end
+  end
+  local kept = past.unknown
+  scene.destroyed = tables.copy(past.destroyed)
+  scene.unknown = kept and tables.copy(kept, { objects = tables.copy(kept.objects) })
+end
+
 -- Despawns the objects that have come since, now that the restore has succeeded.
 ---@param session moonstow.Session
-function Scenes:commit(session)
+---@param may_move boolean Which scenes: those that have `components`, or the others.
+function Scenes:commit(session, may_move)
   for _, past in ipairs(self.whole) do
-    local scene, holdings = past.scene, self.holdings[past.scene] or NONE
-    for _, id in ipairs(tables.sorted_keys(scene.records)) do
-      local record, was = scene.records[id], holdings[id] and holdings[id].past
-      if not was then
-        spawning.despawn(session, scene, id, scene:remove(id))
-      elseif
-        record and (record.prefab ~= was.prefab or record.unknown_data ~= was.unknown_data)
-      then
-        scene.order:touch(id)
-        record.prefab, record.unknown_data = was.prefab, was.unknown_data
-      end
+    if (past.scene.components ~= nil) == may_move then
+      commit_scene(self, session, past)
     end
-    local kept = past.unknown
-    scene.destroyed = tables.copy(past.destroyed)
-    scene.unknown = kept and tables.copy(kept, { objects = tables.copy(kept.objects) })
   end
 end
 

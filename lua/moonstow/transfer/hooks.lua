@@ -45,6 +45,7 @@ return function(compiler)
     scene_load.commit(session)
     unknown.commit(compiler, session)
     callbacks.after_load(compiler, session)
+    scene_load.take_away(session)
     spawning.announce(session)
   end
 

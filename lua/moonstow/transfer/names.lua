@@ -36,7 +36,9 @@ function names.install(hooks, compiler)
   end
 
   function hooks.locate(session, value, place, waited)
-    if session.checker then
+    if session.unidentified and session.unidentified[value] then
+      error(session.unidentified[value], 0)
+    elseif session.checker then
       return session.checker(value, place, locate(session, value, place, waited))
     end
     return locate(session, value, place, waited)

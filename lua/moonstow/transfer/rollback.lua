@@ -4,6 +4,7 @@ local Recorder = require "moonstow.snapshot.recorder"
 local Restoring = require "moonstow.snapshot.restoring"
 local callbacks = require "moonstow.objects.callbacks"
 local errors = require "moonstow.base.errors"
+local frozen = require "moonstow.snapshot.frozen"
 local native = require "moonstow.native"
 local open = require "moonstow.objects.open"
 local tables = require "moonstow.base.tables"
@@ -48,10 +49,10 @@ local function note_contents(session, object)
 end
 
 -- One recorder serves the whole load, so that what many objects share is copied once.
-local function record(recorder, description, object)
+local function record(recorder, add, ...)
   local span =
     { copies = { native.count_copies(recorder.copies) }, entries = { #recorder.entries } }
-  recorder:add_as(description, object)
+  add(recorder, ...)
   recorder:finish()
   span.copies[2], span.entries[2] = native.count_copies(recorder.copies), #recorder.entries
   return span
@@ -73,7 +74,7 @@ end
 local function keep_state(compiler, session, description, object)
   session.rollback = session.rollback or Recorder.new(compiler)
   local recorder = session.rollback
-  local recorded, span = pcall(record, recorder, description, object)
+  local recorded, span = pcall(record, recorder, recorder.add_as, description, object)
   -- An object that is not set up yet may be beyond its own `write`.
   local put_back = type(object) == "table" and open.preserve(object, true)
   if not recorded then
@@ -93,10 +94,30 @@ local function keep_state(compiler, session, description, object)
   end
 end
 
+-- As `note_contents`, for a table made of an engine's container, whose items a setter frees.
+local function note_items(compiler, session, items)
+  session.rollback = session.rollback or Recorder.new(compiler)
+  local recorder, node = session.rollback, nil
+  local span = record(recorder, function()
+    node = frozen.of(recorder, items)
+  end)
+  return function()
+    local restoring = Restoring.new(compiler)
+    restoring:put_back(recorder.copies, recorder.entries, span, NONE)
+    return (select(2, frozen.thaw(node, restoring)))
+  end
+end
+
 ---@param hooks moonstow.native.Hooks
 ---@param compiler moonstow.Compiler
 function rollback.install(hooks, compiler)
-  hooks.note_contents = note_contents
+  local views = compiler.settings.views
+  function hooks.note_contents(session, object)
+    if views and views.lists[object] then
+      return note_items(compiler, session, object)
+    end
+    return note_contents(session, object)
+  end
 
   function hooks.keep_state(...)
     return keep_state(compiler, ...)

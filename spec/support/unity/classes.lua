@@ -14,7 +14,8 @@ return {
     Parse(RuntimeType,string):object GetUnderlyingType(RuntimeType):RuntimeType]],
   ["class System.Array : System.Object"] = "Length:int/r CreateInstance(RuntimeType,int):object",
   ["class System.RuntimeType : System.Object"] = [[FullName:string BaseType:RuntimeType IsEnum:bool
-    IsArray:bool IsAbstract:bool IsValueType:bool IsSerializable:bool ToString():string
+    IsArray:bool IsInterface:bool IsAbstract:bool IsValueType:bool IsSerializable:bool
+    ToString():string
     GetArrayRank():int GetElementType():RuntimeType GetGenericArguments():RuntimeType[]
     IsAssignableFrom(RuntimeType):bool InvokeMember(string,raw,raw,raw,raw):raw
     GetField(string,BindingFlags):MemberInfo GetProperty(string,BindingFlags):MemberInfo
@@ -36,8 +37,14 @@ return {
   ["class UnityEngine.ISerializationCallbackReceiver"] = [[OnBeforeSerialize():
     OnAfterDeserialize():]],
   ["class UnityEngine.Application : System.Object"] = "get_isPlaying():bool",
-  ["class UnityEngine.Resources : System.Object"] = "Load(string,RuntimeType):object",
-  ["class UnityEngine.AnimationCurve : System.Object"] = "",
+  ["class UnityEngine.Resources : System.Object"] = [[Load(string,RuntimeType):object
+    FindObjectsOfTypeAll(RuntimeType):Sprite[] ]],
+  ["struct UnityEngine.Keyframe"] = "time:float value:float",
+  ["class UnityEngine.AnimationCurve : System.Object"] = "keys:Keyframe[]",
+  ["serializable UnityEngine.GUIStyle : System.Object"] = "",
+  ["class UnityEngine.GameObject : UnityEngine.Object"] = [[layer:int activeSelf:bool/r
+    SetActive(bool):]],
+  ["class UnityEngine.Rigidbody : Component"] = "drag:float isKinematic:bool velocity:Vector3",
 
   ["struct UnityEngine.Vector2"] = "x:float/f y:float/f",
   ["struct UnityEngine.Vector3"] = "x:float/f y:float/f z:float/f",
@@ -85,7 +92,8 @@ return {
     useColorTemperature:bool intensity:float bounceIntensity:float range:float spotAngle:float
     innerSpotAngle:float shadows:LightShadows shadowStrength:float shadowBias:float
     shadowResolution:LightShadowResolution shadowNormalBias:float shadowNearPlane:float
-    renderMode:LightRenderMode cullingMask:int cookieSize:float lightmapBakeType:LightmapBakeType
+    renderMode:LightRenderMode cullingMask:int cookieSize:float cookieSize2D:Vector2
+    lightmapBakeType:LightmapBakeType
     cookie:Texture]],
 
   ["enum UnityEngine.SpriteDrawMode"] = "Simple Sliced Tiled",
@@ -182,6 +190,7 @@ return {
     stamina:Stat/f stats:Stat[]/f initial:char/f rooms:Rect<>/f
     target:Transform/f targets:Transform<>/f grid:int<><>/f secret:Secret/f
     curve:AnimationCurve/f log:StringBuilder/f cache:int/f/n limit:int/f/r Score:int]],
+  ["class Game.Label : MonoBehaviour"] = "style:GUIStyle/f",
   ["class Game.Ledger : MonoBehaviour"] = [[keys:string<>/f OnBeforeSerialize():
     OnAfterDeserialize():]],
   ["class Light : MonoBehaviour"] = "watts:int/f",

@@ -126,6 +126,20 @@ function methods.Add(_, list, item)
   list[#list + 1] = item
 end
 
+function methods.Clear(_, list)
+  for i = #list, 1, -1 do
+    list[i] = nil
+  end
+end
+
+function methods.FindObjectsOfTypeAll(runtime)
+  return runtime.loaded or {}
+end
+
+function methods.SetActive(_, object, is_active)
+  object.activeSelf = is_active
+end
+
 function methods.get_isPlaying(runtime)
   return runtime.is_playing
 end

@@ -77,6 +77,7 @@ local function collection(types, name)
   made.element, made.BaseType = element, types[is_array and "Array" or "System.Object"]
   made.members.Count = { Name = "Count", FieldType = types.int, IsPublic = true }
   made.methods.Add = { element, name = "Add" }
+  made.methods.Clear = { name = "Clear" }
   types[full_name] = made
   return made
 end

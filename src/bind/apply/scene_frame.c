@@ -15,6 +15,8 @@ typedef struct {
   ms_json_node *objects;
   ms_json_node *key, *end; // of the object's components
   size_t position;
+  const ms_json_node *last_matched; // a key is read again after a wait
+  size_t matched;                   // how many of the live components the file has
   msl_component_range components;
   int listed_at; // the frame's `first` when those were listed, which their slots go by
 } scene_frame;
@@ -59,6 +61,8 @@ static msl_result read_component(msl_load *load, msl_frame *frame, ms_json_node 
   if (!attached) {
     component = msl_component_for(load, own->components, frame->first + SCENE, frame->cursor.at,
                                   key, own->position++);
+    if (component && own->last_matched != key) own->matched++;
+    own->last_matched = key;
     if (!component) take_stray(load, key + 1);
     attached = component ? NULL : attached_record(load, key + 1);
   }
@@ -86,6 +90,8 @@ static msl_result fill_components(msl_load *load, msl_frame *frame, msl_result r
     }
     if (result == MSL_PUSHED) lua_pop(load->job.L, 1);
   }
+  if (own->matched < own->components.count)
+    msl_tell_stored_keys(load, frame->first + SCENE, frame->cursor.at);
   load->components.size = own->components.first * sizeof(msl_component);
   lua_settop(load->job.L, frame->first + ORDER);
   return MSL_NOTHING;
@@ -114,7 +120,8 @@ static bool enter_object(msl_load *load, msl_frame *frame) {
       msl_open_object(load, &stored, order, frame->cursor.position - MSL_ORDER_STRIDE);
   own->key = stored.node + 1;
   own->end = stored.node + stored.node->span;
-  own->position = 0;
+  own->position = own->matched = 0;
+  own->last_matched = NULL;
   own->listed_at = frame->first;
   return true;
 }

@@ -107,6 +107,36 @@ static void admit_objects(msl_load *load, ms_json_node *objects, int scene, int 
   }
 }
 
+void msl_tell_stored_keys(msl_load *load, int scene, ms_json_node *id) {
+  lua_State *L = load->job.L;
+  msl_stored object;
+  msl_locate(load, id + 1, &object);
+  if (msl_is_marker(id) || !msl_has_members(object.node)) return;
+  load->offset = id[1].offset;
+  msl_push_session_hook(&load->job, MSL_HOOK_STORED_KEYS);
+  lua_pushvalue(L, scene);
+  msl_push_text(load, id);
+  lua_newtable(L);
+  ms_json_node *end = ms_json_skip(object.node);
+  for (ms_json_node *key = object.node + 1; key < end; key = ms_json_skip(key + 1)) {
+    if (msl_is_marker(key)) continue;
+    msl_push_text(load, key);
+    lua_pushboolean(L, key[1].kind != MS_JSON_NULL);
+    lua_rawset(L, -3);
+  }
+  lua_call(L, 4, 0);
+}
+
+// To attach a component may move others, so a scene that has `attach` gets them all before any is
+// filled.
+static void attach_components(msl_load *load, ms_json_node *objects, int scene) {
+  bool attaches = msl_getfield(load->job.L, scene, "attach") != LUA_TNIL;
+  lua_pop(load->job.L, 1);
+  ms_json_node *end = ms_json_skip(objects);
+  for (ms_json_node *id = objects + 1; attaches && id < end; id = ms_json_skip(id + 1))
+    msl_tell_stored_keys(load, scene, id);
+}
+
 void msl_open_scene(msl_load *load, const msl_stored *stored, int scene) {
   lua_State *L = load->job.L;
   msl_record *record = msl_need_record(load, stored->node);
@@ -129,6 +159,7 @@ void msl_open_scene(msl_load *load, const msl_stored *stored, int scene) {
   objects ? lua_pushlightuserdata(L, objects) : lua_pushnil(L);
   lua_call(L, 9, 1);
   if (objects && !same) admit_objects(load, objects, scene, ids);
+  if (objects) attach_components(load, objects, scene);
   lua_pop(L, 2);
 }
 

@@ -42,4 +42,7 @@ void msl_make_component(msl_load *load, msl_plan *plan, ms_json_node *node);
 bool msl_make_ahead(msl_load *load, int scene_load, const ms_json_node *id,
                     const ms_json_node *key);
 
+// Tells the scene at `scene` which components the file has for the object whose key is `id`.
+void msl_tell_stored_keys(msl_load *load, int scene, ms_json_node *id);
+
 #endif

@@ -121,6 +121,17 @@ static uint32_t meet_fresh(msl_capture *capture, const void *address, msl_kind *
   return number;
 }
 
+// Replaces the object on top of the stack with the one that stands for all of its identity.
+MS_OUT_OF_LINE const void *take_canonical(msl_capture *capture) {
+  lua_State *L = capture->job.L;
+  msl_before_lua(capture);
+  msl_push_session_hook(&capture->job, MSL_HOOK_CANONICAL);
+  lua_pushvalue(L, -3);
+  lua_call(L, 2, 1);
+  lua_replace(L, -2);
+  return lua_topointer(L, -1);
+}
+
 void msl_meet(msl_capture *capture, msl_kind *kind, int index, int type) {
   lua_State *L = capture->job.L;
   const void *address = lua_topointer(L, index);
@@ -129,6 +140,8 @@ void msl_meet(msl_capture *capture, msl_kind *kind, int index, int type) {
     return;
   }
   lua_pushvalue(L, index);
+  if (MS_UNLIKELY(capture->job.runner->identifies) && (type == LUA_TUSERDATA || type == MSL_TCDATA))
+    address = take_canonical(capture);
   uint32_t number = type == LUA_TTABLE && capture->setting.fresh
                         ? meet_fresh(capture, address, kind)
                         : meet(capture, address, kind, type);

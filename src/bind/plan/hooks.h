@@ -6,24 +6,24 @@
 // clang-format off
 #define MSL_TABLES(X)                                                                              \
   X(PLANS_BY_METATABLE, plans_by_metatable) X(PLANS_BY_NAME, plans_by_name) X(NAMED, named)        \
-  X(NAME_FILTER, name_filter) X(LIST_MARK, list_mark) X(PLACEHOLDER, placeholder)             \
+  X(NAME_FILTER, name_filter) X(LIST_MARK, list_mark) X(PLACEHOLDER, placeholder)                  \
   X(KEPT_MEMBERS, kept_members)
 
 #define MSL_HOOKS(X)                                                                               \
   /* types */                                                                                      \
   X(PLAN_OF, plan_of) X(PLAN_NAMED, plan_named) X(PLAN_UNDER, plan_under) X(LINK, link)            \
   X(PLAN_IN, plan_in) X(PLAN_STORED, plan_stored) X(CLAIM, claim) X(TYPE_NAME, type_name)          \
-  X(USES_LIVE, uses_live) X(BOX, box) X(UNBOX, unbox)                                                                      \
+  X(USES_LIVE, uses_live) X(BOX, box) X(UNBOX, unbox) X(CANONICAL, canonical)                      \
   /* converters' functions and objects' callbacks */                                               \
   X(CALL_WRITE, call_write) X(CREATE, create) X(CREATE_VALUE, create_value)                        \
   X(CALL_READ, call_read) X(SERIALIZING, serializing) X(SERIALIZED, serialized)                    \
   X(DESERIALIZING, deserializing) X(LOADED, loaded)                                                \
   /* tables and open classes */                                                                    \
   X(OPEN_MEMBERS, open_members) X(ASSIGN, assign) X(PRESERVE, preserve)                            \
-  X(REMOVED_KEYS, removed_keys) X(NOTE_CONTENTS, note_contents) X(KEEP_STATE, keep_state)                                        \
+  X(REMOVED_KEYS, removed_keys) X(NOTE_CONTENTS, note_contents) X(KEEP_STATE, keep_state)          \
   /* what is stored by name */                                                                     \
   X(LOCATE, locate) X(FIND, find) X(LIST_MISSING, list_missing) X(EXPLAIN, explain)                \
-  X(PROTECTS, protects) X(ANCHORED, anchored) X(RAW_CLASS, raw_class) X(RAW_LOADED, raw_loaded)                                                                            \
+  X(PROTECTS, protects) X(ANCHORED, anchored) X(RAW_CLASS, raw_class) X(RAW_LOADED, raw_loaded)    \
   /* versions, and data that the rules do not know */                                              \
   X(USE, use) X(IS_CURRENT, is_current) X(READ_OUTDATED, read_outdated) X(STAND_IN, stand_in)      \
   X(PLAN_TO_SURVEY, plan_to_survey) X(MIGRATE_INSTANCES, migrate_instances)                        \
@@ -32,7 +32,7 @@
   /* scenes */                                                                                     \
   X(BEGIN_SCENE, begin_scene) X(COMPONENTS_CHANGED, components_changed)                            \
   X(UNCONVERTED_COMPONENT, unconverted_component) X(OPEN_SCENE, open_scene) X(ORDER_OF, order_of)  \
-  X(ADMIT, admit) X(STRAY, stray) X(CURRENT_KEY, current_key)                                      \
+  X(ADMIT, admit) X(STRAY, stray) X(CURRENT_KEY, current_key) X(STORED_KEYS, stored_keys)          \
   /* the end of a load */                                                                          \
   X(OPEN_JOURNAL, open_journal) X(SETTLE, settle) X(WARN, warn) X(COMMIT, commit)
 

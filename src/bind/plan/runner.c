@@ -49,7 +49,9 @@ static int new_runner(lua_State *L) {
   msl_runner *runner = memset(lua_newuserdata(L, sizeof *runner), 0, sizeof *runner);
   runner->max_bytes = limit_at(L, "max_bytes");
   runner->max_depth = limit_at(L, "max_depth");
-  runner->direct = lua_toboolean(L, lua_upvalueindex(1));
+  runner->identifies = msl_request_flag(L, SETTINGS, "identifies");
+  // `identity` runs while a table is being read, which the direct reader could not survive.
+  runner->direct = lua_toboolean(L, lua_upvalueindex(1)) && !runner->identifies;
   runner->inspects_plain_tables = msl_request_flag(L, SETTINGS, "inspects_plain_tables");
   runner->names_assets = msl_request_flag(L, SETTINGS, "names_assets");
   runner->finds_assets = msl_request_flag(L, SETTINGS, "finds_assets");

@@ -34,6 +34,7 @@ typedef struct {
   bool direct;                // tables can be read directly
   bool inspects_plain_tables; // a table with no metatable may still have a type
   bool names_assets;          // the host has `asset_name`
+  bool identifies;            // the host has `identity`
   bool finds_assets;          // the host has `find_asset`
   const void *list_mark;
   const void *placeholder;

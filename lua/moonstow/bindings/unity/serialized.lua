@@ -1,5 +1,7 @@
 -- Declares the fields of a C# script or [Serializable] class, for the `unity` policy to judge.
+local collections = require "moonstow.bindings.unity.collections"
 local member = require "moonstow.base.member"
+local references = require "moonstow.bindings.unity.references"
 local tables = require "moonstow.base.tables"
 local values = require "moonstow.bindings.unity.values"
 
@@ -19,6 +21,8 @@ local BUILT_IN = {
   ["UnityEngine.Vector2Int"] = { "x", "y" },
   ["UnityEngine.Vector3Int"] = { "x", "y", "z" },
   ["UnityEngine.RectInt"] = { "x", "y", "width", "height" },
+  ["UnityEngine.BoundsInt"] = { "position", "size" },
+  ["UnityEngine.RectOffset"] = { "left", "right", "top", "bottom" },
   ["UnityEngine.Color32"] = { "r", "g", "b", "a" },
 }
 
@@ -37,17 +41,10 @@ end
 ---@param class moonstow.CsClass
 ---@return string?
 function serialized.base_of(class)
-  if is_data(class) and not is_data(class.base) then
+  if collections.declarer(class) or (is_data(class) and not is_data(class.base)) then
     return "Serializable"
   end
   return class.base and class.base.name
-end
-
-local function attributes(types, info, name)
-  local class = types:named(name)
-  return class
-      and types.items(types.dialect.call(info, "GetCustomAttributes", class.cs_type, false))
-    or {}
 end
 
 local function enum_kind(types, class)
@@ -56,23 +53,64 @@ local function enum_kind(types, class)
   for _, name in ipairs(names) do
     numbers[name] = values.to_lua(types, class, values.to_csharp(types, class, name))
   end
-  local is_flags = attributes(types, class.cs_type, "System.FlagsAttribute")[1]
+  local is_flags = types:attributes(class.cs_type, "System.FlagsAttribute")[1]
   return { is_flags and "flags" or "enum", values = numbers }
 end
 
--- A type that has no converter, such as a list within a list, is left out by the policy.
+-- A type that has no converter is left out by the policy.
 local function kind_of(types, class, is_element)
   local name = class.full_name
   if KINDS[name] and not (is_element and class.element) then
     return { KINDS[name] }
+  elseif name == "System.UInt64" then
+    return { "any" } -- a number, or digits
   elseif values.RANGES[name] or values.LONG[name] then
     return { "int" }
   elseif class.is_enum then
     return enum_kind(types, class)
   elseif class.element and not is_element then
     return { "list", of = kind_of(types, class.element, true) }
+  elseif name == "System.Object" or types.dialect.property(class.cs_type, "IsInterface") then
+    return { "Serializable" }
   end
   return { class.name }
+end
+
+local function is_reference(class)
+  return class.is_engine_object or (class.element ~= nil and is_reference(class.element))
+end
+
+-- Whether the class is more than Unity would store, and so is stored only in a data class.
+local function is_extra(class)
+  local is_container = class.generic == "HashSet" or class.generic == "Dictionary"
+  return is_container
+    or class.full_name == "System.DateTime"
+    or (class.element ~= nil and (class.element.element ~= nil or is_extra(class.element)))
+end
+
+local function is_storable(class)
+  for _, inner in ipairs(class.arguments or { class.element }) do
+    if not is_storable(inner) then
+      return false
+    end
+  end
+  local name = class.full_name
+  return KINDS[name]
+    or values.RANGES[name]
+    or values.LONG[name]
+    or values.STRUCTS[name]
+    or collections.declarer(class)
+    or is_data(class)
+end
+
+-- Unity stores its own [Serializable] types, so one that has no converter must fail the save. An
+-- event is only references.
+local function is_required(class)
+  local name = (class.element or class).full_name
+  return name == "System.UInt64"
+    or name:find("^UnityEngine%.")
+      and not (name:find("^UnityEngine%.Events%.") or name:find("Event$") or is_reference(class))
+      and (class.element or class).cs_type.IsSerializable
 end
 
 local function field_for(types, name, class)
@@ -82,45 +120,52 @@ local function field_for(types, name, class)
   return field
 end
 
-local function read_field(types, info)
+local function read_field(types, owner, info, in_script)
   local property = types.dialect.property
-  local class = types:class(property(info, "FieldType"))
-  local field = field_for(types, property(info, "Name"), class)
+  local name = property(info, "Name")
+  local class, is_nullable = types:class_of_member(property(info, "FieldType"))
+  local field = not in_script
+      and class.is_engine_object
+      and references.field(types, types:member(owner, name))
+    or field_for(types, name, class)
+  local is_by_reference = types:attributes(info, "UnityEngine.SerializeReference")[1]
+  local is_left_out = (is_nullable or is_extra(class)) and (in_script or not is_storable(class))
+    or (field.of or field)[field.of and 1 or 2] == "Serializable" and not is_by_reference
+  field.optional = field.optional or is_nullable or nil
   field.access = property(info, "IsPublic") and "public" or "private"
   field.readonly = property(info, "IsInitOnly")
-  if property(info, "IsNotSerialized") then
+  if is_left_out or property(info, "IsNotSerialized") then
     field.serialize = false
-  elseif
-    attributes(types, info, "UnityEngine.SerializeField")[1]
-    or attributes(types, info, "UnityEngine.SerializeReference")[1]
-  then
+  elseif is_by_reference or types:attributes(info, "UnityEngine.SerializeField")[1] then
     field.serialize = true
   end
-  local former = attributes(types, info, "UnityEngine.Serialization.FormerlySerializedAsAttribute")
+  local former = types:attributes(info, "UnityEngine.Serialization.FormerlySerializedAsAttribute")
   for i, attribute in ipairs(former) do
     former[i] = property(attribute, "oldName")
   end
   field.was = former[1] and former
-  return field
+  return field, is_by_reference and not is_reference(class) or is_required(class)
 end
 
 -- By name, since reflection promises no order.
-local function fields_of(types, class)
-  local by_name, list = {}, {}
+local function declare_fields(types, class, in_script)
+  local by_name, list, required = {}, {}, {}
   for i, name in ipairs(BUILT_IN[class.full_name] or tables.NONE) do
     list[i] = field_for(types, name, types:member(class, name).class)
   end
   while not list[1] and class.base and class.full_name ~= "UnityEngine.MonoBehaviour" do
     for _, info in ipairs(types:own_fields(class)) do
-      local field = read_field(types, info)
-      by_name[field[1]] = by_name[field[1]] or field
+      local field, must_store = read_field(types, class, info, in_script)
+      if not by_name[field[1]] then
+        by_name[field[1]], required[field[1]] = field, must_store or nil
+      end
     end
     class = class.base
   end
   for _, name in ipairs(tables.sorted_keys(by_name)) do
     list[#list + 1] = by_name[name]
   end
-  return list
+  return { fields = list, required = required }
 end
 
 local function is_script(class)
@@ -159,18 +204,24 @@ end
 ---@param class moonstow.CsClass
 ---@return table?
 function serialized.declare(types, class)
-  local dialect = types.dialect
+  local function create()
+    return types:instance(class)
+  end
+  local declare = collections.declarer(class)
   if values.STRUCTS[class.full_name] then
     return declare_value(types, class)
+  elseif declare then
+    return declare(types, class, function(element)
+      return kind_of(types, element, true)
+    end)
   elseif is_script(class) then
-    return add_callbacks({ fields = fields_of(types, class) }, types, class)
+    return add_callbacks(declare_fields(types, class, true), types, class)
   elseif has_data_base(class) then
-    local function create()
-      return dialect.new(class.cs_type)
-    end
-    return add_callbacks({ fields = fields_of(types, class), create = create }, types, class)
+    local declaration = tables.assign(declare_fields(types, class, false), { create = create })
+    return add_callbacks(declaration, types, class)
   end
-  return nil
+  -- Only a type that has a converter is ever made.
+  return not (class.is_engine_object or class.cs_type.IsAbstract) and { create = create } or nil
 end
 
 return serialized

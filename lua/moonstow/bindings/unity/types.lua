@@ -11,6 +11,8 @@ local tables = require "moonstow.base.tables"
 ---@field is_value boolean Lua only ever has a copy.
 ---@field is_array boolean
 ---@field element? moonstow.CsClass Of an array or a List.
+---@field generic? string Which of GENERICS it is.
+---@field arguments? moonstow.CsClass[] Of one of those.
 ---@field members table<string, moonstow.CsMember|false>
 ---@field methods table<string, boolean>
 
@@ -21,6 +23,7 @@ local tables = require "moonstow.base.tables"
 ---@field is_field boolean
 ---@field is_public boolean
 ---@field is_writable boolean
+---@field is_obsolete boolean
 ---@field [string] any The dialect's own notes.
 
 ---@class moonstow.CsTypes
@@ -29,6 +32,8 @@ local tables = require "moonstow.base.tables"
 ---@field by_name table<string, moonstow.CsClass>
 ---@field by_object table<userdata, moonstow.CsClass>
 ---@field put_back table<userdata, fun(copy: userdata)> For each copy of a struct.
+---@field lists table<table, userdata> The C# list or array that each Lua list was read from.
+---@field listed table<userdata, table> By what lies in a list, the references that it has had.
 ---@field unknown table<string, true>
 ---@field unknown_count integer
 local Types = {}
@@ -38,6 +43,13 @@ Types.__index = Types
 local DECLARED, INSTANCE, STATIC, PUBLIC, NON_PUBLIC, INVOKE_METHOD = 2, 4, 8, 16, 32, 256
 
 local NAMESPACES = { "UnityEngine.", "UnityEngine.UI.", "TMPro." }
+local GENERICS = {
+  ["System.Collections.Generic.List`1"] = "List",
+  ["System.Collections.Generic.HashSet`1"] = "HashSet",
+  ["System.Collections.Generic.Dictionary`2"] = "Dictionary",
+  ["System.Nullable`1"] = "Nullable",
+}
+local LONGEST_NAME = 400
 local GLOBAL = "global::"
 local MAX_UNKNOWN = 1000 -- a file can hold any number of names
 
@@ -46,6 +58,7 @@ local MAX_UNKNOWN = 1000 -- a file can hold any number of names
 function Types.new(dialect)
   local self = { dialect = dialect, by_type = {}, by_name = {}, unknown = {}, unknown_count = 0 }
   self.by_object, self.put_back = tables.weak_keyed(), tables.weak_keyed()
+  self.lists, self.listed = tables.weak_keyed(), tables.weak_keyed()
   return setmetatable(self, Types)
 end
 
@@ -136,6 +149,11 @@ function Types:class(cs_type)
     methods = {},
   }
   self.by_type[cs_type], self.by_name[class.name] = class, class
+  class.generic = not class.is_array and GENERICS[full_name:match("^[^[]*")] or nil
+  class.arguments = class.generic and Types.items(cs_type:GetGenericArguments())
+  for i, argument in ipairs(class.arguments or tables.NONE) do
+    class.arguments[i] = self:class(argument)
+  end
   return class
 end
 
@@ -152,7 +170,46 @@ function Types:of(value)
   return class
 end
 
+-- The class of a member's value. Lua has a nullable's value or nil.
+---@param cs_type any
+---@return moonstow.CsClass class
+---@return boolean is_nullable
+function Types:class_of_member(cs_type)
+  local class = self:class(cs_type)
+  if class.generic == "Nullable" then
+    return class.arguments[1], true
+  end
+  return class, false
+end
+
+-- For `T[]`, `List`1[T]` and the like.
+local function compose(self, name)
+  local element, generic, listed = name:match("^(.+)%[%]$"), name:match("^([^[]+)%[(.+)%]$")
+  if not (element or GENERICS[generic]) then
+    return nil
+  end
+  local first, second = element or listed, nil
+  if GENERICS[generic] == "Dictionary" and not element then
+    first, second = listed:match("^([^,[]+),(.+)$")
+  end
+  local classes = { first and (self:named(GLOBAL .. first) or self:named(first)) }
+  classes[2] = second and (self:named(GLOBAL .. second) or self:named(second))
+  if not classes[1] or (second and not classes[2]) then
+    return nil
+  elseif element then
+    return self.dialect.call(classes[1].cs_type, "MakeArrayType")
+  end
+  local arguments = self.dialect.new_array(self.dialect.core_type("System.Type"), #classes)
+  for i, class in ipairs(classes) do
+    arguments[i - 1] = class.cs_type
+  end
+  return self.dialect.call(search_assemblies(self, generic), "MakeGenericType", arguments)
+end
+
 local function search(self, name)
+  if name:find("%]$") then
+    return #name <= LONGEST_NAME and not name:find("^" .. GLOBAL) and compose(self, name) or nil
+  end
   local global = name:match("^" .. GLOBAL .. "(.*)")
   -- Brackets and commas would have C# load the assemblies that a file names.
   if not (global or name):find("^[%a_\128-\255][%w_.+\128-\255]*$") then
@@ -179,6 +236,30 @@ function Types:named(name)
   return nil
 end
 
+-- The attributes of one type that a member or a type has.
+---@param info any
+---@param name string
+---@return any[]
+function Types:attributes(info, name)
+  local class = self:named(name)
+  return class and Types.items(self.dialect.call(info, "GetCustomAttributes", class.cs_type, false))
+    or {}
+end
+
+-- An instance, made with no constructor if the type has none that takes no arguments.
+---@param class moonstow.CsClass
+---@return any
+function Types:instance(class)
+  local made, object = pcall(self.dialect.new, class.cs_type)
+  if made then
+    return object
+  end
+  local services = "System.Runtime.Serialization.FormatterServices"
+  return self:named(services)
+      and self:call_static(services, "GetUninitializedObject", class.cs_type)
+    or error(object, 0)
+end
+
 local function declared_member(self, class, name)
   local call, property, owner = self.dialect.call, self.dialect.property, class.cs_type
   local field =
@@ -188,10 +269,11 @@ local function declared_member(self, class, name)
     and {
       name = name,
       owner = owner,
-      class = self:class(property(info, field and "FieldType" or "PropertyType")),
+      class = (self:class_of_member(property(info, field and "FieldType" or "PropertyType"))),
       is_field = field ~= nil,
       is_public = not field or property(field, "IsPublic"),
       is_writable = field ~= nil or property(info, "CanWrite"),
+      is_obsolete = self:attributes(info, "System.ObsoleteAttribute")[1] ~= nil,
     }
 end
 

@@ -27,6 +27,9 @@ values.RANGES = {
 values.LONG = { ["System.Int64"] = true, ["System.UInt64"] = true }
 
 local LAYER_MASK, BYTES = "UnityEngine.LayerMask", "System.Byte[]"
+local ULONG = "System.UInt64"
+-- Unity's properties give a copy of these, although they are classes.
+local COPIED = { ["UnityEngine.AnimationCurve"] = true, ["UnityEngine.Gradient"] = true }
 local MAX_FLOAT = 2 ^ 128 - 2 ^ 103 -- from here up, a float is infinite
 
 -- Where Lua has no integers, a long is userdata.
@@ -49,7 +52,7 @@ local function in_place_of_null(types, class)
   elseif class.is_engine_object or class.element or class.cs_type.IsAbstract then
     error(("a list of %s has an element that is null"):format(class.name), 0)
   end
-  return types.dialect.new(class.cs_type)
+  return types:instance(class)
 end
 
 local function list_to_lua(types, class, value)
@@ -58,8 +61,11 @@ local function list_to_lua(types, class, value)
     list[i] = values.to_lua(types, class.element, value[i - 1])
     if type(list[i]) == "nil" then
       list[i] = in_place_of_null(types, class.element)
+    elseif type(list[i]) == "userdata" then
+      types.listed[list[i]] = types.listed[list[i]] or {}
     end
   end
+  types.lists[list] = value
   return list
 end
 
@@ -69,7 +75,9 @@ end
 ---@return any
 function values.to_lua(types, class, value)
   local dialect, name = types.dialect, class.full_name
-  if type(value) ~= "userdata" and type(value) ~= "table" then
+  if name == ULONG and type(value) == "number" and value < 0 then
+    return ("%u"):format(value) -- Lua has its bits as a signed integer
+  elseif type(value) ~= "userdata" and type(value) ~= "table" then
     return value
   elseif class.is_enum then
     return from_long(dialect.enum_number(value))
@@ -91,6 +99,16 @@ function values.to_lua(types, class, value)
   return not (class.is_engine_object and dialect.is_destroyed(value)) and value or nil
 end
 
+-- The name of an enum's value, or its number if it has none.
+---@param types moonstow.CsTypes
+---@param class moonstow.CsClass
+---@param enum any
+---@return string|number
+function values.enum_name(types, class, enum)
+  return types:call_static("System.Enum", "GetName", class.cs_type, enum)
+    or values.to_lua(types, class, enum)
+end
+
 local function fit_integer(range, number, is_mask)
   if is_mask and number > range[2] then
     number = number - 4294967296
@@ -110,6 +128,17 @@ local function fit_number(name, number, is_mask)
     error(("expected a number that fits a float, found %s"):format(tostring(number)), 0)
   end
   return values.RANGES[name] and fit_integer(values.RANGES[name], number, is_mask) or number
+end
+
+local function ulong_of(digits)
+  local bits = 0
+  for digit in (type(digits) == "string" and digits or ""):gmatch("%d") do
+    bits = bits * 10 + tonumber(digit) -- wraps around, where Lua has integers
+  end
+  if not math.type or ("%u"):format(bits) ~= digits then
+    error(("expected an integer from 0 to 2^64 - 1, found %s"):format(tostring(digits)), 0)
+  end
+  return bits
 end
 
 local function new_enum(types, class, value)
@@ -136,10 +165,21 @@ local function is_copy(class, value)
   return class.is_value and not is_plain and type(value) == "userdata"
 end
 
+-- A rollback hands back the very table that it read, and so gets the list that others still hold.
+local function empty_list(types, class, items)
+  local list = types.lists[items]
+  if list and types:of(list) == class and not (class.is_array and list.Length ~= #items) then
+    if not class.is_array then
+      list:Clear()
+    end
+    return list
+  end
+  return class.is_array and types.dialect.new_array(class.element.cs_type, #items)
+    or types.dialect.new(class.cs_type)
+end
+
 local function new_list(types, class, items)
-  local dialect, element = types.dialect, class.element
-  local list = class.is_array and dialect.new_array(element.cs_type, #items)
-    or dialect.new(class.cs_type)
+  local element, list = class.element, empty_list(types, class, items)
   for i, item in ipairs(items) do
     if class.is_array then
       list[i - 1] = values.to_csharp(types, element, item)
@@ -172,6 +212,8 @@ function values.to_csharp(types, class, value, is_mask)
     return new_struct(types, class, { "value" }, { value = value }, true)
   elseif name == BYTES and sort == "string" then
     return types.dialect.byte_array(value)
+  elseif name == ULONG and sort ~= "number" then
+    return ulong_of(value)
   elseif class.element and sort == "table" then
     return new_list(types, class, value)
   end
@@ -180,7 +222,8 @@ end
 
 -- A load fills a struct as it would a class, so a change to the copy has to reach the original.
 local function tie(types, object, member, value)
-  if member.is_writable and is_copy(member.class, value) then
+  local is_made_anew = COPIED[member.class.full_name] and not member.is_field and value
+  if member.is_writable and (is_made_anew or is_copy(member.class, value)) then
     types.put_back[value] = function(copy)
       values.set(types, object, member, copy)
     end
@@ -194,6 +237,9 @@ end
 function values.get(types, object, member)
   local value = values.to_lua(types, member.class, types.dialect.read(object, member))
   tie(types, object, member, value)
+  if types.listed[object] and type(value) == "userdata" then
+    types.listed[value] = types.listed[value] or {}
+  end
   return value
 end
 

@@ -1,0 +1,7 @@
+return {
+  { type = "Health", fields = { { "points", "int" } } },
+  {
+    type = "Hunter",
+    fields = { { "prey", "ref", optional = true }, { "trophies", "list", of = "string" } },
+  },
+}

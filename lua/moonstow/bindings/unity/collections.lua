@@ -1,0 +1,131 @@
+-- Declares how C#'s enums, masks, dates and collections are stored as objects in their own right.
+local values = require "moonstow.bindings.unity.values"
+
+local collections = {}
+
+local function elements_of(collection)
+  local list, enumerator = {}, collection:GetEnumerator()
+  while enumerator:MoveNext() do
+    list[#list + 1] = enumerator.Current
+  end
+  return list
+end
+
+local function declare_enum(types, class)
+  local function write(enum)
+    return values.enum_name(types, class, enum)
+  end
+  local function read(data)
+    return values.to_csharp(types, class, data)
+  end
+  return { write = write, read = read, value = true }
+end
+
+local function declare_mask(types, class)
+  local function write(mask)
+    return values.to_lua(types, class, mask)
+  end
+  local function read(data)
+    return values.to_csharp(types, class, assert(tonumber(data), "expected a number"))
+  end
+  return { write = write, read = read, value = true }
+end
+
+-- The round-trip format, which keeps every tick and the date's kind.
+local function declare_date(types)
+  local function write(date)
+    return date:ToString("o")
+  end
+  local function read(text)
+    local styles = assert(types:named("System.Globalization.DateTimeStyles"))
+    styles = values.to_csharp(types, styles, "RoundtripKind")
+    local culture = types:call_static("System.Globalization.CultureInfo", "get_InvariantCulture")
+    return types:call_static("System.DateTime", "ParseExact", text, "o", culture, styles)
+  end
+  return { write = write, read = read, value = true }
+end
+
+local function declare_list(types, class, kind_of)
+  local kind = { "list", of = kind_of(class.element) }
+  local function write(list, ctx)
+    return { items = ctx:write(values.to_lua(types, class, list), kind) }
+  end
+  local function read(data, _, ctx)
+    return values.to_csharp(types, class, ctx:get(data, "items", kind, {}))
+  end
+  return { write = write, read = read }
+end
+
+-- A hash table has no order of its own, and equal data is to give equal bytes.
+local function sorted_keys(types, class, collection)
+  local keys, originals = {}, {}
+  for i, element in ipairs(elements_of(collection)) do
+    keys[i] = values.to_lua(types, class, element)
+    originals[keys[i]] = element
+  end
+  if type(keys[1]) == "number" or type(keys[1]) == "string" then
+    table.sort(keys)
+  end
+  return keys, originals
+end
+
+local function declare_set(types, class, kind_of)
+  local element = class.arguments[1]
+  local kind = { "list", of = kind_of(element) }
+  local function write(set, ctx)
+    return { items = ctx:write((sorted_keys(types, element, set)), kind) }
+  end
+  local function read(data, live, ctx)
+    local set = live or types:instance(class) -- a live one has the game's comparer
+    local items = ctx:get(data, "items", kind, {})
+    set:Clear()
+    for _, item in ipairs(items) do
+      set:Add(values.to_csharp(types, element, item))
+    end
+    return set
+  end
+  return { write = write, read = read }
+end
+
+local function declare_dictionary(types, class, kind_of)
+  local key_class, item_class = class.arguments[1], class.arguments[2]
+  local key_kind = { "list", of = kind_of(key_class) }
+  local item_kind = { "list", of = kind_of(item_class) }
+  local function write(dictionary, ctx)
+    local keys, originals = sorted_keys(types, key_class, dictionary.Keys)
+    local items = {}
+    for i, key in ipairs(keys) do
+      local _, item = dictionary:TryGetValue(originals[key])
+      items[i] = values.to_lua(types, item_class, item)
+      assert(type(items[i]) ~= "nil", "a Dictionary has a value that is null")
+    end
+    return { keys = ctx:write(keys, key_kind), values = ctx:write(items, item_kind) }
+  end
+  local function read(data, live, ctx)
+    local dictionary = live or types:instance(class)
+    local keys, items = ctx:get(data, "keys", key_kind, {}), ctx:get(data, "values", item_kind, {})
+    assert(#keys == #items, "expected as many values as keys")
+    dictionary:Clear()
+    for i, key in ipairs(keys) do
+      local item = values.to_csharp(types, item_class, items[i])
+      dictionary:Add(values.to_csharp(types, key_class, key), item)
+    end
+    return dictionary
+  end
+  return { write = write, read = read }
+end
+
+-- The function that declares the class, if it is one of these.
+---@param class moonstow.CsClass
+---@return (fun(types: moonstow.CsTypes, class: moonstow.CsClass, kind_of: function): table)?
+function collections.declarer(class)
+  return class.is_enum and declare_enum
+    or class.element and declare_list
+    or class.generic == "HashSet" and declare_set
+    or class.generic == "Dictionary" and declare_dictionary
+    or class.full_name == "UnityEngine.LayerMask" and declare_mask
+    or class.full_name == "System.DateTime" and declare_date
+    or nil
+end
+
+return collections

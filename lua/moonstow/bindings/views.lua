@@ -1,0 +1,147 @@
+-- The userdata that getters give and that point into an engine's memory. The memory may move or be
+-- freed, so a rollback or a snapshot finds a member's view again, and copies a container's item.
+local tables = require "moonstow.base.tables"
+
+---@class moonstow.Views
+---@field identities? moonstow.Identities
+---@field registry? moonstow.Registry The rules that are in use.
+---@field lists table<table, true> The tables that were made of containers.
+---@field private adapter moonstow.Adapter
+---@field private members table<any, { owner: any, get: function }>
+---@field private items table<any, any> What holds each; this keeps it alive.
+---@field private copies table<any, any>
+local Views = {}
+Views.__index = Views
+
+---@param adapter moonstow.Adapter
+---@return moonstow.Views
+function Views.new(adapter)
+  local self = { adapter = adapter }
+  self.lists, self.members = tables.weak_keyed(), tables.weak_keyed()
+  self.items, self.copies = tables.weak_keyed(), tables.weak_keyed()
+  return setmetatable(self, Views)
+end
+
+local function definition_of(self, object)
+  local name = self.adapter.binding.type_of(object)
+  return self.registry and self.registry:resolve(name) or tables.NONE, name
+end
+
+local function maker_of(self, object)
+  local definition, name = definition_of(self, object)
+  return definition.create or (self.adapter:declaration(name) or tables.NONE).create, name
+end
+
+local function take_container(self, container, items, are_pointers, kind)
+  local of = kind and kind.of
+  if are_pointers and not (of and of.kind == "ref") then
+    error('this container holds pointers, which a load cannot own; declare it `of = "ref"`', 0)
+  end
+  for key, item in next, items do
+    items[key] = self:take(item, of, container)
+  end
+  self.lists[items] = true
+  return items
+end
+
+-- Whether the handle is for no entity.
+local function is_null(self, handle)
+  local create = maker_of(self, handle)
+  return self.identities:is_blank(handle, create)
+end
+
+-- What a field has for a value that `get` gave for `owner`, or for an item of that container.
+---@param value any
+---@param kind moonstow.Kind?
+---@param owner any
+---@param get? fun(owner: any): any
+---@return any
+function Views:take(value, kind, owner, get)
+  local binding, identities = self.adapter.binding, self.identities
+  if type(value) ~= "userdata" or not binding.type_of(value) then
+    return value
+  elseif binding.contents then
+    local items, are_pointers = binding.contents(value)
+    if items then
+      return take_container(self, value, items, are_pointers, kind)
+    end
+  end
+  local is_handle = identities and identities:is_entity_type(value)
+  if is_handle and get and is_null(self, value) then
+    return nil
+  end
+  local held = identities and identities:member(value)
+  if held or not binding.is_view(value) or (kind and kind.kind == "ref" and not is_handle) then
+    return held or value
+  end
+  local copy = definition_of(self, value).value and self:copy(value)
+  if copy then
+    return copy
+  elseif is_handle or not get then
+    self.items[value] = owner
+  else
+    self.members[value] = { owner = owner, get = get }
+  end
+  return value
+end
+
+-- What to assign in place of nil, over a member that is a handle.
+---@param live any
+---@return any
+function Views:null_for(live)
+  local is_handle = self.identities and self.identities:is_entity_type(live)
+  local create = is_handle and self.adapter.binding.is_view(live) and maker_of(self, live)
+  return create and create() or nil
+end
+
+-- Whether a load makes a new object in this one's place. An item always goes with its list.
+---@param object any
+---@param create function
+---@return boolean?
+function Views:is_replaceable(object, create)
+  local ask = self.adapter.binding.is_replaceable
+  return self.items[object] ~= nil or (ask and self.adapter:owns(object) and ask(object, create))
+end
+
+---@param value any
+---@return boolean
+function Views:has(value)
+  return self.items[value] ~= nil or self.members[value] ~= nil
+end
+
+-- A new object with the view's members, or nil if its type cannot be made.
+---@param view any
+---@return any
+function Views:copy(view)
+  local create = maker_of(self, view)
+  local copy = create and create()
+  if copy then
+    self.adapter.binding.copy(view, copy)
+  end
+  return copy
+end
+
+-- Copies an item now, for `current` to give in its place.
+---@param value any
+function Views:pin(value)
+  if self.items[value] ~= nil and not self.copies[value] then
+    local format =
+      "a %s cannot be copied; bind a default constructor, or give its converter `create`"
+    self.copies[value] = self:copy(value)
+      or error(format:format(select(2, maker_of(self, value))), 0)
+  end
+end
+
+-- What stands for a recorded view now.
+---@param value any
+---@param restoring moonstow.Restoring
+---@return any
+function Views:current(value, restoring)
+  local place = self.members[value]
+  if place then
+    return place.get(restoring:current(place.owner))
+  end
+  return self.copies[value] or value
+end
+
+return Views
