@@ -6,6 +6,7 @@
 #include "core/json_writer.h"
 #include "core/number.h"
 #include "core/signature.h"
+#include "core/stable_ids.h"
 
 enum { FRAME_ROOM = 64 }; // for what surrounds the data, so that the trailer forces no copy
 enum { FIRST_FORMAT_WITH_LABELS = 3 }; // and with "salt" and "wraps"
@@ -154,9 +155,15 @@ static bool finish(ms_buffer *out, bool pretty, size_t max_bytes, ms_error *erro
 
 bool ms_seal(ms_buffer *out, const ms_seal_contents *contents, ms_error *error) {
   bool packed = contents->compress || contents->key.text.at;
-  return put_head(out, contents, error) &&
-         (packed ? put_packed_data : put_bare_data)(out, contents, error) &&
-         finish(out, contents->pretty, contents->max_bytes, error);
+  ms_seal_contents sealed = *contents;
+  ms_buffer stable = {0};
+  bool ok = packed || !contents->pretty || ms_stabilize_ids(&stable, contents->data, error);
+  if (stable.size) sealed.data = ms_span_of(&stable);
+  ok = ok && put_head(out, &sealed, error) &&
+       (packed ? put_packed_data : put_bare_data)(out, &sealed, error) &&
+       finish(out, contents->pretty, contents->max_bytes, error);
+  ms_buffer_free(&stable);
+  return ok;
 }
 
 bool ms_reseal(ms_buffer *out, const ms_envelope *envelope, size_t max_bytes, ms_error *error) {

@@ -30,6 +30,12 @@ function native.unpack_envelope(bytes, request) end
 ---@return string? bytes, string? message, moonstow.Details? details
 function native.reseal_envelope(bytes, request) end
 
+-- The bytes of an unsigned save. The request has the envelope's members of a TaskRequest.
+---@param data string Compact JSON.
+---@param request table
+---@return string? bytes, string? message, moonstow.Details? details
+function native.seal_envelope(data, request) end
+
 ---@param bytes string
 ---@param request moonstow.native.EnvelopeRequest
 ---@return string? bytes, string? message, moonstow.Details? details

@@ -13,8 +13,11 @@ local terminal = require "moonstow.cli.terminal"
 ---@field is_json? boolean What `show` prints serves --json too.
 ---@field watch? fun(arguments: table): fun()
 
-local NAMES =
-  { "inspect", "cat", "verify", "diff", "seal", "textures", "converters", "schema", "breaking" }
+-- stylua: ignore
+local NAMES = {
+  "inspect", "cat", "verify", "diff", "merge", "seal", "textures",
+  "converters", "schema", "breaking",
+}
 
 local EPILOG = [[
 A file named - is standard input. The key of an encrypted save comes from

@@ -274,6 +274,26 @@ static int unwrap_envelope(lua_State *L) {
   return 1;
 }
 
+// native.seal_envelope(data, request) -> bytes | failure
+static int seal_envelope(lua_State *L) {
+  ms_seal_contents contents = {.format = (int)msl_request_count(L, REQUEST, "format", 1),
+                               .version = msl_request_count(L, REQUEST, "version", 0),
+                               .type = msl_request_span(L, REQUEST, "type"),
+                               .meta = msl_request_span(L, REQUEST, "meta"),
+                               .uses = msl_request_span(L, REQUEST, "uses"),
+                               .key = msl_request_key(L, REQUEST),
+                               .salt = msl_request_span(L, REQUEST, "salt"),
+                               .compress = msl_request_flag(L, REQUEST, "compress"),
+                               .pretty = msl_request_flag(L, REQUEST, "pretty"),
+                               .max_bytes = max_bytes(L)};
+  contents.data.at = luaL_checklstring(L, BYTES, &contents.data.size);
+  ms_buffer *file = msl_push_buffer(L);
+  ms_error error;
+  if (!ms_seal(file, &contents, &error)) return msl_failure_from(L, &error);
+  msl_push_and_free(L, file);
+  return 1;
+}
+
 static int new_key_cache(lua_State *L) {
   *(ms_key_cache *)lua_newuserdata(L, sizeof(ms_key_cache)) = (ms_key_cache){0};
   return 1;
@@ -303,6 +323,7 @@ void msl_open_envelope(lua_State *L) {
       {"describe_envelope", describe_envelope},
       {"unpack_envelope", unpack_envelope},
       {"reseal_envelope", reseal_envelope},
+      {"seal_envelope", seal_envelope},
       {"unwrap_envelope", unwrap_envelope},
       {"standing_of", standing_of},
       {"opened", opened},

@@ -6,6 +6,7 @@
 #include "core/format/rows.h"
 #include "core/json_reader.h"
 #include "core/json_writer.h"
+#include "core/stable_ids.h"
 
 static void print_put_off(ms_formatter *f) {
   ms_print_literal(&f->printer, "\"$deep\":");
@@ -43,8 +44,19 @@ static void check_nesting(ms_formatter *f) {
   if (!valid) longjmp(printer->failed, 1);
 }
 
+static void stabilize_ids(ms_printer *printer) {
+  ms_buffer counted = printer->out;
+  printer->out = (ms_buffer){0};
+  bool ok = ms_stabilize_ids(&printer->out, ms_span_of(&counted), printer->error);
+  ms_buffer_free(&counted);
+  if (ok) return;
+  printer->out.size = 0;
+  ms_stop_for_memory(printer);
+}
+
 static void finish(ms_formatter *f) {
   ms_printer *printer = &f->printer;
+  if (f->formatting->pretty && !printer->json && f->sharing.ids) stabilize_ids(printer);
   bool fits = printer->out.size <= printer->max_bytes;
   if (fits && f->formatting->pretty) {
     ms_buffer compact = printer->out;
