@@ -92,9 +92,9 @@ local function take(rules, subjects, earlier)
     for _, past in ipairs(earlier.scenes.whole) do
       scenes:record(recorder, past.scene)
     end
+    local views, movable = compiler.settings.views, earlier.scenes.movable
     for _, entry in ipairs(earlier.entries) do
-      local views = compiler.settings.views
-      if not (earlier.scenes.movable[entry.object] or views and views:has(entry.object)) then
+      if not (movable[entry.object] or views and views:has(entry.object)) then
         recorder:add(entry.object, entry.kind, entry.policy)
       end
     end

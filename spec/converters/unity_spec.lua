@@ -143,6 +143,33 @@ for _, binding in ipairs { "xlua", "tolua" } do
       assert.are.same({ 200 }, moods)
     end)
 
+    it(
+      "has fields that are obsolete, of an interface, or of a class with no constructor",
+      function()
+        local shrine = plain("Shrine", { old = 1, seed = 0, relics = {} })
+        local data = { old = 2, seed = 3, relics = { { age = 9 } } }
+        data.effect = { ["$type"] = "Game.Relic", age = 4 }
+        assert(load(shrine, data))
+        assert.are.same(data, stored(shrine))
+      end
+    )
+
+    if math.type and binding == "xlua" then
+      it("keeps every bit of a ulong", function()
+        local shrine = plain("Shrine", { old = 1, seed = 0 })
+        assert(load(shrine, { seed = "18446744073709551615" }))
+        assert.are.same({ -1, "18446744073709551615" }, { shrine.seed, stored(shrine).seed })
+        fails("FieldMapFailed", load(shrine, { seed = "18446744073709551616" }))
+      end)
+    end
+
+    it("uses a converter that has no `create`", function()
+      stow:register { type = "Game.Secret", fields = { { "code", "int" } } }
+      local script = player()
+      assert(load(script, { secret = { code = 7 } }))
+      assert.are.same({ code = 7 }, stored(script).secret)
+    end)
+
     it("fails the save over a field that Unity would store and no converter can", function()
       local label = exposed(plain("Label", { style = {} }))
       assert.matches("GUIStyle has no converter", (fails("TypeUnavailable", stow:encode(label))))

@@ -117,9 +117,8 @@ local function freeze_value(recorder, description, value, depth)
 end
 
 local function freeze(recorder, value, kind, waiting)
-  local views = recorder.compiler.settings.views
-  if views and type(value) == "userdata" then
-    views:pin(value)
+  if type(value) == "userdata" and recorder.compiler.settings.views then
+    recorder.compiler.settings.views:pin(value)
   end
   if not objects.has_identity(value) or (kind and BY_IDENTITY[kind.id]) then
     return value

@@ -56,12 +56,15 @@ local function hold(self, scene, id)
   local holdings, record = self.holdings[scene] or {}, scene.records[id]
   self.holdings[scene] = holdings
   if not holdings[id] then
-    membership.refresh(scene, id)
-    local past = tables.copy(record, { components = tables.raw_copy(record.components) })
-    holdings[id] = { record = record, past = past }
-    for _, component in next, scene.components and past.components or NONE do
-      self.movable[component] = holdings[id]
+    local holding = { record = record }
+    if scene.components then
+      membership.refresh(scene, id)
+      for _, component in next, record.components do
+        self.movable[component] = holding
+      end
     end
+    holding.past = tables.copy(record, { components = tables.raw_copy(record.components) })
+    holdings[id] = holding
   end
   return holdings[id]
 end
@@ -187,15 +190,17 @@ end
 function Scenes:follow(copies)
   local changes
   for scene, holdings in pairs(self.holdings) do
+    local may_change = has_hooks(scene)
     for id, holding in pairs(holdings) do
       local record = scene.records[id]
-      if record and (record ~= holding.record or has_hooks(scene)) then
+      if record and (may_change or record ~= holding.record) then
         changes = changes or {}
         membership.refresh(scene, id)
         follow(self, holding, record, changes)
-      end
-      for _, component in next, not record and holding.past.components or NONE do
-        self.lost[component] = self.movable[component] and true
+      elseif not record and scene.components then
+        for _, component in next, holding.past.components do
+          self.lost[component] = true
+        end
       end
     end
   end
@@ -297,8 +302,8 @@ end
 -- Gives each object the components that it had.
 function Scenes:arrange()
   for scene, holdings in pairs(self.holdings) do
-    for id, holding in pairs(holdings) do
-      if holding.is_whole and scene.records[id] and not has_hooks(scene) then
+    for id, holding in pairs(has_hooks(scene) and NONE or holdings) do
+      if holding.is_whole and scene.records[id] then
         set_components(self, scene, id, holding.arrangement or holding.past.components)
       end
     end

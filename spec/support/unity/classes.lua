@@ -1,7 +1,8 @@
 -- The C# types of the doubles, as Unity 6 and a small game declare them.
 --
 -- A member is `name:type`, and a method `name(types):type`. Flags may follow a member:
--- /f a field, /p private, /s [SerializeField], /n [NonSerialized], /r readonly, /w=a former name.
+-- /f a field, /p private, /s [SerializeField], /n [NonSerialized], /r readonly, /w=a former name,
+-- /o [Obsolete], /b [SerializeReference].
 local COLLIDER = [[enabled:bool isTrigger:bool layerOverridePriority:int includeLayers:LayerMask
   excludeLayers:LayerMask ]]
 
@@ -12,7 +13,8 @@ return {
     GetNames(RuntimeType):string[]
     GetName(RuntimeType,Enum):string
     Parse(RuntimeType,string):object GetUnderlyingType(RuntimeType):RuntimeType]],
-  ["class System.Array : System.Object"] = "Length:int/r CreateInstance(RuntimeType,int):object",
+  ["class System.Array : System.Object"] = [[Length:int/r CreateInstance(RuntimeType,int):object
+    CopyTo(raw,int):]],
   ["class System.RuntimeType : System.Object"] = [[FullName:string BaseType:RuntimeType IsEnum:bool
     IsArray:bool IsInterface:bool IsAbstract:bool IsValueType:bool IsSerializable:bool
     ToString():string
@@ -28,6 +30,10 @@ return {
     GetAssemblies():Assembly[] ]],
   ["class System.Reflection.Assembly : System.Object"] = "GetType(string):RuntimeType",
   ["class System.Attribute : System.Object"] = "oldName:string",
+  ["class System.ObsoleteAttribute : Attribute"] = "",
+  ["class UnityEngine.SerializeReference : Attribute"] = "",
+  ["class System.Runtime.Serialization.FormatterServices : System.Object"] = [[
+    GetUninitializedObject(RuntimeType):object]],
   ["class System.FlagsAttribute : Attribute"] = "",
   ["enum System.Reflection.BindingFlags"] = "Default",
   ["serializable System.Text.StringBuilder : System.Object"] = "m_MaxCapacity:int/f",
@@ -190,6 +196,10 @@ return {
     stamina:Stat/f stats:Stat[]/f initial:char/f rooms:Rect<>/f
     target:Transform/f targets:Transform<>/f grid:int<><>/f secret:Secret/f
     curve:AnimationCurve/f log:StringBuilder/f cache:int/f/n limit:int/f/r Score:int]],
+  ["interface Game.IEffect"] = "",
+  ["serializable Game.Relic : System.Object"] = "age:int/f",
+  ["class Game.Shrine : MonoBehaviour"] = [[old:int/f/o seed:ulong/f effect:IEffect/f/b
+    relics:Relic<>/f]],
   ["class Game.Label : MonoBehaviour"] = "style:GUIStyle/f",
   ["class Game.Ledger : MonoBehaviour"] = [[keys:string<>/f OnBeforeSerialize():
     OnAfterDeserialize():]],

@@ -1,7 +1,7 @@
 -- The methods of the doubles' C# types that the object behind one does not have itself. Each gets
 -- the runtime, that object, and the arguments. A result of type `object` is a type and a value.
 local DECLARED_ONLY, NON_PUBLIC = 2, 32
-local INVOKE_METHOD, GET_PROPERTY = 256, 4096
+local INVOKE_METHOD, GET_FIELD, SET_FIELD, GET_PROPERTY = 256, 1024, 2048, 4096
 
 local methods = {}
 
@@ -60,13 +60,17 @@ function methods.GetCustomAttributes(_, self, attribute)
   local name = attribute.FullName:match("%w+$")
   local has = (name == "FlagsAttribute" and self.sort == "flags")
     or (name == "SerializeField" and self.is_marked)
+    or (name == "SerializeReference" and self.is_by_reference)
+    or (name == "ObsoleteAttribute" and self.is_obsolete)
     or (name == "FormerlySerializedAsAttribute" and self.former_name)
   return { has and { oldName = self.former_name } or nil }
 end
 
 function methods.InvokeMember(runtime, self, name, flags, _, target, arguments)
   flags = runtime.bridge.binding_flags(flags)
-  if has_flag(flags, GET_PROPERTY) then
+  if has_flag(flags, SET_FIELD) then
+    return runtime.set(target, self.members[name], runtime.boxes[arguments].value[1])
+  elseif has_flag(flags, GET_PROPERTY) or has_flag(flags, GET_FIELD) then
     return runtime.get(target, assert(runtime.find(self, "members", name), name))
   end
   assert(has_flag(flags, INVOKE_METHOD))
@@ -124,6 +128,14 @@ end
 
 function methods.Add(_, list, item)
   list[#list + 1] = item
+end
+
+function methods.CopyTo(runtime, array, other)
+  runtime.boxes[other].value[1] = array[1]
+end
+
+function methods.GetUninitializedObject(_, _, class)
+  return class, setmetatable({}, { __name = class.FullName })
 end
 
 function methods.Clear(_, list)

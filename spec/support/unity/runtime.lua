@@ -38,6 +38,7 @@ end
 local NUMBERS = {
   float = to_float,
   long = math.floor,
+  ulong = math.floor,
   char = math.floor,
   byte = function(number)
     return wrapped(number, 0, 256)
@@ -55,7 +56,7 @@ local function find(class, part, name)
 end
 
 local function derives(class, base)
-  return class == base or (class ~= nil and derives(class.BaseType, base))
+  return class == base or base.IsInterface or (class ~= nil and derives(class.BaseType, base))
 end
 
 local function copy_struct(class, value)
@@ -232,6 +233,7 @@ return function(bridge, without)
 
   function runtime.create(cs_type)
     local class = boxes[cs_type].value
+    assert(class ~= types.Relic, "Default constructor not found")
     local blank = runtime.default(class) or setmetatable({}, { __name = class.FullName })
     for name in pairs(class.sort == "serializable" and class.members or {}) do
       blank[name] = runtime.default(class.members[name].FieldType)

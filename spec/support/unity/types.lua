@@ -8,6 +8,7 @@ local PRIMITIVES = {
   int = "Int32",
   uint = "UInt32",
   long = "Int64",
+  ulong = "UInt64",
   float = "Single",
   string = "String",
 }
@@ -19,8 +20,9 @@ local function new_type(sort, full_name)
     FullName = full_name,
     IsEnum = sort == "enum" or sort == "flags",
     IsArray = sort == "array",
-    IsAbstract = false,
-    IsValueType = not ("class serializable array list string"):find(sort, 1, true),
+    IsAbstract = sort == "interface",
+    IsInterface = sort == "interface",
+    IsValueType = not ("class interface serializable array list string"):find(sort, 1, true),
     IsSerializable = sort ~= "class",
     members = {},
     methods = {},
@@ -58,6 +60,8 @@ local function read_member(types, owner, word)
     CanWrite = not flags:find("/r"),
     IsNotSerialized = flags:find("/n") ~= nil,
     is_field = flags:find("/f") ~= nil,
+    is_obsolete = flags:find("/o") ~= nil,
+    is_by_reference = flags:find("/b") ~= nil,
     is_marked = flags:find("/s") ~= nil,
     former_name = flags:match("/w=(%w+)"),
   }, { __name = "MemberInfo" })

@@ -8,7 +8,7 @@ return function(without)
 
   local function visible_member(userdata, name)
     local member = runtime.find(boxes[userdata].class, "members", name)
-    return member and (member.IsPublic or opened[member]) and member
+    return member and not member.is_obsolete and (member.IsPublic or opened[member]) and member
   end
 
   local function index(userdata, key)
