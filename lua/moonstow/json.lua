@@ -1,11 +1,17 @@
 -- Plain JSON, with no markers and no converters.
 local errors = require "moonstow.base.errors"
+local int64 = require "moonstow.base.int64"
 local limits = require "moonstow.base.limits"
 local marks = require "moonstow.base.marks"
 local options = require "moonstow.base.options"
 local runner = require "moonstow.base.runner"
 
-local handle = runner.new(limits.DEFAULTS)
+local function unbox(value)
+  local digits = int64.digits(value)
+  return digits and digits:match("^[^U]*")
+end
+
+local handle = runner.new(limits.DEFAULTS, { box = int64.of_digits, unbox = unbox })
 
 local ENCODE_OPTIONS = { pretty = "boolean" }
 local DECODE_OPTIONS = { relaxed = "boolean" }

@@ -129,6 +129,8 @@ function Scene:add(id, components, given)
   local err = scene.insert(self, id, components, given)
   if err then
     error("scene:add: " .. err, 2)
+  elseif self.unknown and self.unknown.objects[id] and not self.arrivals then
+    return id, self.scene_index.join(self, id)
   end
   return id
 end

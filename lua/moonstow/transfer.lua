@@ -4,6 +4,7 @@ local callbacks = require "moonstow.objects.callbacks"
 local diff = require "moonstow.transfer.diff"
 local errors = require "moonstow.base.errors"
 local hooks_for = require "moonstow.transfer.hooks"
+local joining = require "moonstow.unknown.joining"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local program_save = require "moonstow.program.save"
@@ -32,6 +33,7 @@ local tables = require "moonstow.base.tables"
 ---@field merge? boolean|"deep"
 ---@field relaxed? boolean
 ---@field unknown? "fail"|"keep"
+---@field resources? table<string, any> What some of the text's names stand for.
 ---@field module_of? table<string, string> The module of each type, as the file has it.
 ---@field from? integer Where in the text the value starts, from 0.
 ---@field source? string The file's name, for messages.
@@ -49,6 +51,9 @@ local function compiler_of(stow)
   if not compiler or compiler.registry ~= registry then
     compiler = Compiler.new(registry, stow.settings, hooks_for)
     stow.compiler = compiler
+    function stow.settings.scene_index.join(scene, id) -- a scene cannot reach a load by itself
+      return transfer.join(stow, scene, id)
+    end
   end
   return compiler
 end
@@ -201,6 +206,7 @@ local function new_session(compiler, request)
     merge = request.merge,
     unknown = request.unknown,
     module_of = request.module_of,
+    resources = request.resources,
     may_be_outdated = compiler.registry.index.revision > 0,
     from = request.from,
     source = request.source,
@@ -318,6 +324,28 @@ end
 ---@return string? text, string? message, moonstow.Details? details
 function transfer.from_data(stow, data)
   return runner.write_plain(compiler_of(stow).runner, "data", data)
+end
+
+-- Loads what was kept for an id into the object that has been added under it.
+---@param stow moonstow.Engine
+---@param scene moonstow.Scene
+---@param id string
+---@return moonstow.Report
+function transfer.join(stow, scene, id)
+  local data, resources = joining.diff(compiler_of(stow), scene, id)
+  local kept, listeners = scene.unknown.objects, scene.listeners.loaded
+  local text, report, details = transfer.from_data(stow, data)
+  if text then
+    local request = { target = scene, unknown = "keep", resources = resources }
+    scene.listeners.loaded = {} -- the game has loaded nothing
+    report, details = select(2, transfer.decode(stow, text, request))
+    scene.listeners.loaded = listeners
+  end
+  if details then
+    return { warnings = { report } }
+  end
+  kept[id] = nil
+  return report
 end
 
 return transfer

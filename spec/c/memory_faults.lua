@@ -1,8 +1,11 @@
 -- Makes each allocation of a save and of a load fail in turn.
 local faults = ...
 local game = require "spec.support.game"
+local identities = require "spec.support.identities"
 local memory_files = require "spec.support.memory_files"
 local moonstow = require "moonstow"
+local new_state = require "spec.support.states"
+local state_types = require "spec.support.state_types"
 
 local native = moonstow._require "moonstow.native"
 local dir = os.tmpname()
@@ -167,6 +170,21 @@ for _, case in ipairs(CASES) do
     print(("%s: %d allocations"):format(case.name, n - 1))
   end
   case.world = nil -- each failure makes Lua go over all that is alive
+end
+
+-- Random states, each with memory running out at one allocation of its load.
+local stow = state_types.new_stow {}
+for seed = 1, tonumber(os.getenv("MOONSTOW_SEEDS")) or 300 do
+  local text = assert(stow:encode(new_state(stow, seed, 1):anchor(stow).root))
+  local target = new_state(stow, seed, 2):anchor(stow)
+  local assert_unchanged = identities(function()
+    return target:view()
+  end)
+  local _, returned, loaded = faults.call(seed * 37 % 400 + 1, false, function()
+    return stow:decode_into(target.root, text)
+  end)
+  local passed, problem = pcall(returned and loaded and type or assert_unchanged, seed)
+  problems[#problems + 1] = not passed and ("seed %d: %s"):format(seed, problem) or nil
 end
 
 assert(moonstow.new():slots({ dir = dir }):delete("slot"))

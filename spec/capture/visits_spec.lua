@@ -2,6 +2,7 @@ local fails = require "spec.support.fails"
 local moonstow = require "moonstow"
 local new_place = require "spec.support.slots"
 local rules = require "spec.support.rules"
+local unnoted = require "spec.support.unnoted"
 
 describe("a capture", function()
   local stow, calls
@@ -100,7 +101,10 @@ describe("a capture", function()
     end
     assert.are.equal(9, #grown)
     grown[16] = 16
-    assert.are.equal('{"$items":[1,2,3,4,5,6,7,8,9],"$pairs":[[16,16]]}', stow:encode(grown))
+    assert.are.equal(
+      '{"$items":[1,2,3,4,5,6,7,8,9],"$pairs":[[16,16]]}',
+      unnoted(stow:encode(grown))
+    )
     assert.are.equal("[1,2,3,4,5,6,7,8,9]", stow:encode(backwards))
   end)
 

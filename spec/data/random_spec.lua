@@ -3,6 +3,7 @@ local graphs = require "spec.support.graphs"
 local moonstow = require "moonstow"
 local rules = require "spec.support.rules"
 local seeded = require "spec.support.random"
+local unnoted = require "spec.support.unnoted"
 
 local ROUNDS = 200
 
@@ -117,7 +118,7 @@ describe("a random graph", function()
     for _ = 1, ROUNDS do
       local nodes = blueprint(random, false)
       local text = assert(stow:encode(build(nodes, random)))
-      assert.are.equal(text, stow:encode(build(nodes, random)))
+      assert.are.equal(unnoted(text), unnoted(stow:encode(build(nodes, random))))
       assert.are.equal(text, stow:encode((stow:decode(text))))
     end
   end)

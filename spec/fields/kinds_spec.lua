@@ -4,6 +4,7 @@ local graphs = require "spec.support.graphs"
 local moonstow = require "moonstow"
 local seeded = require "spec.support.random"
 local thing_with = require "spec.support.fields"
+local unnoted = require "spec.support.unnoted"
 
 local contains = require("spec.support.rules").contains
 
@@ -134,7 +135,7 @@ for _, case in ipairs(CASES) do
 
     it("is stored in its form and read back", function()
       for text, live in pairs(case.stored) do
-        assert.are.equal(file(text), thing:encode { v = live })
+        assert.are.equal(file(text), unnoted(thing:encode { v = live }))
         graphs.assert_same_shape(live, thing:load({}, file(text)).v)
       end
       for text, live in pairs(case.read or {}) do
@@ -217,7 +218,7 @@ describe("an enum", function()
   local thing = thing_with { { "v", "enum", values = MODES, aliases = { Smart = 5 } } }
 
   it("is stored by name, and stays a number if it was one", function()
-    assert.are.equal(file('"Auto"'), thing:encode { v = 5 })
+    assert.are.equal(file('"Auto"'), unnoted(thing:encode { v = 5 }))
     for _, text in ipairs { '"Auto"', '"auto"', "5", '"Smart"' } do
       assert.are.equal(5, thing:load({ v = 0 }, file(text)).v)
       assert.are.equal("Auto", thing:load({ v = "Off" }, file(text)).v)
@@ -273,14 +274,14 @@ describe("an asset", function()
     end
     local thing = thing_with(field, { host = { find_asset = find_asset } })
     assert.are.equal(rock, thing:load({ v = live }, file('"rock"')).v)
-    assert.are.equal(live, thing:load({ v = live }, file('"lost"')).v)
+    assert.are.equal(live, thing:decode_into({ v = live }, file('"lost"')).v)
     thing:refuses({ v = live }, file("1"), "$.v")
   end)
 
   it("replaces only a live string when the host cannot find any", function()
     local thing, live = thing_with(field), { name = "tree" }
     assert.are.equal("rock", thing:load({ v = "tree" }, file('"rock"')).v)
-    assert.are.equal(live, thing:load({ v = live }, file('"rock"')).v)
+    assert.are.equal(live, thing:decode_into({ v = live }, file('"rock"')).v)
   end)
 
   it("stays in its place in a list if it is not found", function()
@@ -291,7 +292,7 @@ describe("an asset", function()
       { { "v", "list", of = "asset" } },
       { host = { find_asset = find_asset } }
     )
-    local loaded = thing:load({ v = { "x", "y", "z" } }, file('["a","lost","c"]'))
+    local loaded = thing:decode_into({ v = { "x", "y", "z" } }, file('["a","lost","c"]'))
     assert.are.same({ { name = "a" }, "y", { name = "c" } }, loaded.v)
 
     local shorter, report = thing:decode_into({ v = {} }, file('["lost","b"]'))

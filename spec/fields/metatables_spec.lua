@@ -1,4 +1,5 @@
 local moonstow = require "moonstow"
+local unnoted = require "spec.support.unnoted"
 
 describe("a list or map in a declared field", function()
   local Holder, Named, Bag = {}, { size = 3 }, {}
@@ -42,6 +43,9 @@ describe("a list or map in a declared field", function()
   end)
 
   it("is stored without any other metatable", function()
-    assert.are.equal('{"list":[1]}', stow:encode(holder("list", { 1 }, { __index = table })))
+    assert.are.equal(
+      '{"list":[1]}',
+      unnoted(stow:encode(holder("list", { 1 }, { __index = table })))
+    )
   end)
 end)

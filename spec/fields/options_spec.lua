@@ -2,16 +2,17 @@ local fails = require "spec.support.fails"
 local moonstow = require "moonstow"
 local rules = require "spec.support.rules"
 local thing_with = require "spec.support.fields"
+local unnoted = require "spec.support.unnoted"
 
 local contains = rules.contains
 
 describe("a field list", function()
   local thing = thing_with { { "z", "int" }, { "a", "string" }, { "m", "bool" } }
 
-  it("writes its own members in order, and leaves out those that are nil", function()
+  it("writes its own members in order, and lists those that are nil", function()
     assert.are.equal('{"z":1,"a":"x","m":false}', thing:encode { a = "x", m = false, z = 1, b = 2 })
-    assert.are.equal('{"a":"x"}', thing:encode { a = "x" })
-    assert.are.equal("{}", thing:encode {})
+    assert.are.equal('{"$nil":["z","m"],"a":"x"}', thing:encode { a = "x" })
+    assert.are.equal('{"$nil":["z","a","m"]}', thing:encode {})
   end)
 
   it("keeps a member that is missing or null, and ignores unknown ones", function()
@@ -157,7 +158,7 @@ describe("the field option", function()
 
   it("apply_if decides on the load only, after the earlier fields", function()
     local thing = thing_with { { "on", "bool" }, { "v", "int", apply_if = is_on } }
-    assert.are.equal('{"v":1}', thing:encode { v = 1 })
+    assert.are.equal('{"v":1}', unnoted(thing:encode { v = 1 }))
     assert.are.equal(2, thing:load({ on = false, v = 1 }, '{"v":2,"on":true}').v)
     assert.are.equal(1, thing:load({ on = true, v = 1 }, '{"v":2,"on":false}').v)
   end)
@@ -178,7 +179,10 @@ describe("a field whose kind is a type", function()
 
   it("stores it bare, and takes a plain table for it", function()
     local live = { v = wheel(1), wheels = { { size = 2, other = 0 } }, key = Key { opens = 3 } }
-    assert.are.equal('{"v":{"size":1},"wheels":[{"size":2}],"key":{"opens":3}}', thing:encode(live))
+    assert.are.equal(
+      '{"v":{"size":1},"wheels":[{"size":2}],"key":{"opens":3}}',
+      unnoted(thing:encode(live))
+    )
   end)
 
   it("populates a component, also in a list", function()

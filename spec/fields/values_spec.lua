@@ -3,6 +3,7 @@ local graphs = require "spec.support.graphs"
 local moonstow = require "moonstow"
 local rules = require "spec.support.rules"
 local thing_with = require "spec.support.fields"
+local unnoted = require "spec.support.unnoted"
 
 local V2, V3 = moonstow.Vector2, moonstow.Vector3
 local TEXT = '{"v":{"x":3.0,"y":4.0}}'
@@ -43,7 +44,7 @@ describe("a field of a value type", function()
     local inherited = setmetatable({}, { __index = { x = 3, y = 4 } })
     local forms = { V2(3, 4), V3(3, 4, 5), { x = 3, y = 4 }, inherited, foreign(inherited) }
     for _, live in ipairs(forms) do
-      assert.are.equal(TEXT, thing:encode { v = live })
+      assert.are.equal(TEXT, unnoted(thing:encode { v = live }))
     end
   end)
 

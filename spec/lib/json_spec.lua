@@ -173,7 +173,7 @@ describe("a JSON number", function()
     if graphs.HAS_INTEGERS then
       assert.are.equal(text, again(text))
     else
-      assert.are.equal(nearest, again("[100,1.0,-0.0,9007199254740993]"))
+      assert.are.equal(nearest, again("[100,1.0,-0.0,9007199254740992]"))
     end
   end)
 

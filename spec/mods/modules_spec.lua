@@ -2,6 +2,7 @@ local fails = require "spec.support.fails"
 local moonstow = require "moonstow"
 local new_mods = require "spec.support.mods"
 local rules = require "spec.support.rules"
+local unnoted = require "spec.support.unnoted"
 
 local script = rules.script
 
@@ -94,7 +95,7 @@ describe("a module", function()
       mods:write("m", { ["a.lua"] = "local Door = {} " .. script("Door", fields, keys) })
       assert(stow:reload())
     end
-    assert.are.equal('{"width":2}', stow:encode(door))
+    assert.are.equal('{"width":2}', unnoted(stow:encode(door)))
     assert.are.equal(3, assert(stow:decode_into(door, '{"height":3}')).height)
   end)
 end)

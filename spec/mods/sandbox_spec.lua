@@ -248,7 +248,7 @@ describe("a sandboxed module", function()
     local source =
       'return { type = "m.X", fields = { { "e", "enum", values = { ["\233"] = 1 } } } }'
     assert(mods:add("m", { ["a.lua"] = source }))
-    local text = assert(mods.stow:encode({ e = 1 }, { type = "m.X" }))
+    local text = assert(mods.stow:encode({ e = "\233" }, { type = "m.X" }))
     assert.are.same({ e = "\233" }, (mods.stow:decode_into({}, text, { type = "m.X" })))
   end)
 

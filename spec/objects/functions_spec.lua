@@ -3,6 +3,7 @@ local graphs = require "spec.support.graphs"
 local moonstow = require "moonstow"
 local rules = require "spec.support.rules"
 local thing_with = require "spec.support.fields"
+local unnoted = require "spec.support.unnoted"
 
 local contains = rules.contains
 
@@ -55,7 +56,7 @@ describe("write and read", function()
 
   it("add nothing to the data where the type is known", function()
     define {}
-    assert.are.equal('{"v":[1,2]}', thing:encode { v = box { 1, 2 } })
+    assert.are.equal('{"v":[1,2]}', unnoted(thing:encode { v = box { 1, 2 } }))
     assert.are.equal('[{"$type":"Box","$value":"a"}]', stow:encode { box("a") })
   end)
 
@@ -216,7 +217,7 @@ describe("ctx", function()
     define_typed()
     local text, live = '{"v":{"at":{"x":1.0,"y":0.0},"thing":{"n":2}}}', typed_box(0, 0)
     local inner = live.thing
-    assert.are.equal(text, thing:encode { v = typed_box(1, 2) })
+    assert.are.equal(text, unnoted(thing:encode { v = typed_box(1, 2) }))
     assert.are.same({ v = typed_box(1, 2) }, thing:load({ v = live }, text))
     assert.are.equal(inner, live.thing)
   end)

@@ -33,7 +33,9 @@ end
 local function assert_loads_as(state, engine, text)
   local target = new_target(engine, state.seed)
   must(engine:decode_into(target.root, text))
-  graphs.assert_same_shape(state:view(), target:view())
+  graphs.assert_same_shape(state:view(), target:view(), function(node)
+    return state.sorts[node] == "holes"
+  end)
 end
 
 local function identities_of(state)
@@ -74,6 +76,27 @@ describe("a random state", function()
     end))
     must(steps > 0, "the load did not pause")
     graphs.assert_same_shape(state:view(), target:view())
+  end)
+
+  for_each_seed("gives the same bytes wherever it lies in memory", function(seed)
+    local state, text = saved(seed)
+    must(select(2, saved(seed)) == text and state, "the texts differ")
+  end)
+
+  local frugal = {}
+  for i = 1, 8 do
+    frugal[i] = types.new_stow { limits = { bytes = 100 * 2 ^ i } }
+  end
+  for_each_seed("is saved whole or refused, under any limit on its size", function(seed)
+    local engine = frugal[seed % #frugal + 1]
+    local state = new_state(engine, seed, 1):anchor(engine)
+    local assert_unchanged = identities_of(state)
+    local text, message, details = engine:encode(state.root)
+    assert_unchanged()
+    must(text or details.code == "LimitExceeded", message)
+    if text then
+      assert_loads_as(state, engine, text)
+    end
   end)
 
   for_each_seed("keeps every table as it was through a load that fails", function(seed)
@@ -132,6 +155,39 @@ describe("a random state", function()
     assert_as_before()
     must(history:redo())
     assert_as_after()
+  end)
+
+  local reloading = types.new_stow {}
+  for_each_seed("goes back and forth through several steps, with reloads between", function(seed)
+    local state, history = new_state(reloading, seed, 1):anchor(reloading), reloading:history()
+    state.respawn = function() end
+    local function reload(step)
+      if (seed + step) % 3 == 0 then
+        types.declare_classes(reloading)
+      end
+    end
+    local before, after, assert_detached_are_redone = {}, {}, nil
+    for step = 1, 3 do
+      local reached
+      before[step], reached = identities_of(state)
+      must(history:record("play", { state.root }))
+      state:change(2 + step)
+      after[step] = identities_of(state)
+      assert_detached_are_redone = identities(function()
+        return reached
+      end)
+      reload(step)
+    end
+    for step = 3, 1, -1 do
+      must(history:undo())
+      before[step]()
+      reload(step + 1)
+    end
+    for step = 1, 3 do
+      must(history:redo())
+      after[step]()
+    end
+    assert_detached_are_redone()
   end)
 
   local lacking = {}

@@ -2,6 +2,7 @@
 local game = require "spec.support.game"
 local moonstow = require "moonstow"
 local new_place = require "spec.support.slots"
+local unnoted = require "spec.support.unnoted"
 
 local DIR, KEY = "spec/fixtures/format1", "format 1"
 
@@ -25,7 +26,7 @@ describe("a file of format 1", function()
     local file = assert(io.open(DIR .. "/" .. slot .. ".save", "rb"))
     local data = file:read("*a"):match('^.-"data":(.*),"checksum":"[^"]*"}%s*$')
     file:close()
-    local text = assert((stow or place.stow):encode(value))
+    local text = unnoted((stow or place.stow):encode(value))
     if not math.type then
       data, text = data:gsub("%.0%f[%D]", ""), text:gsub("%.0%f[%D]", "")
     end

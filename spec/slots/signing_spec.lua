@@ -14,6 +14,7 @@ function game.closure() return function() return 7 end end
 game.Orc.__index = game.Orc
 stow:class("Orc", game.Orc)
 stow:resource("attack", game.attack)
+stow:resource("Spawner", setmetatable({}, { __call = game.attack }))
 stow:resource("image", game.image)
 stow:loaders("art", game.Art, { "load" })
 return game
@@ -112,6 +113,8 @@ describe("a save that names functions", function()
       '[{"$resourc\\u0065":"att\\u0061ck"}]',
       '{"$root":[{"$ref":1}],"$deep":[{"$id":1,"f":{"$resource":"attack"}}]}',
       '[{"$resource":"art.load()#1"}]',
+      '[{"$type":"Orc","on_deserialized":{"$resource":"Spawner"}}]',
+      '[{"$type":"ffi.Numbers","ctype":{"$ctype":"int [1]"},"numbers":[1]}]',
       '[{"$function":"main.lua#0000000000000000"}]',
     } do
       for _, file in ipairs {
@@ -190,6 +193,8 @@ describe("a save that names no function", function()
       other_disk[path] = disk[path]
     end
     assert(other:load("plain"))
+    other_disk["saves/instance.save"] = sealed('[{"$meta":{"$resource":"Spawner"}}]')
+    assert(other:load("instance"))
     assert.are.equal(other_game.image, other:load("named")[1])
   end)
 

@@ -54,8 +54,9 @@ local function queue_members(queue, a, b, path)
   assert(next(members_b) == nil and next(labelled_b) == nil, path .. " has an extra member")
 end
 
--- Raises unless the two have the same contents, metatables, sharing and loops.
-function graphs.assert_same_shape(expected, actual)
+-- Raises unless the two have the same contents, metatables, sharing and loops. `#` must be the same
+-- too for the tables of `expected` for which `has_length` is true.
+function graphs.assert_same_shape(expected, actual, has_length)
   local forth, back, queue = {}, {}, { { expected, actual, "$" } }
   while queue[1] do
     local step = table.remove(queue)
@@ -69,6 +70,10 @@ function graphs.assert_same_shape(expected, actual)
     else
       forth[a], back[b] = b, a
       assert(metatable_of(a) == metatable_of(b), path .. " has another metatable")
+      assert(
+        not (type(has_length) == "function" and has_length(a)) or #a == #b,
+        path .. " has another length"
+      )
       queue_members(queue, a, b, path)
     end
   end

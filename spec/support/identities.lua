@@ -18,6 +18,7 @@ local function assert_unchanged(object, note)
 end
 
 -- `get_view` gives the value. Its root and the root's `scene` may be new tables each time.
+-- The second result lists the tables.
 return function(get_view)
   local view, notes, queue = get_view(), {}, {}
   local function meet(value, path)
@@ -44,5 +45,6 @@ return function(get_view)
     for _, object in ipairs(queue) do
       assert_unchanged(object == view and now or object, notes[object])
     end
-  end
+  end,
+    queue
 end

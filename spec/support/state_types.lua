@@ -9,6 +9,10 @@ for name in ("Open Derived Listed Boxed Gauge Part Shop Script Wand Cat Aura"):g
   metatables[name] = {}
 end
 metatables.Unnamed = { __index = {} }
+-- A subclass that no one has declared.
+metatables.Elite = { __index = setmetatable({ roar = print }, metatables.Listed) }
+
+types.MOODS = { Calm = 0, Angry = 1 }
 
 types.RESOURCES = { { "an image" }, function() end }
 
@@ -54,12 +58,17 @@ end
 
 local function classes()
   local label = { "label", "int" }
+  local curse, mood =
+    { "curse", "string", default = "none" }, { "mood", "enum", values = types.MOODS }
   return {
     Open = {},
     Alarm = {},
     Derived = { base = "Open" },
     Script = { behaviour = true },
-    Part = { behaviour = true, fields = { label, { "target", "ref" }, { "left", "any" } } },
+    Part = {
+      behaviour = true,
+      fields = { label, { "target", "ref" }, { "left", "any" }, curse, mood },
+    },
     Gauge = {
       fields = { label, { "range", "list", of = "int", get = get_range, set = set_range } },
     },
@@ -68,7 +77,10 @@ local function classes()
         label,
         { "left", "any" },
         { "peer", "Open", optional = true },
-        { "next", "Listed", optional = true },
+        { "next", "Listed" },
+        curse,
+        mood,
+        { "moods", "list", of = "flags", values = { A = 1, B = 2 } },
         { "party", "list", of = "Open" },
         { "bag", "list", of = "Listed" },
         { "stock", "map", of = "any" },
@@ -106,19 +118,27 @@ local function converters()
   }
 end
 
+-- Declares the classes, as a game does again when it reloads their scripts.
+function types.declare_classes(stow, is_later)
+  for name, declaration in pairs(classes()) do
+    if is_later then
+      declaration.version, declaration.migrations = 2, { types.unchanged }
+    end
+    stow:class(name, metatables[name], declaration)
+  end
+end
+
 -- `without` names a mod to leave out. With `is_later`, each type has a migration that does nothing.
 function types.new_stow(options)
   local files, disk = memory_files()
-  local stow = moonstow.new { host = { files = files } }
+  local stow = moonstow.new { host = { files = files }, limits = options.limits }
   local function versioned(declaration)
     if options.is_later then
       declaration.version, declaration.migrations = 2, { types.unchanged }
     end
     return declaration
   end
-  for name, declaration in pairs(classes()) do
-    stow:class(name, metatables[name], versioned(declaration))
-  end
+  types.declare_classes(stow, options.is_later)
   for name, converter in pairs(converters()) do
     converter.type, converter.metatable = name, metatables[name]
     stow:register(versioned(converter))
@@ -126,6 +146,7 @@ function types.new_stow(options)
   stow:resource("image", types.RESOURCES[1])
   stow:resource("callback", types.RESOURCES[2])
   stow:resource("Unnamed", metatables.Unnamed)
+  stow:resource("Elite", metatables.Elite)
   for _, id in ipairs(types.MODS) do
     if id ~= options.without then
       disk[id .. "/module.lua"] = ("return { id = %q }"):format(id)

@@ -18,13 +18,20 @@ local function words(text)
 end
 
 local SORTS = words "plain plain list stack party bag stock Open Derived Listed Listed Boxed Gauge"
-local LATER_SORTS = words "Unnamed Wand Cat"
+local LATER_SORTS = words "Unnamed Wand Cat Elite holes holes set set"
 local COMPONENTS = words "Part Shop Script"
 local KEYS = { "left", "right", "$id", "", "é", 1, 2, 7, 0.5, true, "\255" }
 local SPECIAL = { true, false, math.huge, graphs.NAN, graphs.NEGATIVE_ZERO, "\255\0", "$ref" }
 
 -- The pool that a typed field draws a node of this sort from.
-local POOLS = { Derived = "Open", stack = "Open", Wand = "Listed", Shop = "Part", Script = "Part" }
+local POOLS = {
+  Derived = "Open",
+  stack = "Open",
+  Wand = "Listed",
+  Elite = "Listed",
+  Shop = "Part",
+  Script = "Part",
+}
 
 local function pick(random, list)
   return list[random(#list)]
@@ -45,7 +52,8 @@ local function stream(seed, variant)
 end
 
 function State:add(sort)
-  local node = setmetatable({}, metatables[sort == "stack" and "Open" or sort])
+  local node = sort == "holes" and { 1, 2, 3, 4, 5, 6 } or {}
+  setmetatable(node, metatables[sort == "stack" and "Open" or sort])
   local pool = POOLS[sort] or sort
   self.pools[pool] = self.pools[pool] or {}
   table.insert(self.pools[pool], node)
@@ -102,7 +110,27 @@ function FILLERS.plain(self, node, random)
   end
 end
 
+-- A constructor gives a table room for all its items, so `#` may pass over the holes.
+function FILLERS.holes(self, node, random)
+  for i = 1, 6 do
+    node[i] = random(2) == 1 and self:any(random) or nil
+  end
+end
+
+function FILLERS.set(self, node, random)
+  for _ = 1, random(6) do
+    node[self:of(pick(random, { "Listed", "plain", "Gauge" }), random) or "none"] = true
+  end
+end
+
+local function fill_optional(node, random)
+  node.curse = random(2) == 1 and "poison" or nil
+  node.mood = random(3) > 1 and random(2) - 1 or nil
+end
+
 function FILLERS.Listed(self, node, random)
+  fill_optional(node, random)
+  node.moods = random(2) == 1 and { random(4) - 1, 3 } or nil
   node.left, node.mana, node.pet = self:any(random), self:any(random), self:any(random)
   node.peer, node.next = self:of("Open", random), self:of("Listed", random)
   for _, name in ipairs { "party", "bag", "stock" } do
@@ -115,6 +143,8 @@ function FILLERS.Wand(self, node, random)
   FILLERS.Listed(self, node, random)
   node.spell = self:any(random)
 end
+
+FILLERS.Elite = FILLERS.Wand
 
 function FILLERS.Shop(self, node, random)
   node.left = self:any(random)
@@ -130,10 +160,11 @@ function FILLERS.Gauge(_, node, random)
 end
 
 function FILLERS.Part(self, node, random)
+  fill_optional(node, random)
   node.left, node.pet, node.target = self:any(random), self:any(random), self:of("Part", random)
 end
 
-local UNLABELLED = { list = true, stack = true, party = true, bag = true }
+local UNLABELLED = { list = true, stack = true, party = true, bag = true, holes = true }
 
 function State:fill(node, random)
   empty(node)

@@ -1,5 +1,6 @@
 local fails = require "spec.support.fails"
 local moonstow = require "moonstow"
+local unnoted = require "spec.support.unnoted"
 
 local mods = require "spec.support.mods"()
 
@@ -44,7 +45,7 @@ describe("a patch", function()
     local player = assert(stow:decode("{}", { type = "Player" }))
     assert.are.equal(
       '{"$patches":{"magic":{"mana":10,"focus":null}},"pet":null}',
-      stow:encode(player)
+      unnoted(stow:encode(player))
     )
   end)
 
@@ -157,15 +158,15 @@ describe("a save of a mod that is absent", function()
     local stow, text = game(), '{"luck":[1,2],"schools":["fire","void","ice"],"pet":null}'
     local player = assert(stow:decode(text, { type = "Player", unknown = "keep" }))
     assert.are.same({ "void", "ice" }, { moonstow.unknown(player.schools[2]), player.schools[3] })
-    assert.are.equal(text, stow:encode(player))
+    assert.are.equal(text, unnoted(stow:encode(player)))
     assert(stow:decode_into(player, '{"schools":[]}'))
-    assert.are.equal('{"schools":[],"pet":null}', stow:encode(player))
+    assert.are.equal('{"schools":[],"pet":null}', unnoted(stow:encode(player)))
   end)
 
   it("drops an enum's name that has its prefix", function()
     local stow, text = game(), '{"schools":["fire","magic.void","ice"],"pet":null}'
     local player = assert(stow:decode(text, { type = "Player", unknown = "keep" }))
-    assert.are.equal(text, stow:encode(player))
+    assert.are.equal(text, unnoted(stow:encode(player)))
     text = stow:encode(player, { drop = { "magic" } })
     assert.are.same({ "fire", "ice" }, stow:decode(text, { type = "Player" }).schools)
   end)
@@ -217,7 +218,8 @@ describe("a save of a mod that is absent", function()
     local bare = '{"p":{"$type":"Player","pet":null}}'
     for _, text in ipairs { changed, bare } do
       local target = assert(stow:decode(base, KEEP))
-      assert.are.equal(text, load(target, stow:encode(stow:decode(text, KEEP), { base = target })))
+      local diff = stow:encode(stow:decode(text, KEEP), { base = target })
+      assert.are.equal(text, unnoted(load(target, diff)))
     end
   end)
 

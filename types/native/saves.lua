@@ -53,7 +53,7 @@ function native.key_cache() end
 
 ---@class moonstow.native.Powers
 ---@field marker? string One that always calls for a signature.
----@field names table<string, true> Each is a marker, a space and a name, which may call for one.
+---@field names table<string, boolean> By marker, space and name: whether it is more than a class.
 ---@field format integer The latest among all the text's markers.
 
 -- Nothing if the text plainly has no such markers.

@@ -31,9 +31,24 @@ function objects.is_plain_table(value)
   return type(value) == "table" and (not metatable or rawequal(metatable, marks.LIST))
 end
 
+-- Whether moonstow was the first to require `ffi`.
+local has_brought_ffi = false
+
+local function is_ffi_loaded()
+  local package = rawget(_G, "package")
+  return package ~= nil and package.loaded.ffi ~= nil
+end
+
+-- LÖVE loads it for every game, so there this cannot be told.
+---@return boolean
+function objects.game_uses_ffi()
+  return is_ffi_loaded() and not has_brought_ffi and rawget(_G, "love") == nil
+end
+
 -- LuaJIT's `ffi`. Only call this with a cdata in hand, which shows that the VM has one.
 ---@return table
 function objects.ffi()
+  has_brought_ffi = has_brought_ffi or not is_ffi_loaded()
   return (_G.require("ffi"))
 end
 

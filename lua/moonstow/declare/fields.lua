@@ -7,6 +7,8 @@ local script_error = require "moonstow.declare.script_error"
 local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Field: moonstow.Kind
+---@field is_stock? true
+---@field yields? true Its default is only for a member that is nil.
 ---@field name string
 ---@field place moonstow.Place
 ---@field get? string|function

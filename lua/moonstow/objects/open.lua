@@ -3,6 +3,7 @@ local binding = require "moonstow.declare.binding"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
 local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
 
@@ -45,24 +46,56 @@ local function copy_of(object, raw)
   return copy
 end
 
--- Whether `__pairs` shows only raw members, and hides others that `__newindex` needs in order to
--- make them, as in an ordered map. Only all the raw members can bring such an object back.
-local function needs_raw_members(description, object, shown)
+local MOST_TABLES_SEARCHED = 1000
+
+-- The values in the hidden members and in the plain tables under them; nil if one may not be saved.
+local function hidden_values(hidden, compiler)
+  local found, queue = {}, { hidden }
+  for _, holder in ipairs(queue) do
+    for _, value in next, holder do
+      local is_plain = type(value) == "table" and not native.metatable(value)
+      local is_known = compiler.settings.names.known[value] or compiler:type_of(value)
+      if objects.has_identity(value) and not (is_plain or is_known) then
+        return nil
+      elseif is_plain and not found[value] and #queue < MOST_TABLES_SEARCHED then
+        queue[#queue + 1] = value
+      end
+      found[value == value and value or 0] = true
+    end
+  end
+  return found
+end
+
+-- Whether `__pairs` hides raw members that setting the shown ones would not bring back, as in an
+-- ordered map. Only all the raw members can then restore the object.
+local function needs_raw_members(compiler, description, object, shown)
   local metatable = type(object) == "table" and pairs_hook(object) and native.metatable(object)
-  if not metatable or description.create or not rawget(metatable, "__newindex") then
+  local has_setter = metatable and rawget(metatable, "__newindex") ~= nil
+  if not metatable or (description.create and has_setter) then
     return false
+  end
+  local hidden, elsewhere = {}, {}
+  for key, value in next, object do
+    local is_hidden = type(shown[key]) == "nil" and not description.definition.skip[key]
+    if is_hidden then
+      hidden[key] = value
+    end
   end
   for key, value in next, shown do
     if not rawequal(rawget(object, key), value) and value == value then
-      return false
+      elsewhere[#elsewhere + 1] = value
     end
   end
-  for key in next, object do
-    if type(shown[key]) == "nil" and not description.definition.skip[key] then
-      return true
-    end
+  if next(hidden) == nil then
+    return false
+  elseif has_setter == (#elsewhere == 0) then -- the shown members alone would make no such object
+    return true
   end
-  return false
+  local found = not description.create and hidden_values(hidden, compiler)
+  for _, value in ipairs(found and elsewhere or NONE) do
+    found = found and found[value] and found
+  end
+  return found and true or false
 end
 
 local function is_same_handle(old, new)
@@ -173,7 +206,7 @@ end
 ---@return table members, boolean raw
 function open.members(compiler, description, object)
   local members = copy_of(object)
-  local raw = needs_raw_members(description, object, members)
+  local raw = needs_raw_members(compiler, description, object, members)
   members = raw and copy_of(object, true) or members
   for key, value in next, members do
     if not is_stored(compiler, description, object, key, value) then
@@ -232,7 +265,11 @@ function open.install(hooks, compiler)
     if description.definition.check_skip then
       description.definition.check_skip(object)
     end
-    return open.members(compiler, description, object)
+    local members, raw = open.members(compiler, description, object)
+    for name in pairs(description.definition.patched or NONE) do
+      members[name] = nil
+    end
+    return members, raw
   end
 
   hooks.preserve = open.preserve
@@ -257,7 +294,9 @@ function open.install(hooks, compiler)
       end
     end
     for key, value in next, live do
+      local patch_field = (definition.patched or NONE)[key]
       local is_kept = (merge or definition.merge) and not gone[key]
+        or patch_field and not patch_field.default
         or CLASS_KEYS[key] and binding.points_at_class(value, native.metatable(object))
       if not is_stored(compiler, description, object, key, value) then
         members[key], live[key] = nil, nil

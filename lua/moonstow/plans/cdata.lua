@@ -182,32 +182,31 @@ function cdata.box(high, low)
   return objects.ffi().cast("uint64_t", high) * 2 ^ 32 + low
 end
 
--- The digits of a 64-bit integer of LuaJIT's, with a "U" after them if it is unsigned.
+-- Whether this Lua state has saved an array.
+local has_saved_array = false
+
+-- The declaration of a ctype object, if that is of an array.
 ---@param value any
 ---@return string?
-function cdata.digits(value)
-  return type(value) == "cdata" and is_64_bits(value) and tostring(value):match("^(%-?%d+U?)LL$")
-    or nil
+function cdata.array_declaration(value)
+  local declaration = type(value) == "cdata" and tostring(value):match("^ctype<(.*%])>$")
+  has_saved_array = has_saved_array or declaration ~= nil and declaration ~= false
+  return declaration or nil
 end
 
--- On a Lua that has no cdata, an integer.
----@param text string
----@return any value, string? message
-function cdata.of_digits(text)
-  local sign, digits, unsigned = text:match("^(%-?)(%d+)(U?)$")
-  local value = digits and #digits <= 20 and tonumber(sign .. digits)
-  if value and jit then
-    value = objects.ffi().cast(unsigned == "U" and "uint64_t" or "int64_t", 0)
-    for digit in digits:gmatch(".") do
-      value = value * 10 + tonumber(sign .. digit)
-    end
+-- An array has no bounds, so one that is shorter than the game expects lets it write past the end.
+-- A slot that has one is signed. Any other text gets one only in a game that is seen to use them.
+---@param declaration string
+---@param is_from_slot boolean
+---@return any ctype, string? message On a Lua that has no FFI, the declaration.
+function cdata.array_type(declaration, is_from_slot)
+  if not rawget(_G, "jit") then
+    return declaration
+  elseif not (is_from_slot or has_saved_array or objects.game_uses_ffi()) then
+    return nil, "an FFI array is made only from a slot, or in a game that uses the FFI"
   end
-  local shown = type(value) == "cdata" and cdata.digits(value)
-    or value and (rawget(math, "type") and tostring(value) or ("%.0f"):format(value)) .. unsigned
-  if shown == text then
-    return value
-  end
-  return nil, "expected an integer that this Lua can hold exactly"
+  local known, ctype = pcall(objects.ffi().typeof, declaration:match("^[%l%d_ ]+[%[%]%d?]+$"))
+  return known and ctype or nil, "expected the ctype of an array"
 end
 
 return cdata

@@ -3,9 +3,11 @@ local defaults = require "moonstow.declare.defaults"
 local describe_kind = require "moonstow.plans.describe_kind"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
+local kinds = require "moonstow.declare.kinds"
 local member = require "moonstow.base.member"
 local misfits = require "moonstow.plans.misfits"
 local native = require "moonstow.native"
+local tables = require "moonstow.base.tables"
 local versions = require "moonstow.versions.instance"
 local wording = require "moonstow.base.wording"
 
@@ -120,6 +122,7 @@ local function describe_field(field, settings, module, is_mod)
     was = was,
     converts_own_name = converts_own_name,
     make_default = field.default,
+    yields = field.yields,
     optional = field.optional,
     write_only = field.write_only,
     write_if = field.write_if,
@@ -130,6 +133,25 @@ local function describe_field(field, settings, module, is_mod)
     sign(was or {}, field.added_by or module)
   end
   return described
+end
+
+local function as_numbers(kind)
+  return tables.copy(kind, { keep_number = true, of = kind.of and as_numbers(kind.of) })
+end
+
+-- The game's own fields come back as nil, and its enums as numbers, if that is what they were.
+local function keep_form(described, field, settings)
+  local element = kinds.element(field)
+  local is_named = element.kind == "enum" or element.kind == "flags"
+  described.keeps_form = true
+  if is_named and not element.keep_number then
+    described.numeric = describe_kind(as_numbers(field), settings)
+  end
+end
+
+local function unsaved_members(definition)
+  local unsaved = tables.copy(definition.skip, definition.patched)
+  return next(unsaved) and unsaved
 end
 
 local function is_row_of_reals(definition)
@@ -159,7 +181,7 @@ end
 
 -- C looks up only the short strings that Lua interns.
 local function skips_long_name(definition)
-  for name in pairs(definition.skip or {}) do
+  for name in pairs(unsaved_members(definition) or {}) do
     if #name > LONGEST_INTERNED then
       return true
     end
@@ -211,6 +233,8 @@ return function(definition, settings, registry)
     acyclic = definition.acyclic,
     -- With it, an open instance's members are assigned by Lua, which drops the removed ones.
     skip = (next(definition.skip or {}) or definition.removed) and definition.skip,
+    unsaved = unsaved_members(definition),
+    would_slice = misfits.slice_checker(definition, registry),
     removed = definition.removed,
     version = type(version) == "table" and 0 or version,
     announced = not definition.value and is_mod,
@@ -221,6 +245,9 @@ return function(definition, settings, registry)
   for i, field in ipairs(definition.fields or {}) do
     description.fields[i] = describe_field(field, settings, definition.module, is_mod)
     description.fields[i].misspelling = misfits.misspelling(definition, field)
+    if not (field.is_stock or field.write_only or definition.is_engines or definition.value) then
+      keep_form(description.fields[i], field, settings)
+    end
     description.announced = description.announced or (not definition.value and field.added_by)
     if definition.value and description.form == "fields" then
       description.fields[i].get = required_getter(field.name, description.expected)

@@ -141,4 +141,72 @@ function misfits.stand_in_checker(definition, registry)
   end
 end
 
+local MOST_ANCESTORS = 64
+
+-- The members through which class libraries lead from a class to its base.
+local LINKS = { "__index", "super", "_base", "__includes", "__instanceDict" }
+
+-- Whether `class` leads to a declared class, or has copied a method of `methods`.
+local function derives(class, methods, names)
+  local queue, met = { class }, { [class] = true }
+  local function meet(value)
+    if type(value) == "table" and not met[value] and #queue < MOST_ANCESTORS then
+      queue[#queue + 1], met[value] = value, true
+    end
+  end
+  for _, ancestor in ipairs(queue) do
+    if names[ancestor] or rawequal(ancestor, methods) then
+      return true
+    end
+    meet(native.metatable(ancestor))
+    for _, link in ipairs(LINKS) do
+      meet(rawget(ancestor, link))
+    end
+  end
+  for name, method in next, methods do
+    if type(method) == "function" and rawequal(rawget(class, name), method) then
+      return true
+    end
+  end
+  return false
+end
+
+-- A `create` that takes no argument cannot choose a subclass by the data.
+local function makes_only_itself(definition, registry)
+  local class = registry.index.classes[definition.type]
+  local create = definition.create
+  local getinfo = member.get(rawget(_G, "debug"), "getinfo")
+  local info = create and getinfo and getinfo(create, "u")
+  local is_blind = info and info.nparams == 0 and not info.isvararg
+  return class and not (definition.component or definition.read) and (not create or is_blind)
+end
+
+-- For a class, the function that tells whether a table in a field of its type is of a subclass
+-- that nobody has declared.
+---@param definition moonstow.Definition
+---@param registry moonstow.Registry
+---@return (fun(object: table, kind: moonstow.KindDescription): boolean)?
+function misfits.slice_checker(definition, registry)
+  local own = (registry:binding(definition.type) or tables.NONE).metatable
+  if not (own and makes_only_itself(definition, registry)) then
+    return nil
+  end
+  local names, methods = registry.index.identity.names, rawget(own, "__index")
+  methods = type(methods) == "table" and methods or own
+  return function(object, kind)
+    local metatable = native.metatable(object)
+    local name = registry:type_of(object)
+    if kind.exact or (name and registry:resolve(name)) or names[metatable] then
+      return false
+    end
+    local class = rawget(metatable, "__index")
+    if rawequal(class, methods) or names[class or metatable] == definition.type then
+      return false -- as with `setmetatable(object, { __index = Class })`
+    end
+    local is_in_library = type(rawget(object, "class")) == "table"
+    class = is_in_library and rawget(object, "class") or class
+    return type(class) == "table" and derives(class, methods, names)
+  end
+end
+
 return misfits

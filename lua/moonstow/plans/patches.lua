@@ -43,7 +43,7 @@ return function(compiler, definition)
   for i, patch in ipairs(definition.patches or {}) do
     local added = { type = name, module = patch.module, fields = patch.fields or {} }
     added.component, added.removed, added.versions = true, patch.removed, patch.versions
-    added.declared = definition.declared
+    added.declared, added.is_engines = definition.declared, definition.is_engines
     parts[i] = compile(compiler, describe_plan(added, compiler.settings, compiler.registry))
     fields[i] = { name = patch.module, kind = "type", type = name, get = getter_for(added) }
   end

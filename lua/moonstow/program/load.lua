@@ -2,6 +2,7 @@
 local Classes = require "moonstow.program.classes"
 local Journal = require "moonstow.program.journal"
 local ScannedLoad = require "moonstow.program.scanned_load"
+local cdata = require "moonstow.plans.cdata"
 local coroutines = require "moonstow.program.coroutines"
 local delta = require "moonstow.program.delta"
 local environment = require "moonstow.program.environment"
@@ -473,6 +474,9 @@ local function why_missing(compiler, session, marker, name)
       return (select(2, find_scanned(compiler, session, own, proof)))
     end
     return (not form or form == "anchor") and select(2, anchor_named(program, own)) or nil
+  elseif marker == "$ctype" then
+    local ctype, err = cdata.array_type(name, session.source ~= nil)
+    return not ctype and err or nil
   elseif marker == "$coroutine" then
     return coroutines.why_missing(program.closures, name)
   elseif marker == "$function" then

@@ -8,6 +8,7 @@ local coroutines = require "moonstow.program.coroutines"
 local delta = require "moonstow.program.delta"
 local errors = require "moonstow.base.errors"
 local love_objects = require "moonstow.program.love_objects"
+local int64 = require "moonstow.base.int64"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local outline = require "moonstow.program.outline"
@@ -459,9 +460,11 @@ function program_save.locate_unconverted(compiler, session, value)
       return advice, marker, state, members
     end
   end
-  local digits = cdata.digits(value)
+  local digits = int64.digits(value)
   if digits then
     return "marked", "$int64", digits
+  elseif cdata.array_declaration(value) then
+    return "marked", "$ctype", cdata.array_declaration(value)
   end
   local stored, by_metatable = has_stored_metatable(compiler, session, value)
   if stored then

@@ -31,6 +31,8 @@ local values = require "moonstow.rules.values"
 ---@field removed? table<string, true> Stored members that are dropped on purpose.
 ---@field patches? moonstow.Patch[] Sorted by module.
 ---@field is_stock? boolean
+---@field is_engines? boolean A binding reaches its members.
+---@field patched? table<string, moonstow.Field> The members of an open class that patches store.
 ---@field declared? table<string, true> With `fields`: what is stored, or left out on purpose.
 ---@field check_skip? fun(object: table) For a save: raises if `skip` seems to hold a path.
 ---@field filter? fun(name: any, value: any, is_engine_object: fun(value: any): boolean): boolean
@@ -216,6 +218,28 @@ local function declared_members(whole, patches)
   return declared
 end
 
+-- A member may be the type's own and also that of several patches, which a load applies in turn. A
+-- stored value beats any default, so only the first to have the member sets its default outright.
+local function share_members(result)
+  local first, patched = {}, {}
+  for _, field in ipairs(result.fields or tables.NONE) do
+    first[field.name] = { default = true }
+  end
+  for _, patch in ipairs(result.patches) do
+    for i, field in ipairs(patch.fields) do
+      local earlier = first[field.name]
+      if field.default and not field.set and (earlier or result.open) then
+        patch.fields[i] = tables.copy(field, { yields = true })
+        patch.fields[i].default = not (earlier and earlier.default) and field.default or nil
+      end
+      if not (field.get or field.set) then
+        first[field.name], patched[field.name] = earlier or field, patched[field.name] or field
+      end
+    end
+  end
+  return result.open and next(patched) and patched or nil
+end
+
 -- A type's policy and `skip` are not for the fields that others add to it.
 local function patches_of(registry, name)
   local list = registry:patches(name)
@@ -257,10 +281,12 @@ function definition.new(registry, name, entry, whole, policy)
   end
   result.removed = removed_from(whole, result.fields)
   result.patches = not result.value and patches_of(registry, name) or nil
+  result.patched = result.patches and share_members(result)
   result.declared = result.fields and declared_members(whole, result.patches)
   result.component = result.component or result.keeps_live or nil
   local adapter = not result.value and registry.index.identity:adapter_for(name)
   if adapter then
+    result.is_engines = true
     adapter:adapt(result)
   end
   return result

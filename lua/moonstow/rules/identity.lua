@@ -54,6 +54,17 @@ local function matched(self, object)
   return nil
 end
 
+local NUMBERS =
+  tables.set { "bool", "char", "short", "int", "float", "double", "int64_t", "uint64_t" }
+
+-- Whether a cdata is a boxed number or an array of numbers. A 64-bit integer has a marker instead.
+local function holds_numbers(object)
+  local ctype = tostring(objects.ffi().typeof(object))
+  local element, brackets = ctype:match("^ctype<[%l ]-([%w_]+) ?([%[%]%d?]*)>$")
+  local is_wide = brackets == "" and element:find("64")
+  return NUMBERS[element] and not is_wide and tostring(object) ~= ctype -- as a ctype gives
+end
+
 ---@param object any
 ---@return string? name
 ---@return boolean by_metatable All objects with this metatable get this answer.
@@ -81,7 +92,8 @@ function Identity:type_of(object)
   if type(name) == "string" then
     return name, not ask
   end
-  return matched(self, object), shared and not ask and not self.matchers[1]
+  name = matched(self, object) or not shared and holds_numbers(object) and "ffi.Numbers" or nil
+  return name, shared and not ask and not self.matchers[1]
 end
 
 -- The binding's adapter, unless the type is a Lua class, which may have the name of an engine's.

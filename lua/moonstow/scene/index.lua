@@ -3,6 +3,7 @@ local tables = require "moonstow.base.tables"
 
 -- It knows scenes by number, so that it keeps none of them alive.
 ---@class moonstow.SceneIndex
+---@field join fun(scene: moonstow.Scene, id: string): moonstow.Report Applies what was kept.
 ---@field scenes table<moonstow.Scene, integer> Numbered as they were made.
 ---@field identities? moonstow.Identities
 ---@field private numbered table<integer, moonstow.Scene>

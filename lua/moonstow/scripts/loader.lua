@@ -81,6 +81,9 @@ local function add_entries(scripts, root, path, module, present, converters)
       stock = root.stock,
       sandboxed = root.sandbox and true,
     }
+    for _, field in ipairs(root.stock and one.fields or tables.NONE) do
+      field.is_stock = true
+    end
     if one.type then
       scripts.stock_types[one.type] = root.stock or scripts.stock_types[one.type]
     end

@@ -24,7 +24,7 @@ local DOUBTS = {
 }
 
 -- A name that the game does not have may be a loader's call, or one that a migration changes.
-local function may_be_code(compiler, session, stored)
+local function may_be_code(compiler, session, stored, is_wired)
   local program, value = compiler.settings.program, nil
   local name, proof = stored:match("^([^\n]*)\n?(.*)$")
   if proof == "" then -- the load would go on to ask the loaders and the host, which run code
@@ -32,15 +32,16 @@ local function may_be_code(compiler, session, stored)
   else
     value = program_load.FINDERS["$resource"](compiler, session, stored)
   end
-  return type(value) == "nil" or type(value) == "function" or type(value) == "thread"
+  local is_callable = is_wired and rawget(native.metatable(value) or tables.NONE, "__call") ~= nil
+  return is_callable or type(value) == "nil" or type(value) == "function" or type(value) == "thread"
 end
 
 -- What a marker with this name lets a file do that takes a signature, if anything.
-local function power_of(compiler, session, marker, stored)
+local function power_of(compiler, session, marker, stored, is_wired)
   local name, form = stored:match("^([^\n]*)\n?(%l*)")
   local shown = wording.shortened(name, LONGEST_NAME):gsub("%c", "?")
   if marker == "$resource" then
-    return may_be_code(compiler, session, stored)
+    return may_be_code(compiler, session, stored, is_wired)
       and ("names '%s', which may be a function"):format(shown)
   end
   return name ~= stored and form ~= "anchor" and ("sets members of the game's '%s'"):format(shown)
@@ -59,12 +60,12 @@ function trust.reason_to_sign(stow, payload)
   local reason = powers.marker and ("holds the game's code (%s)"):format(powers.marker)
   for _, entry in ipairs(tables.sorted_keys(powers.names)) do
     local marker, stored = entry:match("^(%S*) (.*)$")
-    reason = reason or power_of(compiler, session, marker, stored)
+    reason = reason or power_of(compiler, session, marker, stored, powers.names[entry]) or nil
     if stored:find("\n", 1, true) then -- a proof, which no earlier format has
       format = math.max(format, LAST_UNSIGNED_FORMAT + 1)
     end
   end
-  return reason or nil, format
+  return reason, format
 end
 
 ---@param folder moonstow.SlotFolder

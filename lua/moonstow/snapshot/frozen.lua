@@ -51,7 +51,8 @@ local function identical(a, b)
   elseif a ~= b then
     return a ~= a and b ~= b
   end
-  return (a ~= 0 or 1 / a == 1 / b) and (not math.type or math.type(a) == math.type(b))
+  local subtype = rawget(math, "type")
+  return (a ~= 0 or 1 / a == 1 / b) and (not subtype or subtype(a) == subtype(b))
 end
 frozen.identical = identical
 

@@ -17,9 +17,12 @@ local INDIVISIBLE = {
   "$function",
   "$coroutine",
   "$int64",
+  "$ctype",
 }
 -- These say what an object is, and go with any patch of it.
 local IDENTITY = tables.set { "$id", "$type", "$bound", "$raw", "$anchor", "$version" }
+-- These tell the form of members. A patch has `$removed` in place of the first.
+local NOTES = tables.set { "$nil", "$numeric", "$length" }
 -- These hold the members whose keys are no JSON names.
 local ODD_MEMBERS = { ["$items"] = true, ["$pairs"] = true }
 
@@ -204,12 +207,14 @@ end
 function Differ:changes(value, base, out_of_order)
   local patch, gone = {}, {}
   for key, inner in pairs(value) do
-    if not IDENTITY[key] and not ODD_MEMBERS[key] then
+    if not (IDENTITY[key] or ODD_MEMBERS[key] or NOTES[key]) then
       patch[key] = self:member(inner, base[key], out_of_order or key == "$patches")
     end
   end
   for key, old in pairs(base) do
-    if not IDENTITY[key] and not ODD_MEMBERS[key] and self:is_removed(value[key], old) then
+    if
+      not (IDENTITY[key] or ODD_MEMBERS[key] or NOTES[key]) and self:is_removed(value[key], old)
+    then
       gone[key] = true
     end
   end
@@ -233,6 +238,7 @@ function Differ:patch(value, base, out_of_order)
   for key in pairs(IDENTITY) do
     patch[key] = value[key]
   end
+  patch["$numeric"], patch["$length"] = value["$numeric"], value["$length"]
   patch["$diff"] = true
   return patch
 end

@@ -1,6 +1,7 @@
 -- The hooks for all that is stored by name: which values are, and what a name in a file stands for.
 local cdata = require "moonstow.plans.cdata"
 local hooks_for_unknown = require "moonstow.unknown.hooks"
+local int64 = require "moonstow.base.int64"
 local kept_save = require "moonstow.unknown.kept_save"
 local program_load = require "moonstow.program.load"
 local program_save = require "moonstow.program.save"
@@ -48,7 +49,9 @@ function names.install(hooks, compiler)
     if marker == "$object" then
       return scene_load.find(scene_index, session, name, ...)
     elseif marker == "$int64" then
-      return cdata.of_digits(name)
+      return int64.of_digits(name)
+    elseif marker == "$ctype" then
+      return cdata.array_type(name, session.source ~= nil)
     end
     return program_load.FINDERS[marker](compiler, session, name, ...)
   end

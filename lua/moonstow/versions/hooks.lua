@@ -51,7 +51,6 @@ function hooks_for_versions.install(hooks, compiler)
   local registry = compiler.registry
 
   function hooks.use(session, description)
-    local clash = description.definition.clash
     if registry.index.mods[description.module] then
       sessions.use(session, description.module, not description.part and description.type or nil)
     end
@@ -59,9 +58,6 @@ function hooks_for_versions.install(hooks, compiler)
       if field.added_by then
         sessions.use(session, field.added_by, unknown.field_key(description.type, field.stored))
       end
-    end
-    if clash then
-      sessions.append(session, "warnings", clash)
     end
   end
 

@@ -4,6 +4,7 @@
 
 #include "bind/apply/context.h"
 #include "bind/apply/keys.h"
+#include "bind/apply/lengths.h"
 #include "bind/apply/numbers.h"
 #include "bind/apply/values.h"
 
@@ -240,5 +241,7 @@ msl_result msl_fill_contents(msl_load *load, msl_frame *frame, const msl_content
     if (result != MSL_NOTHING) return result;
     advance(frame, stage);
   }
+  if (MS_UNLIKELY(msl_has_marker(&frame->stored, MS_MARKER_LENGTH)) && !frame->scouting)
+    msl_settle_length(load, msl_marker_of(&frame->stored, MS_MARKER_LENGTH), into->table, false);
   return MSL_NOTHING;
 }

@@ -2,6 +2,7 @@
 
 #include "bind/apply/context.h"
 #include "bind/apply/keys.h"
+#include "bind/apply/lengths.h"
 #include "bind/apply/records.h"
 #include "bind/apply/scalars.h"
 #include "bind/apply/stored.h"
@@ -68,6 +69,7 @@ static void fill(builder *task, ms_json_node *node) {
       fill_pairs(task, key + 1);
     }
   }
+  msl_settle_length(load, ms_find_marker(node, MS_MARKER_LENGTH), lua_gettop(load->job.L), false);
 }
 
 static void push_empty(const builder *task, ms_json_node *node) {
@@ -75,7 +77,12 @@ static void push_empty(const builder *task, ms_json_node *node) {
   if (node->kind == MS_JSON_OBJECT) {
     const ms_json_node *items =
         task->form == MSL_AS_JSON ? NULL : ms_find_marker(node, MS_MARKER_ITEMS);
-    lua_createtable(L, items ? (int)items->count : 0, (int)node->count);
+    const ms_json_node *pairs =
+        task->form == MSL_AS_JSON ? NULL : ms_find_marker(node, MS_MARKER_PAIRS);
+    const ms_json_node *length = pairs ? ms_find_marker(node, MS_MARKER_LENGTH) : NULL;
+    lua_createtable(
+        L, msl_array_size(task->load, length, items ? items->count : 0),
+        (int)(node->count + (pairs && pairs->kind == MS_JSON_ARRAY ? pairs->count : 0)));
     return;
   }
   lua_createtable(L, (int)ms_count_items(node), 0);

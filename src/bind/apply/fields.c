@@ -1,6 +1,7 @@
 #include "bind/apply/fields.h"
 
 #include "bind/apply/computed.h"
+#include "bind/apply/errors.h"
 #include "bind/apply/sequence.h"
 #include "bind/apply/struct.h"
 #include "bind/apply/unknown.h"
@@ -50,6 +51,10 @@ MS_OUT_OF_LINE void apply_default(msl_load *load, msl_field *field, msl_target *
   if (field->apply_if && !msl_holds(&load->job, field->apply_if, target->object)) return;
   int top = lua_gettop(L);
   bool borrowed = false;
+  if (field->yields && msl_try_field(&load->job, field, target->object) != LUA_TNIL) {
+    lua_settop(L, top);
+    return;
+  }
   int live = target->logged ? 0 : msl_push_live_field(load, field, target, &borrowed);
   msl_push_constant(&load->job, field->make_default);
   lua_call(L, 0, 1);
@@ -68,6 +73,76 @@ void msl_apply_defaults(msl_load *load, const msl_instance_start *start) {
 }
 
 // ---- One field
+
+// Whether the marker lists the field, under its name or a former one that needs no converting.
+MS_OUT_OF_LINE bool is_listed(msl_load *load, const msl_field *field, const msl_stored *stored,
+                              ms_marker marker) {
+  lua_State *L = load->job.L;
+  ms_json_node *list = msl_marker_of(stored, marker);
+  if (list->flags & MS_INDEX_REFERENCE) list = msl_follow(load, list); // migrated data puts it off
+  if (list->kind != MS_JSON_ARRAY) return false;
+  int top = lua_gettop(L);
+  bool found = false;
+  if (field->was) msl_push_constant(&load->job, field->was);
+  for (ms_json_node *name = list + 1; !found && name < list + list->span;
+       name = ms_json_skip(name)) {
+    if (name->kind != MS_JSON_STRING) continue;
+    found = msl_key_is(load, name, field->stored);
+    for (int i = 1; !found && field->was && msl_rawgeti(L, top + 1, i) == LUA_TSTRING; i += 2) {
+      found = msl_key_is(load, name, msl_to_text(L, -1)) && !msl_has_conversion(load, field, i + 1);
+      lua_pop(L, 1);
+    }
+    lua_settop(L, field->was ? top + 1 : top);
+  }
+  lua_settop(L, top);
+  return found;
+}
+
+// A diff says what has become nil with `$removed`.
+MS_INLINE bool was_nil(msl_load *load, const msl_field *field, const msl_stored *stored) {
+  return msl_has_marker(stored, MS_MARKER_NIL) && !msl_has_marker(stored, MS_MARKER_DIFF) &&
+         is_listed(load, field, stored, MS_MARKER_NIL);
+}
+
+// A setter need not take nil, so what it raises is only a warning.
+static void clear_by_setter(msl_load *load, const msl_field *field, msl_target *target,
+                            ms_json_node *node, int live) {
+  lua_State *L = load->job.L;
+  if (!target->logged) {
+    if (!target->kept) target->kept = msl_keep(&load->job, target->object);
+    msl_log_field(&load->job, &load->undo, target->kept, field, live);
+  }
+  msl_push_constant(&load->job, field->set);
+  lua_pushvalue(L, target->object);
+  lua_pushnil(L);
+  int status = lua_pcall(L, 2, 0, 0);
+  if (status == LUA_ERRMEM) lua_error(L);
+  if (status == 0) return;
+  lua_pushfstring(L, "'%s' was nil, which its setter does not take", field->key);
+  msl_warn(load, MS_FIELD_MAP_FAILED, node);
+}
+
+MS_OUT_OF_LINE void clear_field(msl_load *load, const msl_field *field, msl_target *target,
+                                ms_json_node *node) {
+  lua_State *L = load->job.L;
+  int top = lua_gettop(L);
+  bool borrowed = false;
+  if (field->write_only || !lua_istable(L, target->object) ||
+      (field->apply_if && !msl_holds(&load->job, field->apply_if, target->object)))
+    return;
+  int live = msl_push_live_field(load, field, target, &borrowed);
+  if (live && !borrowed && !lua_isnil(L, live)) {
+    lua_pushnil(L);
+    (field->set ? clear_by_setter : msl_assign_field)(load, field, target, node, live);
+  }
+  lua_settop(L, top);
+}
+
+MS_INLINE msl_kind *kind_of(msl_load *load, const msl_frame *frame, msl_field *field) {
+  bool is_numeric = field->numeric && msl_has_marker(&frame->stored, MS_MARKER_NUMERIC) &&
+                    is_listed(load, field, &frame->stored, MS_MARKER_NUMERIC);
+  return is_numeric ? field->numeric : &field->kind;
+}
 
 // A setter or a conversion may copy what it is given, so that has to be whole.
 MS_INLINE bool may_copy(msl_load *load, const msl_field *field, const msl_target *target,
@@ -121,7 +196,7 @@ MS_OUT_OF_LINE msl_result ask_for_whole_value(msl_load *load, msl_frame *frame, 
     return msl_wait_for(load, half->node);
   }
   load->manner.consumers++;
-  msl_result result = msl_read(load, &field->kind, node, live);
+  msl_result result = msl_read(load, kind_of(load, frame, field), node, live);
   load->manner.consumers--;
   return result;
 }
@@ -150,7 +225,7 @@ MS_INLINE msl_result ask_for_field(msl_load *load, msl_frame *frame, msl_field *
                    !field->kind.plan || !field->kind.plan->value);
   return is_table && may_copy(load, field, &own->target, place)
              ? ask_for_whole_value(load, frame, field, node, live)
-             : msl_read(load, &field->kind, node, live);
+             : msl_read(load, kind_of(load, frame, field), node, live);
 }
 
 // The first pass sets no field from the one that it has left onwards. It takes no live value, and
@@ -210,7 +285,11 @@ MS_INLINE bool is_to_be_read(msl_load *load, msl_frame *frame, msl_field *field,
   }
   if (node && node->kind == MS_JSON_NULL && !field->optional) return false;
   if (!node && msl_is_removed(load, field, &frame->stored)) node = place->node = &load->nothing;
-  if (!node && field->make_default) apply_default(load, field, target, &frame->stored);
+  if (!node && was_nil(load, field, &frame->stored)) {
+    clear_field(load, field, target, frame->stored.node);
+  } else if (!node && field->make_default) {
+    apply_default(load, field, target, &frame->stored);
+  }
   if (!node || field->write_only) return false;
   if (node == &load->nothing) load->nothing.offset = frame->stored.node->offset;
   load->offset = node->offset;

@@ -174,11 +174,21 @@ bool msl_restore(msl_load *load, const msl_kind *kind, int live) {
   return false;
 }
 
-// With no live asset to stay in its place, one that is not found is lost.
-static msl_result find_asset(msl_load *load, const msl_kind *kind, ms_json_node *node, int live) {
-  if (msl_restore(load, kind, live)) return MSL_PUSHED;
-  if (live) return MSL_UNCHANGED;
-  lua_pushliteral(load->job.L, "host.find_asset does not find this asset, so it is left out");
+// The live asset stays. That is the stored one if it has the same name.
+static msl_result miss_asset(msl_load *load, const msl_kind *kind, ms_json_node *node, int live) {
+  lua_State *L = load->job.L;
+  if (live) {
+    msl_push_constant(&load->job, kind->store);
+    lua_pushvalue(L, live);
+    bool is_same = lua_pcall(L, 1, 1, 0) == 0 && lua_type(L, -1) == LUA_TSTRING &&
+                   node->kind == MS_JSON_STRING && msl_key_is(load, node, msl_to_text(L, -1));
+    lua_pop(L, 1);
+    if (is_same) return MSL_UNCHANGED;
+  }
+  lua_pushfstring(L, "%s this asset, so %s",
+                  load->job.runner->finds_assets ? "host.find_asset does not find"
+                                                 : "there is no host.find_asset to find",
+                  live ? "the live one stays" : "it is left out");
   msl_warn(load, MS_FIELD_MAP_FAILED, node);
   return MSL_UNCHANGED;
 }
@@ -187,8 +197,9 @@ msl_result msl_read_asset(msl_load *load, const msl_kind *kind, ms_json_node *no
   lua_State *L = load->job.L;
   msl_result result = msl_read_string(load, node, kind->expected);
   if (result != MSL_PUSHED) return result;
-  if (load->job.runner->finds_assets) return find_asset(load, kind, node, live);
+  if (load->job.runner->finds_assets)
+    return msl_restore(load, kind, live) ? MSL_PUSHED : miss_asset(load, kind, node, live);
   if (!live || lua_type(L, live) == LUA_TSTRING) return MSL_PUSHED;
   lua_pop(L, 1);
-  return MSL_UNCHANGED;
+  return miss_asset(load, kind, node, live);
 }

@@ -31,10 +31,27 @@ static bool fits_double(uint64_t magnitude) {
 
 static const char INEXACT[] = "an integer that this Lua can hold exactly";
 
+// Only LuaJIT has anything to hold it in.
+static msl_result push_boxed(msl_load *load, const ms_json_node *node, bool negative,
+                             uint64_t magnitude) {
+  lua_State *L = load->job.L;
+  char digits[MS_NUMBER_ROOM + 2] = "-";
+  char *end = ms_format_uint64(digits + negative, magnitude);
+  if (!negative && magnitude > INT64_MAX) *end++ = 'U';
+  msl_push_constant(&load->job, MSL_HOOK_BOX);
+  lua_pushlstring(L, digits, (size_t)(end - digits));
+  lua_call(L, 1, 1);
+  if (lua_isnil(L, -1)) msl_mismatch(load, node, INEXACT);
+  return MSL_PUSHED;
+}
+
 msl_result msl_read_number(msl_load *load, const ms_json_node *node) {
   bool negative = false;
   uint64_t magnitude = 0;
-  bool exact = msl_to_whole(load, node, &negative, &magnitude) && fits_double(magnitude);
+  bool is_whole = msl_to_whole(load, node, &negative, &magnitude);
+  bool exact = is_whole && fits_double(magnitude);
+  if (!exact && is_whole && load->job.runner->exact_json)
+    return push_boxed(load, node, negative, magnitude);
   if (!exact && load->job.mode != MSL_MODE_JSON) msl_mismatch(load, node, INEXACT);
   lua_pushnumber(load->job.L, node->kind == MS_JSON_INTEGER ? (double)node->integer : node->real);
   return MSL_PUSHED;
@@ -165,7 +182,10 @@ msl_result msl_read_real(msl_load *load, const msl_kind *kind, ms_json_node *nod
     return msl_mismatch(load, node, "a number");
   if (kind && kind->bits && msl_overflows_float(value))
     return msl_mismatch(load, node, MSL_FITS_FLOAT);
-  lua_pushnumber(load->job.L, value);
+  bool loses_digits = node->kind == MS_JSON_INTEGER && msl_holds_integer(node->integer) &&
+                      !(kind && kind->single) &&
+                      (value >= 0x1p63 || (int64_t)value != node->integer);
+  loses_digits ? msl_pushint64(load->job.L, node->integer) : lua_pushnumber(load->job.L, value);
   return MSL_PUSHED;
 }
 

@@ -143,6 +143,7 @@ typedef struct msl_load {
   ms_buffer components;
   ms_buffer assignments; // to anchors
   ms_buffer warnings;
+  uint64_t holes;    // that tables have been given room for
   ms_buffer ignored; // the offsets of the members that nothing read
   ms_buffer bytes;
   ms_buffer unfilled; // of plain data

@@ -1,5 +1,7 @@
 #include "bind/apply/stored.h"
 
+#include "bind/apply/lengths.h"
+
 _Noreturn static void fail_at_marker(msl_load *load, const ms_json_node *key, const char *err) {
   msl_push_text(load, key);
   const char *name = msl_describe(load->job.L, -1);
@@ -90,12 +92,14 @@ ms_json_node *msl_member_named(const msl_load *load, ms_json_node *object, msl_t
   return found;
 }
 
-void msl_push_sized(const msl_load *load, const msl_stored *stored) {
+void msl_push_sized(msl_load *load, const msl_stored *stored) {
   const ms_json_node *node = stored->node;
   const ms_json_node *items =
       node->kind == MS_JSON_ARRAY ? node : msl_marker_of(stored, MS_MARKER_ITEMS);
   const ms_json_node *pairs = msl_marker_of(stored, MS_MARKER_PAIRS);
   uint32_t members = items == node ? 0 : node->count + (pairs ? pairs->count : 0);
   for (ms_marker_set rest = stored->present; rest; rest &= rest - 1) members--;
-  lua_createtable(load->job.L, items ? (int)ms_count_items(items) : 0, (int)members);
+  int size = msl_array_size(load, msl_marker_of(stored, MS_MARKER_LENGTH),
+                            items ? ms_count_items(items) : 0);
+  lua_createtable(load->job.L, size, (int)members);
 }

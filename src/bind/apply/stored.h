@@ -45,6 +45,6 @@ bool msl_is_table(const msl_stored *stored);
 ms_json_node *msl_member_named(const msl_load *load, ms_json_node *object, msl_text name);
 
 // Pushes a table with room for just what the node holds.
-void msl_push_sized(const msl_load *load, const msl_stored *stored);
+void msl_push_sized(msl_load *load, const msl_stored *stored);
 
 #endif

@@ -5,6 +5,7 @@
 #include "bind/apply/errors.h"
 #include "bind/apply/fill_rule.h"
 #include "bind/apply/keys.h"
+#include "bind/apply/lengths.h"
 #include "bind/apply/refill.h"
 #include "bind/apply/scalars.h"
 #include "bind/apply/values.h"
@@ -176,6 +177,11 @@ static void refill_table(msl_load *load, const msl_frame *frame) {
   load->offset = frame->stored.node->offset;
   if (removed) push_removed_keys(load, removed);
   msl_refill(load, table, contents, removed ? lua_gettop(L) : merges ? 0 : table);
+  if (!merges &&
+      !msl_settle_length(load, msl_marker_of(&frame->stored, MS_MARKER_LENGTH), table, true)) {
+    lua_pushliteral(L, "this table has holes, and `#` no longer gives what it gave at the save");
+    msl_warn(load, MS_FIELD_MAP_FAILED, frame->stored.node);
+  }
   // `[]` and `{}` each survive being loaded into a table.
   const void *list_mark = load->job.runner->list_mark;
   const void *old = msl_metatable_of(L, table);

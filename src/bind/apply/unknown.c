@@ -28,6 +28,12 @@ static void keep_member(msl_load *load, const msl_plan *plan, ms_json_node *key,
   load->keeps_unknown_data |= key != NULL;
 }
 
+// A struct within a struct has a new handle at each read, so no save would find what it keeps.
+static bool may_be_a_view(const msl_load *load, int object) {
+  const msl_handle *handle = msl_to_handle(load->job.L, object);
+  return !lua_istable(load->job.L, object) && (load->manner.consumers || (handle && handle->depth));
+}
+
 void msl_leave_unread(msl_load *load, const msl_plan *plan, ms_json_node *key, int object,
                       bool in_patches) {
   if (!in_patches && was_removed(load, plan, key)) return;
@@ -35,7 +41,8 @@ void msl_leave_unread(msl_load *load, const msl_plan *plan, ms_json_node *key, i
     msl_fail_at(load, MS_FIELD_MAP_FAILED, key + 1, "nothing in %s reads this", plan->expected);
   if (load->manner.unknown == MSL_UNKNOWN_KEEP && object) {
     keep_member(load, plan, key, object, in_patches);
-  } else {
+  }
+  if (load->manner.unknown != MSL_UNKNOWN_KEEP || !object || may_be_a_view(load, object)) {
     *(uint32_t *)msl_append(&load->job, &load->ignored, sizeof(uint32_t)) = key[1].offset;
   }
 }

@@ -129,7 +129,10 @@ static msl_result read_declared(msl_load *load, msl_kind *kind, ms_json_node *no
     return result;
   msl_stored stored;
   msl_locate(load, node, &stored);
-  if (msl_origin_of(&stored) != MS_FROM_FILE) return read_named_as(load, kind, &stored);
+  bool is_undeclared_subclass =
+      kind->id == MSL_KIND_TYPE && !stored.type && msl_has_marker(&stored, MS_MARKER_META);
+  if (msl_origin_of(&stored) != MS_FROM_FILE || is_undeclared_subclass)
+    return read_named_as(load, kind, &stored);
   live = unless_protected(load, &stored, live);
   if (kind->id == MSL_KIND_TYPE) return msl_read_typed(load, kind, &stored, live);
   if (kind->id == MSL_KIND_REF) return read_ref(load, kind, node, &stored);

@@ -21,6 +21,20 @@ void msl_check_stand_in(msl_capture *capture, msl_plan *plan, int object) {
   lua_pop(L, 1);
 }
 
+bool msl_would_slice(msl_capture *capture, msl_kind *kind, int object) {
+  msl_job *job = &capture->job;
+  if (!lua_istable(job->L, object) || !msl_metatable_of(job->L, object) ||
+      msl_cached_plan_of(job, object) || !msl_plan_of_kind(job, kind)->would_slice)
+    return false;
+  msl_push_constant(job, kind->plan->would_slice);
+  lua_pushvalue(job->L, object);
+  msl_push_constant(job, kind->source);
+  lua_call(job->L, 2, 1);
+  bool would = lua_toboolean(job->L, -1);
+  lua_pop(job->L, 1);
+  return would;
+}
+
 // The same for names that differ only in case, underscores and order.
 static uint32_t letters_of(const char *name, size_t size) {
   uint32_t sum = 0;

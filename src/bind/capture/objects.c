@@ -175,6 +175,7 @@ static void capture_base64(msl_capture *capture, msl_text text) {
 // For what msl_put_simple has turned down. False if the value is of another kind.
 static bool capture_as(msl_capture *capture, msl_kind *kind, int index, int type) {
   switch (kind->id) {
+  case MSL_KIND_REAL:
   case MSL_KIND_INT:
   case MSL_KIND_UINT:
   case MSL_KIND_MASK: return type == MSL_TCDATA && capture_boxed(capture, kind, index);
@@ -242,6 +243,7 @@ static void capture_map(msl_capture *capture, uint32_t node, msl_kind *of, int m
     memcpy(capture->snapshot.cells.data + start, &head, sizeof head);
     msl_capture_value(capture, of, map + 3, lua_type(L, map + 3));
   }
+  if (head.keyed) msl_put_note(capture, node, msl_rawlen(L, map));
   lua_pop(L, 1);
 }
 
@@ -274,8 +276,44 @@ static ms_cell_tag withheld(msl_capture *capture, const msl_field *field, int ob
   return is_nil ? MS_CELL_ABSENT : MS_CELL_WITHHELD;
 }
 
+// Whether an enum, or the first of those in its lists and maps, is held as a number.
+static bool holds_numbers(lua_State *L, const msl_kind *kind, int index) {
+  enum { MOST_LOOKED_AT = 64 };
+  if (!kind->of || !lua_istable(L, index)) return lua_type(L, index) == LUA_TNUMBER;
+  int top = lua_gettop(L);
+  bool holds = false;
+  bool has_name = false;
+  int left = MOST_LOOKED_AT;
+  for (lua_pushnil(L); left-- && lua_checkstack(L, 4) && lua_next(L, index); lua_pop(L, 1)) {
+    holds |= holds_numbers(L, kind->of, top + 2);
+    has_name |= lua_type(L, top + 2) == LUA_TSTRING;
+  }
+  lua_settop(L, top);
+  return holds && !has_name;
+}
+
+// The field's value is on top of the stack.
+static void note_form(msl_capture *capture, const msl_plan *plan, const msl_field *field,
+                      int type) {
+  lua_State *L = capture->job.L;
+  bool is_noted = type == LUA_TNIL
+                      ? !field->optional
+                      : field->numeric && holds_numbers(L, &field->kind, lua_gettop(L));
+  if (!is_noted) return;
+  ms_field_note note = {(uint32_t)(field - plan->fields),
+                        type == LUA_TNIL ? MS_MARKER_NIL : MS_MARKER_NUMERIC};
+  *(ms_field_note *)msl_append(&capture->job, &capture->field_notes, sizeof note) = note;
+}
+
+static void put_field_notes(msl_capture *capture, uint32_t node, size_t from) {
+  ms_buffer *notes = &capture->field_notes;
+  msl_put_note(capture, node, (notes->size - from) / sizeof(ms_field_note));
+  msl_put_bytes(capture, notes->data + from, notes->size - from);
+  notes->size = from;
+}
+
 // Returns whether the object lacks a field that may be misspelt.
-static bool capture_field(msl_capture *capture, msl_field *field, int object,
+static bool capture_field(msl_capture *capture, const msl_plan *plan, msl_field *field, int object,
                           const msl_handle *handle) {
   lua_State *L = capture->job.L;
   int type = LUA_TNIL;
@@ -301,6 +339,7 @@ static bool capture_field(msl_capture *capture, msl_field *field, int object,
   } else {
     msl_capture_value(capture, &field->kind, lua_gettop(L), type);
   }
+  if (field->keeps_form && lua_istable(L, object)) note_form(capture, plan, field, type);
   lua_pop(L, 1);
   field->was_present |= type != LUA_TNIL;
   return field->misspelling && !field->was_present;
@@ -313,13 +352,15 @@ static void capture_fields(msl_capture *capture, uint32_t node, msl_plan *plan, 
   const void *table = direct ? lua_topointer(L, object) : NULL;
   const msl_field *end = plan->fields + plan->count;
   bool in_doubt = false;
+  size_t notes = capture->field_notes.size;
   msl_begin_row(capture, node, MS_FORM_FIELDS);
   for (msl_field *field = plan->fields; field < end; field++) {
     if (handle) field = msl_put_struct_fields(capture, field, end, handle);
     if (table) field = msl_put_table_fields(capture, field, end, table);
     if (field == end) break;
-    in_doubt |= capture_field(capture, field, object, handle);
+    in_doubt |= capture_field(capture, plan, field, object, handle);
   }
+  if (capture->field_notes.size > notes) put_field_notes(capture, node, notes);
   if (MS_UNLIKELY(in_doubt) && lua_istable(L, object)) msl_note_misspellings(capture, plan, object);
 }
 
@@ -474,8 +515,16 @@ static bool claims_items(lua_State *L, int proxy) {
   return claims;
 }
 
+static bool capture_json_integer(msl_capture *capture, uint32_t node, int index) {
+  if (!capture->job.runner->exact_json) return false;
+  msl_node(capture, node)->flags |= MS_NODE_DATA;
+  msl_begin_row(capture, node, MS_FORM_VALUE);
+  return capture_boxed(capture, &(msl_kind){.id = MSL_KIND_INT, .bits = 64}, index);
+}
+
 static void capture_plain_data(msl_capture *capture, uint32_t node, int index) {
   lua_State *L = capture->job.L;
+  if (lua_type(L, index) == MSL_TCDATA && capture_json_integer(capture, node, index)) return;
   if (!lua_istable(L, index)) msl_fail_kind(capture, "plain data", index);
   if (msl_has_metafield(L, index, "__pairs"))
     msl_fail_capture(capture, "expected plain data, found a proxy with __pairs");
@@ -559,7 +608,10 @@ static msl_plan *open_live(msl_capture *capture, uint32_t number, int object) {
   msl_naming naming = msl_store_by_name(capture, number, object, false);
   if (naming != MSL_UNNAMED) return follow(capture, node, naming);
   if (!kind) return open_undeclared(capture, number, object);
-  if (kind->id == MSL_KIND_TYPE) return plan_in_field(capture, number, object);
+  if (kind->id == MSL_KIND_TYPE) {
+    bool is_cut = !msl_is_root(capture, number) && msl_would_slice(capture, kind, object);
+    return (is_cut ? open_undeclared : plan_in_field)(capture, number, object);
+  }
   if (kind->id == MSL_KIND_REF) {
     msl_node(capture, node)->form = MS_FORM_PROMISE;
     msl_node(capture, node)->flags |= MS_NODE_SHARED;

@@ -47,6 +47,7 @@ static void free_bookkeeping(msl_capture *capture) {
   ms_buffer_free(&capture->awaited);
   ms_buffer_free(&capture->fingerprints);
   ms_buffer_free(&capture->misspellings);
+  ms_buffer_free(&capture->field_notes);
   ms_buffer_free(&capture->components);
   ms_address_map_free(&capture->addresses);
   msl_free_shapes(&capture->shapes);

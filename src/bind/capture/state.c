@@ -34,6 +34,12 @@ void msl_put_marker(msl_capture *capture, uint32_t node, ms_marker marker) {
   msl_put(capture, ms_put_cell, MS_CELL_MARKER, &name, 1);
 }
 
+void msl_put_note(msl_capture *capture, uint32_t node, size_t count) {
+  if (count > UINT32_MAX) return;
+  msl_put(capture, ms_put_count, MS_CELL_END, (uint32_t)count);
+  msl_node(capture, node)->flags |= MS_NODE_NOTED;
+}
+
 size_t msl_open_gap(msl_capture *capture) {
   msl_put(capture, ms_put_count, MS_CELL_GAP, 0);
   return capture->snapshot.cells.size - GAP_SIZE;

@@ -55,7 +55,8 @@ typedef struct {
   ms_buffer awaited;        // those whose `on_serialized` is due, and where the queue goes on
   ms_buffer fingerprints;
   ms_buffer misspellings;
-  ms_buffer components; // of the scene objects being captured
+  ms_buffer field_notes; // of the objects being captured
+  ms_buffer components;  // of the scene objects being captured
   msl_shapes shapes;
   uint32_t kept_seen; // the first so many are safe from the collector
   uint32_t era;       // changes whenever Lua code may have run
@@ -162,6 +163,9 @@ MS_INLINE bool msl_put_scalar(msl_capture *capture, const msl_item *item) {
 
 // Begins the node's row, if need be, with a marker whose value is the next cell.
 void msl_put_marker(msl_capture *capture, uint32_t node, ms_marker marker);
+
+// Ends the node's row as MS_NODE_NOTED says.
+void msl_put_note(msl_capture *capture, uint32_t node, size_t count);
 
 // Rows that are put between these two calls interrupt the one that is under way.
 size_t msl_open_gap(msl_capture *capture);

@@ -18,11 +18,11 @@ MS_INLINE bool is_left_out(const msl_capture *capture, const filter *owner, cons
   if (key->bytes == capture->job.runner->keys[MSL_KEY_CLASS] && value->type == MSL_ITEM_TABLE &&
       value->table == owner->own_class)
     return true;
-  if (!owner->plan->skip) return false;
+  if (!owner->plan->unsaved) return false;
   msl_item found;
   if (direct) return msl_direct_member(owner->plan->skipped, key->bytes, &found);
   lua_State *L = capture->job.L;
-  msl_push_constant(&capture->job, owner->plan->skip);
+  msl_push_constant(&capture->job, owner->plan->unsaved);
   lua_pushvalue(L, -3);
   bool skipped = msl_rawget(L, -2) != LUA_TNIL;
   lua_pop(L, 2);
@@ -62,9 +62,18 @@ MS_INLINE bool is_position(const msl_item *key, int64_t position) {
   return !MSL_HAS_INTEGERS && key->type == MSL_ITEM_REAL && key->real == (double)position;
 }
 
+// `table` is NULL unless the table is read directly.
+MS_OUT_OF_LINE void note_length(msl_capture *capture, uint32_t node, const void *table, int index) {
+  lua_State *L = capture->job.L;
+  table ? msl_push_direct(L, &(msl_item){MSL_ITEM_TABLE, .table = table}) : lua_pushvalue(L, index);
+  msl_put_note(capture, node, msl_rawlen(L, -1));
+  lua_pop(L, 1);
+}
+
 MS_INLINE void copy_members(msl_capture *capture, uint32_t node, const filter *owner,
                             const void *table, int index, bool direct) {
   ms_table_head head = {0};
+  bool may_have_holes = false;
   msl_keys keys;
   keys.hash = keys.count = 0;
   if (!msl_node(capture, node)->layout) capture->setting.values = 0;
@@ -87,11 +96,13 @@ MS_INLINE void copy_members(msl_capture *capture, uint32_t node, const filter *o
       msl_put(capture, ms_put_tag, MS_CELL_KEY);
       put_item(capture, &cursor, &key, true, direct);
       head.keyed++;
+      may_have_holes |= key.type == MSL_ITEM_INTEGER || key.type == MSL_ITEM_REAL;
     }
     put_item(capture, &cursor, &value, false, direct);
     bool is_number = value.type == MSL_ITEM_INTEGER || value.type == MSL_ITEM_REAL;
     if (direct && is_item && is_number) head.items = put_numbers(capture, &cursor, head.items);
   }
+  if (MS_UNLIKELY(may_have_holes)) note_length(capture, node, direct ? table : NULL, index);
   bool data = capture->setting.mode == MSL_MODE_DATA;
   if (data) msl_node(capture, node)->flags |= MS_NODE_DATA;
   if (keys.count) head.shape = msl_shape_of(capture, &keys, data);

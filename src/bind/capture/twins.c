@@ -8,7 +8,9 @@ static ms_node *node_of(const msl_capture *capture, uint32_t seen) {
 }
 
 bool msl_share_row(msl_capture *capture, uint32_t number, const void *address) {
-  enum { OF_THE_ROW = MS_NODE_MARKED | MS_NODE_LIST | MS_NODE_BOUND | MS_NODE_BRACED };
+  enum {
+    OF_THE_ROW = MS_NODE_MARKED | MS_NODE_LIST | MS_NODE_BOUND | MS_NODE_BRACED | MS_NODE_NOTED
+  };
   ms_node *node = msl_node(capture, number);
   FOR_EACH_SEEN(other, capture, address) {
     const ms_node *twin = node_of(capture, other);
@@ -31,6 +33,11 @@ void msl_slice(msl_capture *capture, uint32_t number) {
   msl_seen_at(capture, number)->sliced = true;
 }
 
+static void take_row(ms_node *node, const ms_node *from) {
+  node->row = from->row;
+  node->flags = (uint16_t)((node->flags & ~MS_NODE_NOTED) | (from->flags & MS_NODE_NOTED));
+}
+
 // A later release may drop the field, and then only the untyped place is left to load the table.
 static void reconcile(msl_capture *capture, uint32_t number, uint32_t untyped) {
   ms_node *node = node_of(capture, number);
@@ -41,10 +48,10 @@ static void reconcile(msl_capture *capture, uint32_t number, uint32_t untyped) {
   const msl_kind *of = msl_seen_at(capture, number)->kind->of;
   bool marked = (twin->flags | node->flags) & MS_NODE_MARKED;
   if (!of || !msl_seen_at(capture, untyped)->flat || marked) return;
-  if (of->id == MSL_KIND_CODED) node->row = twin->row;
+  if (of->id == MSL_KIND_CODED) take_row(node, twin);
   // Bytes say what they are at either place, for a load that keeps the field without knowing it.
   if (of->id == MSL_KIND_BYTES) {
-    twin->row = node->row;
+    take_row(twin, node);
     twin->flags |= MS_NODE_EXPLICIT;
   }
 }

@@ -42,6 +42,12 @@ static bool has_powers(ms_marker_set markers) {
   return false;
 }
 
+static bool is_class(const ms_json_tape *tape, const ms_json_node *object) {
+  if (object == ms_json_root(tape) || object[-1].kind != MS_JSON_STRING) return false;
+  ms_span key = {ms_json_string(tape, object - 1), object[-1].size};
+  return ms_span_is(key, "$meta") || ms_span_is(key, "class");
+}
+
 // Returns the latest format among the object's markers.
 static int note_markers(lua_State *L, const ms_json_tape *tape, ms_json_node *object) {
   int format = 1;
@@ -56,7 +62,10 @@ static int note_markers(lua_State *L, const ms_json_tape *tape, ms_json_node *ob
       lua_pushliteral(L, " ");
       lua_pushlstring(L, ms_json_string(tape, key + 1), key[1].size);
       lua_concat(L, 3);
-      lua_pushboolean(L, true);
+      lua_pushvalue(L, -1);
+      bool is_wired = (msl_rawget(L, NAMES), lua_toboolean(L, -1)) || !is_class(tape, object);
+      lua_pop(L, 1);
+      lua_pushboolean(L, is_wired);
       lua_rawset(L, NAMES);
     } else if (rule->power != MS_POWER_NONE) {
       lua_pushstring(L, rule->name);

@@ -90,6 +90,14 @@ static void fill_field(lua_State *L, int table, const msl_struct *layout, msl_fi
   field->apply_if = constant_at(L, table, "apply_if");
   field->was = constant_at(L, table, "was");
   field->make_default = constant_at(L, table, "make_default");
+  field->keeps_form = msl_request_flag(L, table, "keeps_form");
+  field->yields = msl_request_flag(L, table, "yields");
+  if (msl_getfield(L, table, "numeric") != LUA_TNIL) {
+    field->numeric = push_block(L, sizeof *field->numeric);
+    lua_pop(L, 1);
+    fill_kind(L, lua_gettop(L), field->numeric);
+  }
+  lua_pop(L, 1);
   field->misspelling = constant_at(L, table, "misspelling");
   lua_getfield(L, table, "declaration");
   field->declaration = lua_topointer(L, -1);
@@ -190,11 +198,13 @@ static int compile_plan(lua_State *L) {
   plan->write = constant_at(L, DESCRIPTION, "write");
   plan->read = constant_at(L, DESCRIPTION, "read");
   plan->after_load = constant_at(L, DESCRIPTION, "after_load");
-  lua_getfield(L, DESCRIPTION, "skip");
+  lua_getfield(L, DESCRIPTION, "unsaved");
   plan->skipped = lua_topointer(L, -1);
   lua_pop(L, 1);
   plan->skip = constant_at(L, DESCRIPTION, "skip");
   plan->policy = constant_at(L, DESCRIPTION, "policy");
+  plan->unsaved = constant_at(L, DESCRIPTION, "unsaved");
+  plan->would_slice = constant_at(L, DESCRIPTION, "would_slice");
   plan->check_stand_in = constant_at(L, DESCRIPTION, "check_stand_in");
   plan->value = msl_request_flag(L, DESCRIPTION, "value");
   plan->component = msl_request_flag(L, DESCRIPTION, "component");

@@ -84,6 +84,9 @@ typedef struct {
   msl_direct direct;
   msl_plan *nested_plan; // of the structs in that member, once it is known
   bool through_get;      // a native struct has only its `get`
+  bool keeps_form;       // a file says if a table had it as nil, or had its enums as numbers
+  msl_kind *numeric;     // its kind for the latter
+  bool yields;           // its default is only for a member that is nil
   // For capture/misfits.c.
   int misspelling;
   const void *declaration; // the same for each plan that inherits it
@@ -107,7 +110,7 @@ struct msl_plan {
   const char *expected; // for messages
   int source, module;
   int create, metatable, write, read, after_load, skip;
-  const void *skipped; // the table at `skip`, for the direct reader
+  const void *skipped; // the table at `unsaved`, for the direct reader
   int policy;          // handed down to the instances among an open class's members
   int removed;         // a set of stored names
   int64_t version;     // 1 if it has none, and 0 if it takes more than one number
@@ -127,7 +130,8 @@ struct msl_plan {
   const msl_struct *layout;          // set if it is made for one native struct
   size_t members_from, members_size; // the part of that struct that holds the fields
   uint64_t last_scene;               // the last save of a scene that listed its module
-  int check_stand_in;
+  int unsaved;                       // `skip`, and the members that patches store
+  int check_stand_in, would_slice;
   const void *stand_in; // the last metatable that passed that check
   size_t count;
   msl_field fields[];

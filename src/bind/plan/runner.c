@@ -17,12 +17,12 @@ static size_t limit_at(lua_State *L, const char *name) {
 #define NAME_HOOK(constant, name) [MSL_HOOK_##constant] = #name,
 #define NAME_KEY(constant, name) [MSL_KEY_##constant] = #name,
 
-// Plain JSON needs no hooks, so its runner has `false` for each.
+// Plain JSON needs no hooks, so its runner has `false` for each that its settings lack.
 static void fill_constants(lua_State *L, msl_runner *runner) {
   static const char *const names[] = {MSL_KEYS(NAME_KEY) MSL_TABLES(NAME_TABLE)
                                           MSL_HOOKS(NAME_HOOK)};
   for (int constant = 1; constant < MSL_PROTECTED; constant++) {
-    int from = constant < MSL_HOOK_PLAN_OF ? SETTINGS : HOOKS;
+    int from = constant < MSL_HOOK_PLAN_OF || lua_isnil(L, HOOKS) ? SETTINGS : HOOKS;
     if (constant <= MSL_KEY_ON_DESERIALIZED) {
       lua_pushstring(L, names[constant]);
       runner->keys[constant] = lua_tostring(L, -1);
@@ -55,6 +55,7 @@ static int new_runner(lua_State *L) {
   runner->inspects_plain_tables = msl_request_flag(L, SETTINGS, "inspects_plain_tables");
   runner->names_assets = msl_request_flag(L, SETTINGS, "names_assets");
   runner->finds_assets = msl_request_flag(L, SETTINGS, "finds_assets");
+  runner->exact_json = msl_request_flag(L, SETTINGS, "box");
   runner->constants = MSL_FIRST_PLAN_CONSTANT - 1;
   // A list and nothing more: in Lua 5.1 and LuaJIT, a table that has other keys too can lose items
   // if memory runs out while it grows.

@@ -36,6 +36,7 @@ typedef struct {
   bool names_assets;          // the host has `asset_name`
   bool identifies;            // the host has `identity`
   bool finds_assets;          // the host has `find_asset`
+  bool exact_json; // its settings have `box` and `unbox` for the integers that no number holds
   const void *list_mark;
   const void *placeholder;
   const msl_name_filter *names;

@@ -179,7 +179,8 @@ ms_member_runs ms_sort_members(ms_keys *keys, ms_printer *printer, const ms_snap
         (ms_member){order_of_key(key, i), (uint32_t)(key - cells), (uint32_t)(cell - cells)};
   }
   sort(keys, printer, cells, members, count);
-  ms_member_runs runs = {.items = rank_items(cells, members, count, head.items)};
+  ms_member_runs runs = {.end = ms_skip_cell(cell),
+                         .items = rank_items(cells, members, count, head.items)};
   if (runs.items && runs.items < count) sort(keys, printer, cells, members, count);
   while (runs.names < count && rank_of(&members[count - runs.names - 1]) == NAME) runs.names++;
   runs.pairs = count - runs.items - runs.names;

@@ -15,6 +15,7 @@ typedef struct {
   uint32_t items; // whose keys go on from those of the first items
   uint32_t pairs; // whose keys are no JSON names: booleans, numbers, bytes, and objects
   uint32_t names;
+  const uint8_t *end; // of their cells
 } ms_member_runs;
 
 // A key of a shape, which is sorted and spelt once for all the tables that have it.

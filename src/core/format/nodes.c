@@ -161,6 +161,47 @@ static void push_items(ms_formatter *f, const ms_node *node, ms_table_head head,
   run->opening = opening;
 }
 
+// `end` is that of the row's cells.
+static const uint8_t *notes_after(const uint8_t *end) {
+  return ms_skip_gaps(end) + 1;
+}
+
+void ms_print_marker(ms_printer *printer, ms_marker marker) {
+  const ms_marker_rule *rule = &ms_marker_rules[marker];
+  ms_note_marker(printer, rule);
+  ms_print_char(printer, '"');
+  ms_print(printer, rule->name, strlen(rule->name));
+  ms_print_literal(printer, "\":");
+}
+
+static void print_length(ms_printer *printer, const uint8_t *end, uint32_t items) {
+  uint32_t length = count_at(notes_after(end));
+  if (length == items) return;
+  ms_print_marker(printer, MS_MARKER_LENGTH);
+  ms_print_integer(printer, length);
+  ms_print_char(printer, ',');
+}
+
+MS_OUT_OF_LINE void print_field_notes(ms_printer *printer, const ms_layout *layout,
+                                      const uint8_t *cell) {
+  for (uint32_t i = 0; i < layout->count; i++) cell = ms_skip_cell(ms_skip_gaps(cell));
+  const uint8_t *notes = notes_after(cell);
+  for (ms_marker marker = MS_MARKER_NIL; marker <= MS_MARKER_NUMERIC; marker++) {
+    bool is_open = false;
+    for (uint32_t i = 0; i < count_at(notes); i++) {
+      ms_field_note note;
+      memcpy(&note, notes + sizeof(uint32_t) + i * sizeof note, sizeof note);
+      if (note.marker != marker) continue;
+      if (!is_open) ms_print_marker(printer, marker);
+      if (!is_open) ms_open_bracket(printer, '[');
+      is_open = true;
+      ms_print_padded(printer, layout->keys[note.field]);
+      printer->out.data[printer->out.size - 1] = ','; // in place of its colon
+    }
+    if (is_open) ms_close_bracket(printer, ']');
+  }
+}
+
 MS_OUT_OF_LINE void open_any_table(ms_formatter *f, const ms_node *node, ms_table_head head,
                                    const uint8_t *items, start how) {
   uint32_t first = (uint32_t)MS_COUNT(ms_member, f->keys.members);
@@ -188,6 +229,7 @@ MS_OUT_OF_LINE void open_any_table(ms_formatter *f, const ms_node *node, ms_tabl
     ms_put_integer(key, head.items);
     stop_for_key(f, key);
   }
+  if (node->flags & MS_NODE_NOTED) print_length(&f->printer, runs.end, head.items + runs.items);
   push_run(f, MS_FRAME_SORTED, node, first + runs.items + runs.pairs, runs.names);
   if (runs.pairs)
     push_run(f, MS_FRAME_PAIRS, node, first + runs.items, 2 * runs.pairs)->opening = "\"$pairs\":";
@@ -232,6 +274,7 @@ MS_INLINE void open_body(ms_formatter *f, const ms_node *node, const uint8_t *ro
     own->type = MS_FRAME_FIELDS;
     own->left = node->layout->count;
     open_object(f, node, how);
+    if (MS_UNLIKELY(node->flags & MS_NODE_NOTED)) print_field_notes(&f->printer, node->layout, row);
   } else if (node->form == MS_FORM_VALUE) {
     own->type = MS_FRAME_ITEMS;
     own->left = 1;

@@ -17,6 +17,7 @@ void ms_open_put_off(ms_formatter *f, ms_put_off later);
 void ms_lend_members(ms_formatter *f, const uint8_t *cell);
 
 // Scenes are numbered as the text comes to them. The first one's number is left out.
+void ms_print_marker(ms_printer *printer, ms_marker marker); // `"$name":`
 void ms_print_scene_number(ms_formatter *f, uint32_t scene, const char *key);
 
 // At the node of this number, or with 0 a cell, that the capture could not store.

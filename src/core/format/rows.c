@@ -125,13 +125,9 @@ static bool run_markers(ms_formatter *f, ms_frame *run) {
       ms_lend_members(f, value);
       return false;
     }
-    const ms_marker_rule *rule = &ms_marker_rules[run->at[1]];
-    ms_note_marker(&f->printer, rule);
+    ms_print_marker(&f->printer, (ms_marker)run->at[1]);
     if (f->printer.number < FORMAT_OF_PROOFS && has_proof(run->at[1], value))
       f->printer.number = FORMAT_OF_PROOFS;
-    ms_print_char(&f->printer, '"');
-    ms_print(&f->printer, rule->name, strlen(rule->name));
-    ms_print_literal(&f->printer, "\":");
     if (!print_next(f, run, value)) return false;
   }
   if (*run->at != MS_CELL_END) ms_stop_at_error(f, 0);

@@ -78,7 +78,15 @@ enum {
   MS_NODE_BRACED = 1 << 8,    // its value is an object, whose `$type` must not pass for this one's
   MS_NODE_MARKED = 1 << 9,    // its row starts with markers
   MS_NODE_MAP = 1 << 10,      // it is no list, whatever its keys
+  // Its row ends with an end and a uint32: a table's length, or a count of the ms_field_note that
+  // follow.
+  MS_NODE_NOTED = 1 << 11,
 };
+
+// Has the marker MS_MARKER_NIL or MS_MARKER_NUMERIC list a field.
+typedef struct {
+  uint32_t field, marker;
+} ms_field_note;
 
 // An object that places of different kinds hold has a node for each, and one identity. The node
 // that comes first in the text is printed, and the others become references to it.

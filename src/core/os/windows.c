@@ -361,6 +361,8 @@ static wchar_t *target_of(const wchar_t *link, size_t extra) {
 bool ms_os_resolve(const char *path, ms_buffer *out, ms_error *error) {
   wchar_t *given = system_path(by_path(path));
   if (!given) return fail_as(error, MS_IO_ERROR, "find", by_path(path));
+  wchar_t *last = given + wcslen(given) - 1;
+  if (*last == L'\\' && last[-1] != L':') *last = L'\0';
   wchar_t *target = target_of(given, 0);
   const wchar_t *found = target ? target : given;
   bool has_drive = wcslen(found) > 5 && found[5] == L':';

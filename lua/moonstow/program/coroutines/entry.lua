@@ -16,7 +16,7 @@ local vm = require "moonstow.program.coroutines.vm"
 
 local entry = {}
 
-local unpack = table.unpack or unpack
+local unpack = rawget(table, "unpack") or unpack
 local yield = vm.yield
 local STEERING = require("moonstow.program.coroutines.variant").STEERING
 

@@ -9,7 +9,7 @@ local vm = require "moonstow.program.coroutines.vm"
 
 local loops = {}
 
-local math_type = math.type
+local math_type = rawget(math, "type")
 local COUNTS_TURNS = _VERSION >= "Lua 5.4" -- an integer loop holds a count in place of its limit
 local HAS_CLOSING_VALUE = _VERSION >= "Lua 5.4"
 local VARIABLE_IS_CONTROL = _VERSION >= "Lua 5.5"
