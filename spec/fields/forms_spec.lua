@@ -225,3 +225,17 @@ describe("an open instance whose `__pairs` hides members", function()
     assert.are.equal('{"hp":1}', stow:encode(hero { hp = 1, cache = { print } }))
   end)
 end)
+
+-- That file is what players have on their disks. Never write it again.
+describe("a file of format 3", function()
+  it("has nil fields, enums that were numbers, and lengths", function()
+    declare {
+      { "curse", "string", default = "none" },
+      { "state", "enum", values = STATES },
+      { "slots", "any" },
+    }
+    local loaded = assert(stow:slots({ dir = "spec/fixtures/format3" }):load("forms"))[1]
+    assert.are.same({ state = 1, slots = { 1, nil, 3 } }, loaded)
+    assert.are.equal(3, #loaded.slots)
+  end)
+end)
