@@ -89,7 +89,7 @@ describe("an update", function()
     assert.are.same({ 9, 200, 2 }, { G.LIMIT, G.reward(), G.kill() })
   end)
 
-  it("may rename a file's local", function()
+  it_with_closures("may rename a file's local", function()
     runs:write { ["rules.lua"] = (FILES["rules.lua"]:gsub("kills", "slain")) }
     game, G = runs:start()
     assert(game:load "quick")

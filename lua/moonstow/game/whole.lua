@@ -225,8 +225,10 @@ function WholeGame:begin_save(compiler, session)
   if self.program.has_bindings then
     components.refuse_new(compiler, contents.changes, NONE)
   end
-  lines[1] = assert(json.encode { scans = header, files = self.build.hashes })
-  return program_save.named("game", table.concat(lines, "\n"), contents, "game")
+  local head = assert(json.encode { scans = header, files = self.build.hashes })
+  local advice, marker, name = program_save.named("game", head, contents, "game")
+  lines[1] = name -- the records are long, so they are copied only once
+  return advice, marker, table.concat(lines, "\n"), contents
 end
 
 ---@param compiler moonstow.Compiler
