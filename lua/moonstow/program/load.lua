@@ -321,7 +321,7 @@ function CHANGED.typed(compiler, session, name, proof)
   end
   local filler = found and session.scanned or session.resume ---@type any
   local is_kept = scan.kind ~= "scan" or scan.frozen[scan.record:number(value)]
-  if is_kept or not filler then
+  if is_kept or not filler or not value then
     return value, function() end
   end
   filler.filled[value] = true

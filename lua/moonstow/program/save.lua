@@ -159,7 +159,8 @@ local function further_state(compiler, session, anchor, members)
   for key in next, anchor.starts or NONE do
     unset[#unset + 1] = type(key) == "string" and type(members[key]) == "nil" and key or nil
   end
-  local further = { [delta.REMOVED] = anchor.starts and tables.sorted(unset) } ---@type table
+  local further = {}
+  further[delta.REMOVED] = anchor.starts and tables.sorted(unset)
   local metatable = type(object) == "table"
       and not rawequal(object, GLOBALS)
       and metatable_of(object)
