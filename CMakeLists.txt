@@ -35,7 +35,8 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/core/*.c src/bind/*.c)
-file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lua/*.lua converters/*.lua)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lua/*.lua converters/*.lua
+  lua/moonstow/cli/view/*)
 list(FILTER scripts EXCLUDE REGEX "/\\.") # editors' lock files
 
 # The list is a file of its own, so that deleting a script counts as a change too.

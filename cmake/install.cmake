@@ -24,8 +24,8 @@ if(MOONSTOW_BUNDLED)
 endif()
 install(DIRECTORY converters DESTINATION ${data_dir})
 
-# For editors: the annotated sources, which lua-language-server takes as a library.
-install(DIRECTORY lua/ types/ DESTINATION ${data_dir}/types PATTERN cli EXCLUDE)
+# For editors: lua-language-server takes this folder as a library.
+install(DIRECTORY types/moonstow DESTINATION ${data_dir}/types)
 
 if(EMSCRIPTEN)
   install(FILES src/core/os/moonstow.js DESTINATION lib)

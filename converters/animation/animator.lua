@@ -122,6 +122,7 @@ local function enter_states(animator)
   end
 end
 
+---@type moonstow.Converter
 return {
   type = "Animator",
   component = true,

@@ -58,6 +58,7 @@ local function resume(source, data, ctx)
   end
 end
 
+---@type moonstow.Converter
 return {
   type = "AudioSource",
   fields = {

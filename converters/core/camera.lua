@@ -8,6 +8,7 @@ local RenderingPath = {
 }
 local GateFit = { None = 0, Vertical = 1, Horizontal = 2, Fill = 3, Overscan = 4 }
 
+---@type moonstow.Converter
 return {
   type = "Camera",
   fields = {

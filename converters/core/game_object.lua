@@ -3,6 +3,7 @@ local function is_active(object)
 end
 
 -- Many a Lua game has a class of this name, so it is Unity's only where there is a binding.
+---@type moonstow.Converter[]
 return {
   moonstow.binding and {
     type = "GameObject",

@@ -24,6 +24,7 @@ local function set_cookie(light, size)
   moonstow.set_member(light, "cookieSize2D", size or { x = side, y = side })
 end
 
+---@type moonstow.Converter
 local light = {
   type = "Light",
   fields = {

@@ -10,6 +10,7 @@ local function is_resizable(renderer)
   return mode ~= "Simple" and mode ~= DrawMode.Simple
 end
 
+---@type moonstow.Converter
 return {
   type = "SpriteRenderer",
   fields = {

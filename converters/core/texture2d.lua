@@ -91,4 +91,5 @@ local function read(data, texture, ctx)
   return texture
 end
 
+---@type moonstow.Converter
 return { type = "Texture2D", write = write, read = read }

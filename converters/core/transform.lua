@@ -1,4 +1,5 @@
 -- The parent is not stored. Under one, the local values win, because they are applied last.
+---@type moonstow.Converter
 return {
   type = "Transform",
   fields = {

@@ -13,6 +13,7 @@ local function doubled(extent)
   return size
 end
 
+---@type moonstow.Converter[]
 return {
   { type = "Vector2", value = true, fields = { x, y } },
   { type = "Vector3", value = true, fields = { x, y, z } },

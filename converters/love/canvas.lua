@@ -119,4 +119,5 @@ local function read(data, live, ctx)
   return with_clean_state(draw_slices, canvas, slices)
 end
 
+---@type moonstow.Converter
 return { type = "love.Canvas", metatable = debug.getregistry().Canvas, write = write, read = read }

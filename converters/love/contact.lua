@@ -3,6 +3,7 @@ if not love.physics then
   return {}
 end
 
+---@type moonstow.Converter
 return {
   type = "love.Contact",
   metatable = debug.getregistry().Contact,

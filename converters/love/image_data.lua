@@ -38,6 +38,7 @@ local function read(data, live, ctx)
   return image
 end
 
+---@type moonstow.Converter
 return {
   type = "love.ImageData",
   metatable = debug.getregistry().ImageData,

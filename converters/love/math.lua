@@ -22,6 +22,7 @@ local function set_seed(generator, seed)
   generator:setSeed(seed[1], seed[2])
 end
 
+---@type moonstow.Converter[]
 return {
   {
     type = "love.Transform",

@@ -71,4 +71,5 @@ local function read(data, live, ctx)
   return mesh
 end
 
+---@type moonstow.Converter
 return { type = "love.Mesh", metatable = debug.getregistry().Mesh, write = write, read = read }

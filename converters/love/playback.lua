@@ -70,6 +70,7 @@ local function resume_source(source, data, ctx)
   end
 end
 
+---@type moonstow.Converter
 local source = {
   type = "love.Source",
   metatable = metatables.Source,
@@ -166,6 +167,7 @@ local function resume_particles(system, data, ctx)
   end
 end
 
+---@type moonstow.Converter
 local particle_system = {
   type = "love.ParticleSystem",
   metatable = metatables.ParticleSystem,

@@ -22,6 +22,7 @@ local function set_texture_size(quad, size)
   quad:setViewport(x, y, width, height, size[1], size[2])
 end
 
+---@type moonstow.Converter
 return {
   type = "love.Quad",
   metatable = debug.getregistry().Quad,

@@ -163,4 +163,5 @@ end
 
 local metatable = debug.getregistry().SpriteBatch
 
+---@type moonstow.Converter
 return { type = "love.SpriteBatch", metatable = metatable, write = write, read = read }

@@ -558,6 +558,7 @@ local function any_joint(form, a, b)
   return form.new(unpack(arguments))
 end
 
+---@type moonstow.Converter[]
 local converters = {
   {
     type = "love.World",

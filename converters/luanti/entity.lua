@@ -7,6 +7,7 @@ local function is_entity(object)
     and rawequal(core.registered_entities[rawget(definition, "name")], definition)
 end
 
+---@type moonstow.Converter
 return {
   type = "luanti.Entity",
   match = is_entity,

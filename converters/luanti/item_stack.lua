@@ -33,4 +33,5 @@ local function read(data, live, ctx)
   return live or stack
 end
 
+---@type moonstow.Converter
 return { type = "luanti.ItemStack", match = is_stack, write = write, read = read }

@@ -1,4 +1,5 @@
 -- Open, and not value types: mods share vectors, change them in place and add members to them.
+---@return moonstow.Converter
 local function vector_converter(name, library)
   return {
     type = name,

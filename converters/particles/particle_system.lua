@@ -107,6 +107,7 @@ local function resume(system, data)
   restart(system, playing, paused, time or member(system, "time"))
 end
 
+---@type moonstow.Converter
 return {
   type = "ParticleSystem",
   fields = {

@@ -1,6 +1,7 @@
 local CompositeOperation = { None = 0, Merge = 1, Intersect = 2, Difference = 3, Flip = 4 }
 local CapsuleDirection = { Vertical = 0, Horizontal = 1 }
 
+---@type moonstow.Converter[]
 return {
   {
     type = "Collider2D",

@@ -23,6 +23,7 @@ local function set_paths(collider, paths)
   end
 end
 
+---@type moonstow.Converter[]
 return {
   moonstow.binding and {
     type = "PolygonCollider2D",

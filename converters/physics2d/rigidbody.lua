@@ -27,6 +27,7 @@ local function has_own_mass(body)
   return not moonstow.member(body, "useAutoMass")
 end
 
+---@type moonstow.Converter[]
 return {
   moonstow.binding and {
     type = "Rigidbody2D",

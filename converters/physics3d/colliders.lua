@@ -7,6 +7,7 @@ local CookingOptions = {
   UseFastMidphase = 16,
 }
 
+---@type moonstow.Converter[]
 return {
   {
     type = "Collider",

@@ -29,6 +29,7 @@ local function is_dynamic(body)
   return not moonstow.member(body, "isKinematic")
 end
 
+---@type moonstow.Converter[]
 return {
   moonstow.binding and {
     type = "Rigidbody",

@@ -59,6 +59,7 @@ local function channel(name)
   return { name, "float", get = get, set = set }
 end
 
+---@type moonstow.Converter
 return {
   type = "TMP_Text",
   subclasses = { "TextMeshPro", "TextMeshProUGUI" },

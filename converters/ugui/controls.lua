@@ -18,6 +18,7 @@ local function set_max(slider, max)
   moonstow.set_member(slider, "maxValue", max)
 end
 
+---@type moonstow.Converter[]
 return {
   {
     type = "Slider",

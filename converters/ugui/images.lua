@@ -1,6 +1,7 @@
 local FillMethod = { Horizontal = 0, Vertical = 1, Radial90 = 2, Radial180 = 3, Radial360 = 4 }
 local ImageType = { Simple = 0, Sliced = 1, Tiled = 2, Filled = 3 }
 
+---@type moonstow.Converter[]
 return {
   {
     type = "Image",

@@ -11,6 +11,7 @@ local files = require "moonstow.base.files"
 local history = require "moonstow.history"
 local limits = require "moonstow.base.limits"
 local options = require "moonstow.base.options"
+local round_trip = require "moonstow.round_trip"
 local scene = require "moonstow.scene"
 local slots = require "moonstow.slots"
 local snapshot = require "moonstow.snapshot"
@@ -316,6 +317,16 @@ function Engine:check(value)
     error("stow:check: expected a value to check, found nil", 2)
   end
   return check(self, value)
+end
+
+-- Each member of `value` that would not come back as it is.
+---@param value any
+---@return moonstow.Loss[]
+function Engine:verify(value)
+  if type(value) == "nil" then
+    error("stow:verify: expected a value to verify, found nil", 2)
+  end
+  return round_trip(self, value)
 end
 
 ---@param name_or_object any

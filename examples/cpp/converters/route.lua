@@ -1,3 +1,4 @@
+---@type moonstow.Converter
 return {
   type = "Route",
   fields = {

@@ -1,3 +1,6 @@
+---@alias (partial) moonstow.TypeName "Driver"|"Crate"
+
+---@type moonstow.Converter
 return {
   type = "Wagon",
   fields = {

@@ -1,4 +1,7 @@
+---@alias (partial) moonstow.TypeName "TileMap"
+
 -- A list of fields: each is a name, a kind and options.
+---@type moonstow.Converter
 return {
   type = "Furnace",
   fields = {

@@ -23,4 +23,5 @@ local function read(data, existing, ctx)
   return map
 end
 
+---@type moonstow.Converter
 return { type = "TileMap", write = write, read = read }

@@ -2,6 +2,7 @@
 -- mistake, the old rules stay and the error is on screen.
 local Toy = require "toy"
 
+---@type moonstow.Converter
 return {
   type = "Toy",
   metatable = Toy,

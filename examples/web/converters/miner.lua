@@ -1,4 +1,5 @@
 -- Edit this, and watch the save change.
+---@type moonstow.Converter
 return {
   type = "Miner",
   fields = {

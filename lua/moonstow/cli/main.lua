@@ -15,7 +15,7 @@ local terminal = require "moonstow.cli.terminal"
 
 -- stylua: ignore
 local NAMES = {
-  "inspect", "cat", "verify", "diff", "merge", "seal", "textures",
+  "inspect", "cat", "verify", "diff", "merge", "seal", "textures", "view",
   "converters", "schema", "breaking",
 }
 

@@ -3,6 +3,7 @@ local function to_tenths(player)
   return { mana = player.mana * 10 }
 end
 
+---@type moonstow.Converter[]
 return {
   { type = "magic.Wand", extends = "Item", metatable = {}, fields = { { "charges", "int" } } },
   {

@@ -3,6 +3,9 @@ local function new_dog()
   return setmetatable({}, { __name = "pets.Dog" })
 end
 
+---@alias (partial) moonstow.TypeName "pets.Dog"
+
+---@type moonstow.Converter[]
 return {
   {
     type = "pets.Dog",

@@ -11,6 +11,7 @@ local function to_spells(charges)
   return spells
 end
 
+---@type moonstow.Converter[]
 return {
   {
     type = "magic.Wand",

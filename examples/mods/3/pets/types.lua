@@ -3,6 +3,7 @@ local function new_pet()
   return setmetatable({}, { __name = "pets.Pet" })
 end
 
+---@type moonstow.Converter[]
 return {
   {
     type = "pets.Pet",
