@@ -321,7 +321,7 @@ end
 
 -- Each member of `value` that would not come back as it is.
 ---@param value any
----@return moonstow.Loss[]
+---@return moonstow.Discrepancy[]
 function Engine:verify(value)
   if type(value) == "nil" then
     error("stow:verify: expected a value to verify, found nil", 2)

@@ -6,11 +6,11 @@ local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
 local wording = require "moonstow.base.wording"
 
----@alias moonstow.Loss { path: string, message: string }
+---@alias moonstow.Discrepancy { path: string, message: string }
 
 ---@class moonstow.Comparison
 ---@field stow moonstow.Engine
----@field losses moonstow.Loss[]
+---@field losses moonstow.Discrepancy[]
 ---@field copy_of table<any, any>
 ---@field original_of table<any, any>
 ---@field queue { live: any, copy: any, key: any, parent: table? }[] Breadth first.
@@ -206,7 +206,7 @@ end
 -- A scene's components are verified one by one, since a load never makes a scene.
 ---@param stow moonstow.Engine
 ---@param value any
----@return moonstow.Loss[]
+---@return moonstow.Discrepancy[]
 return function(stow, value)
   local losses = {}
   if not stow.settings.scene_index.scenes[value] then

@@ -42,6 +42,8 @@ describe("moonstow merge", function()
     },
     ["joins two appends"] = { '{"l":{}}', '{"l":["a"]}', '{"l":["b"]}', '{"l":["a","b"]}' },
     ["merges tiles by position"] = { "[0,0,0,0]", "[1,0,0,0]", "[0,2,0,1]", "[1,2,0,1]" },
+    ["takes a tile of both once"] = { "[0,0,0]", "[1,1,0]", "[0,1,0]", "[1,1,0]" },
+    ["takes a removal of both once"] = { '["a","a"]', '["a"]', '["a"]', '["a"]' },
     ["takes an edit of both once"] = {
       "{}",
       '{"a":{"x":[1]}}',

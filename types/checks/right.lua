@@ -1,3 +1,4 @@
+-- luacheck: read globals moonstow
 ---@alias (partial) moonstow.TypeName "Hinge"
 
 ---@type moonstow.Converter

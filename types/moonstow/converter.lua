@@ -24,7 +24,8 @@
 ---| "any" # Any Lua data.
 
 -- The types that a field may name. Add your own in any file, with another partial alias.
----@alias (partial) moonstow.TypeName "Vector2"|"Vector3"|"Vector4"|"Quaternion"|"Color"|"Rect"|"Bounds"|"Texture2D"|"Scene"
+---@alias (partial) moonstow.TypeName "Vector2"|"Vector3"|"Vector4"|"Quaternion"
+---@alias (partial) moonstow.TypeName "Color"|"Rect"|"Bounds"|"Texture2D"|"Scene"
 ---@alias (partial) moonstow.TypeName "love.Body"|"love.World"|"love.ParticleLook"
 
 ---@alias moonstow.KindName moonstow.BuiltInKind|moonstow.TypeName
@@ -80,9 +81,9 @@
 ---@class moonstow.Converter: moonstow.Declaration
 ---@field type? string The type's name.
 ---@field patch? string In place of `type`: adds fields to another's type.
----@field write? fun(object: any, ctx: moonstow.Context): any, string?, table? Gives the data to store.
----@field read? fun(data: any, existing: any, ctx: moonstow.Context): any, string?, table? Gives the object.
----@field after_load? fun(object: any, data: any, ctx: moonstow.Context) Runs once the load has succeeded.
+---@field write? fun(object: any, ctx: moonstow.Context): any, string?, table?
+---@field read? fun(data: any, existing: any, ctx: moonstow.Context): any, string?, table?
+---@field after_load? fun(object: any, data: any, ctx: moonstow.Context)
 ---@field metatable? any Binds a metatable or a ctype.
 ---@field match? fun(object: any): any True for objects of this type.
 ---@field subclasses? boolean|string[]

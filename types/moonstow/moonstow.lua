@@ -1,5 +1,6 @@
 ---@meta moonstow
 -- The module. docs/api.md has every call and option.
+-- luacheck: globals moonstow
 
 -- A converter script finds the library under this name.
 ---@class moonstow

@@ -12,7 +12,7 @@
 ---@class moonstow.SceneOptions
 ---@field spawn? fun(prefab: string?, id: string): moonstow.Components?, moonstow.ObjectOptions?
 ---@field despawn? fun(id: string, components: moonstow.Components, object: any)
----@field components? fun(id: string, object: any): moonstow.Components? Asked anew for each save and load.
+---@field components? fun(id: string, object: any): moonstow.Components?
 ---@field attach? fun(id: string, type: string, object: any): any
 ---@field detach? fun(id: string, type: string, component: any, object: any)
 ---@field [string] moonstow.NoSuchKey

@@ -3,6 +3,8 @@ local function new_pet()
   return setmetatable({}, { __name = "pets.Pet" })
 end
 
+---@alias (partial) moonstow.TypeName "pets.Pet"
+
 ---@type moonstow.Converter[]
 return {
   {

@@ -97,7 +97,9 @@ end
 local function has_surplus(merged, base, ours, theirs)
   base, ours, theirs = counts_of(base), counts_of(ours), counts_of(theirs)
   for item, count in pairs(counts_of(merged)) do
-    if count > math.max(0, (ours[item] or 0) + (theirs[item] or 0) - (base[item] or 0)) then
+    local our_count, their_count = ours[item] or 0, theirs[item] or 0
+    local if_apart = our_count + their_count - (base[item] or 0)
+    if count > math.max(if_apart, math.min(our_count, their_count)) then
       return true
     end
   end
@@ -122,6 +124,17 @@ local function is_same_edit(a, b, are_alike)
   return true
 end
 
+local function merge_grids(base, ours, theirs)
+  local merged = {}
+  for i, item in ipairs(base) do
+    if ours[i] ~= item and theirs[i] ~= item and ours[i] ~= theirs[i] then
+      return nil, i
+    end
+    merged[i] = ours[i] == item and theirs[i] or ours[i]
+  end
+  return merged
+end
+
 -- Where both sides insert, ours come first. Gives nil and a position if their edits overlap.
 ---@param base moonstow.cli.Value[]
 ---@param ours moonstow.cli.Value[]
@@ -129,6 +142,9 @@ end
 ---@param are_alike fun(ours: moonstow.cli.Value, theirs: moonstow.cli.Value): boolean
 ---@return moonstow.cli.Value[]? merged, integer? position
 return function(base, ours, theirs, are_alike)
+  if is_grid(base, ours) and is_grid(base, theirs) then
+    return merge_grids(base, ours, theirs)
+  end
   local our_edits, their_edits = edits_of(base, ours), edits_of(base, theirs)
   local merged, at, i, j, last = {}, 1, 1, 1, { items = {} }
   while our_edits[i] or their_edits[j] do
