@@ -6,6 +6,7 @@
 ---@class moonstow
 ---@field version string
 ---@field binding? any In a trusted converter script, the binding in use.
+---@field _require fun(name: string): any For the stock scripts. It may change in any release.
 moonstow = {}
 
 ---@class moonstow.Details
