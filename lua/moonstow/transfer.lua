@@ -91,26 +91,25 @@ local function write(compiler, session, value, kind, purpose)
   return nil, message, details
 end
 
--- One side of a diff, as decoded JSON.
-local function side_of_diff(compiler, session, value, kind)
-  local text, message, details = write(compiler, session, value, kind, "diff")
-  if not text then
-    return nil, message, details
-  end
-  return runner.read_json(compiler.runner, text)
-end
-
 local function write_diff(compiler, session, value, base, kind, pretty)
-  local new, message, details = side_of_diff(compiler, session, value, kind)
-  if details then
+  local new, message, details = write(compiler, session, value, kind, "diff")
+  if not new then
     return nil, message, details
   end
   local old
-  old, message, details = side_of_diff(compiler, { names_only = session.names_only }, base, kind)
-  if details then
+  old, message, details = write(compiler, { names_only = session.names_only }, base, kind, "diff")
+  if not old then
     return nil, "in the base: " .. message, details
   end
-  local patch = diff(new, old, compiler.settings.scene_index.scenes[value] ~= nil)
+  local of_scene = compiler.settings.scene_index.scenes[value] ~= nil
+  local succeeded, patch = pcall(diff, new, old, of_scene, function(text)
+    local data, err, why = runner.read_json(compiler.runner, text)
+    return why and errors.raise(why.code, "%s", err) or data
+  end)
+  if not succeeded then
+    local err, code = errors.read(patch)
+    return errors.fail(code or "LimitExceeded", "%s", err)
+  end
   return runner.write_plain(compiler.runner, "json", patch, pretty)
 end
 

@@ -71,6 +71,53 @@ describe("a diff", function()
       assert.are.equal('{"$diff":true,"$pairs":' .. changes .. ',"$removed":[false]}', text)
     end)
 
+    local function army()
+      local units = {}
+      for i = 1, 300 do
+        units[i] = { hp = i, name = ("x"):rep(70), target = units[i - 7] }
+      end
+      return { units = units, tiles = { string.byte(("abc"):rep(50), 1, -1) } }
+    end
+
+    for expected, change in pairs {
+      ['"tiles":{"$diff":true,"$pairs":[[70,0]]}'] = function(it)
+        it.tiles[70] = 0
+      end,
+      ['"tiles":{"$diff":true,"$pairs":[[151,0]]}'] = function(it)
+        it.tiles[151] = 0
+      end,
+      ['"tiles":{"$diff":true,"$removed":[150]}'] = function(it)
+        it.tiles[150] = nil
+      end,
+      ['"hp":0}]]}'] = function(it)
+        it.units[150].hp = 0
+      end,
+    } do
+      it("patches a long list by position: " .. expected, function()
+        local text = diff_of(army, change)
+        rules.contains(text, expected)
+        assert.is_true(#text < 150, text)
+      end)
+    end
+
+    it("tells apart lists that are alike, under keys that have shifted", function()
+      diff_of(function()
+        return { [10] = army().tiles, [20] = { "other" }, [30] = army().tiles }
+      end, function(it)
+        it[10], it[20] = nil, army().tiles
+        it[20][150] = 0
+      end)
+    end)
+
+    it("holds a list whole where that is shorter, with what it has in common", function()
+      local text = diff_of(army, function(it)
+        for i = 41, 150 do
+          it.tiles[i] = 0
+        end
+      end)
+      rules.contains(text, '"tiles":[97,98,99,')
+    end)
+
     it("sees the sign of zero, a float for an integer, NaN and raw bytes", function()
       local text = diff_of(function()
         return { zero = 0.0, one = 1, odd = math.huge, bytes = "\255", kept = "\254" }

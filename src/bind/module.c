@@ -11,6 +11,7 @@
 #include "bind/lib/envelope.h"
 #include "bind/lib/indent.h"
 #include "bind/lib/powers.h"
+#include "bind/lib/prune.h"
 #include "bind/lib/program.h"
 #include "bind/lib/system.h"
 #include "bind/lib/tasks.h"
@@ -89,6 +90,7 @@ static void push_native(lua_State *L) {
   msl_open_system(L);
   msl_open_envelope(L);
   msl_open_powers(L);
+  msl_open_pruning(L);
   msl_open_tasks(L);
   msl_open_userdata(L);
   msl_open_indent(L);

@@ -247,8 +247,9 @@ function hooks.migrate_file(session, data, kind) end
 ---@param data any
 ---@param is_reference boolean
 ---@param live any What is in its place now.
+---@param stands_alone boolean It has no marker but its `$type`.
 ---@return table? placeholder
-function hooks.stand_in(session, data, is_reference, live) end
+function hooks.stand_in(session, data, is_reference, live, stands_alone) end
 
 -- It takes a description, an object, and a member's name and data, and whether that is a module's.
 ---@type fun(session: moonstow.Session, ...: any)

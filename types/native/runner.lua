@@ -82,6 +82,13 @@ function native.step_read(load, seconds) end
 ---@param load userdata
 function native.drop_read(load) end
 
+-- The two texts, less what they have in common. Nothing if memory runs out.
+---@param first string
+---@param second string
+---@param may_have_scenes boolean
+---@return string?, string?
+function native.prune(first, second, may_have_scenes) end
+
 -- Each marker of the text that names something, and that name.
 ---@param text string
 ---@return string[]

@@ -4,13 +4,15 @@ local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
 
--- What a placeholder stands for. It is in the metatable, where a game's loops do not meet it.
+-- What a placeholder stands for. It is the metatable, where a game's loops do not meet it.
 ---@class moonstow.Absent
+---@field __name? string
 ---@field data table|string As plain data.
 ---@field name string Of its type, or itself if it is an enum's name, or the id that it refers to.
 ---@field module? string
 ---@field object? string The id of the scene object that it refers to.
 ---@field scene? moonstow.Scene That of the object.
+---@field stands_alone? boolean Its data has no marker but `$type`, so it is saved as it is.
 ---@field base? table The data that it is a diff of, until the load has succeeded.
 
 -- What was stored with an instance that nothing read.
@@ -22,7 +24,8 @@ local tables = require "moonstow.base.tables"
 
 local unknown = {}
 
-local ABSENT = {}
+local PLACEHOLDER_NAME = "moonstow.unknown"
+local IS_ABSENT = {}
 
 ---@type table<any, moonstow.KeptMembers>
 unknown.members = tables.weak_keyed()
@@ -55,14 +58,15 @@ end
 ---@param absent moonstow.Absent
 ---@return table
 function unknown.placeholder(absent)
-  return setmetatable({}, { __name = "moonstow.unknown", [ABSENT] = absent })
+  absent.__name, absent[1] = PLACEHOLDER_NAME, IS_ABSENT
+  return setmetatable({}, absent)
 end
 
 ---@param value any
 ---@return moonstow.Absent?
 function unknown.absent(value)
   local metatable = type(value) == "table" and native.metatable(value)
-  return metatable and rawget(metatable, ABSENT) or nil
+  return metatable and rawget(metatable, 1) == IS_ABSENT and metatable or nil
 end
 
 -- The name of the type that a placeholder stands for, or nil for any other value.

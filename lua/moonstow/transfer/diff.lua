@@ -1,26 +1,12 @@
 -- What differs between two saves, worked out on their JSON so that it holds for every converter.
 local json = require "moonstow.json"
 local marks = require "moonstow.base.marks"
+local native = require "moonstow.native"
+local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 
 local NONE = tables.NONE
--- An object with one of these is a single value.
-local INDIVISIBLE = {
-  "$whole",
-  "$value",
-  "$ref",
-  "$number",
-  "$bytes",
-  "$object",
-  "$root",
-  "$resource",
-  "$function",
-  "$coroutine",
-  "$int64",
-  "$ctype",
-}
--- These say what an object is, and go with any patch of it.
-local IDENTITY = tables.set { "$id", "$type", "$bound", "$raw", "$anchor", "$version" }
+local IDENTITY = stored.IDENTITY
 -- These tell the form of members. A patch has `$removed` in place of the first.
 local NOTES = tables.set { "$nil", "$numeric", "$length" }
 -- These hold the members whose keys are no JSON names.
@@ -59,9 +45,35 @@ local function same(a, b)
   return is_object(a) == is_object(b)
 end
 
+-- For what the two sides have in common, which src/core/prune.h has cut out of both.
+local function is_stand_in(value)
+  return type(value) == "table" and value["$same"] ~= nil
+end
+
+local function is_list(value)
+  return type(value) == "table" and not is_object(value)
+end
+
+-- About the size of its text. It may stop counting once that is over `limit`.
+local function size_of(value, limit)
+  if type(value) ~= "table" then
+    return #tostring(value) + 1
+  elseif is_stand_in(value) then
+    return value.size
+  end
+  local size = 2
+  for key, inner in pairs(value) do
+    if size > limit then
+      break
+    end
+    size = size + (type(key) == "string" and #key + 3 or 0) + size_of(inner, limit - size)
+  end
+  return size
+end
+
 -- Whether a node is shared, or refers to one that is.
 local function is_shared(node)
-  return node["$id"] or node["$ref"] or node["$list"]
+  return node["$id"] or node["$ref"] or node["$list"] or node["$same"] and node.shared
 end
 
 local function is_scene(node)
@@ -80,19 +92,46 @@ local function contains(value, wanted)
   return wanted(value) and true or false
 end
 
--- `$whole` is the writer's hint to this file, and never stored.
-local function without_hints(value)
-  if type(value) == "table" then
-    value["$whole"] = nil
+-- Takes out the writer's hints to this file, and puts back what was cut. `expand` gives the list of
+-- the values that a stand-in stands for.
+local function to_store(value, expand)
+  if is_stand_in(value) then
+    return to_store(expand(value)[1], expand)
+  elseif is_list(value) then
+    local items = json.array {}
+    for _, item in ipairs(value) do
+      for _, inner in ipairs(is_stand_in(item) and expand(item) or { item }) do
+        items[#items + 1] = to_store(inner, expand)
+      end
+    end
+    return items
+  elseif type(value) == "table" then
+    value["$whole"], value["$native"] = nil, nil
     for key, inner in pairs(value) do
       if is_withheld(inner) then
         value[key] = nil
       else
-        without_hints(inner)
+        value[key] = to_store(inner, expand)
       end
     end
   end
   return value
+end
+
+-- A list as the object that has its items by position, less those that were cut. Nil if an item is
+-- gone, since a position then need not mean the same on both sides.
+local function by_position(list)
+  local id = type(list[1]) == "table" and list[1]["$list"] or nil
+  local entries, position = {}, 1
+  for index = id and 2 or 1, #list do
+    local item = list[index]
+    if is_gone(item) then
+      return nil
+    end
+    entries[#entries + 1] = not is_stand_in(item) and { position, item } or nil
+    position = position + (is_stand_in(item) and item.count or 1)
+  end
+  return { ["$id"] = id, ["$pairs"] = entries }
 end
 
 -- An object's odd keys in order, and their values. Nil if a key is a table or an item is gone,
@@ -123,6 +162,7 @@ end
 ---@class moonstow.Differ
 ---@field spells_sharing boolean
 ---@field touched_sharing? boolean
+---@field in_struct? boolean
 local Differ = {}
 Differ.__index = Differ
 
@@ -138,13 +178,12 @@ function Differ:is_unchanged(value, base)
 end
 
 function Differ:can_patch(value, base)
-  if not is_object(value) or not is_object(base) then
+  if not is_object(value) or not is_object(base) or is_stand_in(value) then
     return false
-  end
-  for _, marker in ipairs(INDIVISIBLE) do
-    if value[marker] ~= nil or base[marker] ~= nil then
-      return false
-    end
+  elseif value["$whole"] ~= nil or base["$whole"] ~= nil then
+    return false
+  elseif stored.has_any(value, stored.WHOLE) or stored.has_any(base, stored.WHOLE) then
+    return false
   end
   for marker in pairs(IDENTITY) do
     if marker ~= "$id" and value[marker] ~= base[marker] then
@@ -169,6 +208,20 @@ function Differ:is_removed(value, base)
   return true
 end
 
+-- Nil unless a patch by position is shorter than the list, or spares the diff all the sharing.
+function Differ:list_patch(value, base, out_of_order)
+  if self.spells_sharing or self.in_struct or not (is_list(value) and is_list(base)) then
+    return nil
+  end
+  local new, old = by_position(value), by_position(base)
+  if not (new and old) or new["$id"] ~= old["$id"] then
+    return nil
+  end
+  local patch = self:patch(new, old, out_of_order)
+  local size = size_of(patch, math.huge)
+  return (size < size_of(value, size) or contains(value, is_shared)) and patch or nil
+end
+
 -- What to store for one member, or nil if it is the same or has no value.
 function Differ:member(value, base, out_of_order)
   -- A load takes an object's components, and what mods add to it, in another order than a diff has
@@ -179,9 +232,12 @@ function Differ:member(value, base, out_of_order)
   elseif is_gone(value) or is_withheld(value) or self:is_unchanged(value, base) then
     return nil
   end
-  self:touch(value)
-  self:touch(base)
-  return value
+  local patch = self:list_patch(value, base, out_of_order)
+  if not patch then
+    self:touch(value)
+    self:touch(base)
+  end
+  return patch or value
 end
 
 -- Gives the changed pairs, and adds to the list of removed keys.
@@ -228,7 +284,10 @@ end
 
 -- Nil if nothing differs.
 function Differ:patch(value, base, out_of_order)
+  local in_struct = self.in_struct
+  self.in_struct = in_struct or value["$native"]
   local patch = self:changes(value, base, out_of_order or is_scene(value))
+  self.in_struct = in_struct
   self.touched_sharing = self.touched_sharing or value["$id"] ~= base["$id"]
   if is_scene(value) then
     patch.number = value.number
@@ -244,26 +303,31 @@ function Differ:patch(value, base, out_of_order)
 end
 
 function Differ:root(value, base, out_of_order)
+  if is_object(value) and is_object(base) then
+    base["$type"] = value["$type"] -- a root has one only if it is shared
+  end
   if not self:can_patch(value, base) then
-    return value
+    return self:list_patch(value, base, out_of_order) or value
   end
   return self:patch(value, base, out_of_order) or { ["$diff"] = true }
 end
 
--- Both sides and the result are decoded JSON.
----@param value any
----@param base any
+-- Gives the diff of two texts as decoded JSON. `decode` raises if it fails.
+---@param text string
+---@param base string
 ---@param of_scene boolean
+---@param decode fun(text: string): any
 ---@return any
-return function(value, base, of_scene)
-  if is_object(value) and is_object(base) then
-    base["$type"] = value["$type"] -- a root has one only if it is shared
-  end
+return function(text, base, of_scene, decode)
+  local new, old = native.prune(text, base, text:find('Scene"', 1, true) ~= nil)
   local differ = setmetatable({ spells_sharing = false }, Differ)
-  local patch = differ:root(value, base, of_scene)
+  local patch = differ:root(decode(new or text), decode(old or base), of_scene)
   if differ.touched_sharing then
     differ.spells_sharing = true
-    patch = differ:root(value, base, of_scene)
+    patch = differ:root(decode(text), decode(base), of_scene)
   end
-  return without_hints(patch)
+  return to_store(patch, function(stand_in)
+    local from = stand_in["$same"]
+    return decode("[" .. text:sub(from + 1, from + stand_in.size) .. "]")
+  end)
 end

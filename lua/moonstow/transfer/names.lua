@@ -18,13 +18,14 @@ function names.install(hooks, compiler)
 
   local function locate(session, value, place, waited)
     local absent = unknown.absent(value)
+    if absent then
+      return hooks_for_unknown.locate(compiler, session, absent)
+    end
     local bytes = unknown.byte_tables[value]
       and place == "value"
       and not program_save.is_named(compiler, session, value)
       and kept_save.as_bytes(value)
-    if absent then
-      return hooks_for_unknown.locate(compiler, session, absent)
-    elseif bytes then
+    if bytes then
       return "data", bytes
     elseif place == "unconverted" then
       return program_save.locate_unconverted(compiler, session, value)

@@ -57,17 +57,27 @@ local function absent_reference(session, data)
   return { data = data, name = key or id, object = id, scene = load.scene }
 end
 
-local function absent_value(compiler, session, data, live)
+local function absent_value(compiler, session, data, live, stands_alone)
   if type(data) == "string" then
     return { data = data, name = data, module = unknown.prefix(data) }
   end
-  local name, registry = data["$type"], compiler.registry
-  if compiler:definition(registry:current_name(name)) then
-    return nil
+  local name, modules = data["$type"], session.modules_of_absent or {}
+  session.modules_of_absent = modules
+  if modules[name] == nil then
+    if compiler:definition(compiler.registry:current_name(name)) then
+      return nil
+    end
+    modules[name] = kept_save.module_of(compiler, name, session.module_of or NONE) or false
   end
-  local module = kept_save.module_of(compiler, name, session.module_of or NONE)
-  local base = (unknown.absent(live) or NONE).data
-  return { data = data, name = name, module = module, base = base }
+  -- It has room for what makes it a metatable.
+  local absent = { false, __name = "", data = data, name = name, stands_alone = stands_alone }
+  if modules[name] then
+    absent.module = modules[name]
+  end
+  if live and not stands_alone then
+    absent.base = (unknown.absent(live) or NONE).data
+  end
+  return absent
 end
 
 -- What an object keeps after a load that brought `kept`. Only a diff leaves it any of `earlier`.
@@ -94,8 +104,10 @@ function hooks_for_unknown.commit(compiler, session)
   local live, seen = session.made_of_data or NONE, session.linked or {}
   for _, absent in ipairs(session.absent or NONE) do
     local data = absent.data
-    unknown.link(type(data) == "table" and data or { data }, live, seen)
-    absent.data, absent.base = unknown.patched(absent.base, data), nil
+    if session.loads or not absent.stands_alone then -- any string may be the id of a scene's object
+      unknown.link(type(data) == "table" and data or { data }, live, seen)
+      absent.data, absent.base = unknown.patched(absent.base, data), nil
+    end
   end
   for object, kept in pairs(session.kept or NONE) do
     local earlier = not kept.replaces and unknown.members[object] or NOTHING_KEPT
@@ -155,6 +167,16 @@ local function is_gone(session, absent)
   return drop[absent.module or false]
 end
 
+local function has_added_fields(compiler, session, name)
+  if not session.types_with_added_fields then
+    session.types_with_added_fields = {}
+    for key in pairs(compiler.settings.kept_modules) do
+      session.types_with_added_fields[key:match("^(.-)#") or ""] = true
+    end
+  end
+  return session.types_with_added_fields[name]
+end
+
 -- What `locate` gives for a placeholder.
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
@@ -166,7 +188,9 @@ function hooks_for_unknown.locate(compiler, session, absent)
   elseif absent.module then
     sessions.use(session, absent.module, absent.name)
   end
-  return "data", kept_save.copy(compiler, session, absent.data)
+  -- A module may have added a member, which the save is to drop or to note.
+  local is_as_stored = absent.stands_alone and not has_added_fields(compiler, session, absent.name)
+  return "data", is_as_stored and absent.data or kept_save.copy(compiler, session, absent.data)
 end
 
 ---@param hooks moonstow.native.Hooks
@@ -174,12 +198,12 @@ end
 function hooks_for_unknown.install(hooks, compiler)
   hooks.ignore, hooks.keep_member = ignore, keep_member
 
-  function hooks.stand_in(session, data, is_reference, live)
+  function hooks.stand_in(session, data, is_reference, live, stands_alone)
     local absent
     if is_reference then
       absent = absent_reference(session, data)
     else
-      absent = absent_value(compiler, session, data, live)
+      absent = absent_value(compiler, session, data, live, stands_alone)
     end
     local placeholder = absent and unknown.placeholder(absent)
     if placeholder then

@@ -1,15 +1,13 @@
 -- An instance's `$version`: a number if only its own type counts versions, or else one by each key.
 -- An `owner` is a type's definition, or one module's patch in the same form.
 local errors = require "moonstow.base.errors"
+local stored_data = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
 
 local versions = {}
 
 local NONE = tables.NONE
-
--- These go with an instance, and no migration sees them.
-local MARKERS = { "$type", "$bound", "$raw", "$anchor", "$patches", "$diff", "$removed" }
 
 local function is_version(value)
   return type(value) == "number" and value >= 1 and value < 2 ^ 53 and value % 1 == 0
@@ -86,12 +84,27 @@ local function check_not_later(registry, owner, stored)
   end
 end
 
+-- The owner's only count of versions, if that is its own type's and `stored` is a number of it. Most
+-- instances are so, and need no table by key.
+local function sole_version(owner, stored)
+  local all = owner.versions or NONE
+  local only = not all[2] and all[1]
+  return only
+    and only.key == owner.type
+    and (stored == nil or is_version(stored) and stored <= only.version)
+    and only
+end
+
 -- Raises if it is later.
 ---@param registry moonstow.Registry
 ---@param owner moonstow.Definition
 ---@param stored any
 ---@return boolean
 function versions.is_current(registry, owner, stored)
+  local only = sole_version(owner, stored)
+  if only then
+    return (stored or 1) == only.version
+  end
   local all = by_key(registry, owner, stored)
   check_not_later(registry, owner, all)
   for _, declared in ipairs(owner.versions or NONE) do
@@ -133,36 +146,49 @@ local function added_members(registry, owner, declared, data)
   return added
 end
 
+local function replace_members(instance, members)
+  for key in next, instance do
+    if members[key] == nil then
+      instance[key] = nil
+    end
+  end
+  for key, value in pairs(members) do
+    instance[key] = value
+  end
+end
+
 -- Brings an instance's plain data up to date. The table stays the same, since others may share it.
 ---@param registry moonstow.Registry
 ---@param owner moonstow.Definition
 ---@param instance table With what `write` gave as `$value`, if that is no table of members.
 function versions.migrate(registry, owner, instance)
-  local stored, data, whole = instance["$version"], instance["$value"], {}
-  local from = by_key(registry, owner, stored)
-  local members = tables.copy(instance)
-  for _, marker in ipairs(MARKERS) do
-    whole[marker], members[marker] = instance[marker], nil
+  local stored, data, hidden = instance["$version"], instance["$value"], nil
+  local name, only = instance["$type"], sole_version(owner, stored)
+  local from = not only and by_key(registry, owner, stored)
+  instance["$type"], instance["$version"] = nil, nil
+  for key, value in next, instance do
+    if stored_data.HIDDEN[key] then
+      hidden = hidden or {}
+      hidden[key], instance[key] = value, nil
+    end
   end
-  members["$version"] = nil
+  -- A step may put what it is given inside its result, so it is not given the instance itself.
   if data == nil then
-    data = members
+    data = tables.raw_copy(instance)
   end
   for _, declared in ipairs(owner.versions or NONE) do
     -- A base's step that builds a new table does not know of them.
-    local added = added_members(registry, owner, declared, data)
-    for version = from[declared.key] or 1, declared.version - 1 do
+    local added = only and NONE or added_members(registry, owner, declared, data)
+    for version = (only and stored or from and from[declared.key]) or 1, declared.version - 1 do
       data = run_step(declared, version, data)
     end
     data = next(added) and type(data) == "table" and tables.copy(added, data) or data
   end
   local is_value = type(data) ~= "table" or data["$type"] or data["$object"] or data["$resource"]
-  whole = tables.copy(is_value and { ["$value"] = data } or data, whole)
-  whole["$version"] = versions.to_store(registry, owner, stored)
-  for key in pairs(instance) do
-    instance[key] = nil
-  end
-  tables.assign(instance, whole)
+  replace_members(instance, is_value and { ["$value"] = data } or data)
+  tables.assign(instance, hidden)
+  instance["$type"] = name
+  instance["$version"] = only and only.version or versions.to_store(registry, owner, stored)
 end
 
 return versions

@@ -3,6 +3,7 @@
 local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local runner = require "moonstow.base.runner"
+local stored = require "moonstow.base.stored"
 local stored_names = require "moonstow.versions.stored_names"
 local tables = require "moonstow.base.tables"
 local versions = require "moonstow.versions.instance"
@@ -16,6 +17,7 @@ local ANY = { kind = "any" }
 ---@field seen table<any, table<table, true>> By the kind or definition that each was visited as.
 ---@field kinds table<table, table<string, moonstow.Kind>> Of the stored members of each definition.
 ---@field parts table<moonstow.Patch, moonstow.Definition>
+---@field noted table<table, true> The definitions whose modules have been noted.
 ---@field blamed? string|false The module whose steps have run, unless those of several have.
 ---@field root any[] Holds the data as its only item.
 ---@field sandboxed table<string, true> The sandboxed modules whose steps may have run.
@@ -40,8 +42,11 @@ end
 
 -- `kinds` has those of the members that are declared.
 function Migrator:add_members(data, kinds, usual)
-  for key in pairs(data) do
-    self:add(data, key, kinds[key] or usual)
+  for key, value in next, data do
+    local kind = kinds[key] or usual
+    if kind.type or type(value) == "table" then
+      self:add(data, key, kind)
+    end
     if type(key) == "table" then
       self:add({ key }, 1, ANY)
     end
@@ -73,13 +78,16 @@ end
 function Migrator:visit_instance(instance, owner)
   local registry = self.compiler.registry
   if owner.versions and not versions.is_current(registry, owner, instance["$version"]) then
-    self:note_modules(owner)
+    if not self.noted[owner] then
+      self.noted[owner] = true
+      self:note_modules(owner)
+    end
     versions.migrate(registry, owner, instance)
   end
   self.kinds[owner] = self.kinds[owner] or kinds_of(owner)
   self:add_members(instance, self.kinds[owner], ANY)
-  local patches = type(instance["$patches"]) == "table" and instance["$patches"] or NONE
-  for _, patch in ipairs(owner.patches or NONE) do
+  local patches = instance["$patches"]
+  for _, patch in ipairs(type(patches) == "table" and owner.patches or NONE) do
     self.parts[patch] = self.parts[patch] or tables.copy(patch, { type = owner.type })
     if type(patches[patch.module]) == "table" then
       self:visit_instance(patches[patch.module], self.parts[patch])
@@ -101,7 +109,7 @@ end
 function Migrator:definition_of(value, kind)
   local name = kind.type
   if type(value) == "table" then
-    if value["$object"] or value["$resource"] then
+    if stored.has_any(value, stored.NAMES) then
       return nil
     end
     name = not kind.exact and type(value["$type"]) == "string" and value["$type"] or name
@@ -131,7 +139,7 @@ end
 
 local function new_migrator(compiler, data)
   local self = { compiler = compiler, waiting = {}, root = { data } }
-  self.seen, self.kinds, self.parts, self.sandboxed = {}, {}, {}, {}
+  self.seen, self.kinds, self.parts, self.sandboxed, self.noted = {}, {}, {}, {}, {}
   return setmetatable(self, Migrator)
 end
 

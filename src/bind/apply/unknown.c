@@ -89,15 +89,29 @@ void msl_renew_kept(msl_load *load, const msl_plan *plan, const msl_stored *stor
     keep_member(load, plan, version - 1, object, false);
 }
 
+// Whether an instance has nothing that a later save must look at again: no marker but its `$type`.
+static bool is_self_contained(const ms_json_node *node) {
+  if (node->kind != MS_JSON_OBJECT || node->flags != MS_JSON_MARKED ||
+      ms_marker_at(node + 1) != MS_MARKER_TYPE || (node->count > 1 && msl_is_marker(node + 3)))
+    return false;
+  for (const ms_json_node *inner = node + 1; inner < node + node->span; inner++) {
+    if (inner->kind >= MS_JSON_ARRAY && inner->flags) return false;
+  }
+  return true;
+}
+
 bool msl_push_stand_in(msl_load *load, ms_json_node *node, bool is_reference, int live) {
   lua_State *L = load->job.L;
   if (load->manner.unknown != MSL_UNKNOWN_KEEP) return false;
   load->fuel -= MSL_FUEL_OF_A_CALL;
   msl_push_session_hook(&load->job, MSL_HOOK_STAND_IN);
-  msl_push_data(load, node);
+  // It shares nothing, so nothing has to find its data again.
+  bool stands_alone = is_self_contained(node) && !(node->notes & MSL_NOTE_RECORDED) && !load->manner.for_converter;
+  stands_alone ? msl_push_data_as(load, node, MSL_AS_DATA) : msl_push_data(load, node);
   lua_pushboolean(L, is_reference);
   msl_push_or_nil(L, live);
-  lua_call(L, 4, 1);
+  lua_pushboolean(L, stands_alone);
+  lua_call(L, 5, 1);
   bool made = !lua_isnil(L, -1);
   lua_pop(L, !made);
   load->keeps_unknown_data |= made;

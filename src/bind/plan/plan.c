@@ -211,6 +211,7 @@ static int compile_plan(lua_State *L) {
   plan->creates_blindly = msl_request_flag(L, DESCRIPTION, "creates_blindly");
   plan->callbacks = msl_request_flag(L, DESCRIPTION, "callbacks");
   plan->stored.written = plan->form == MSL_PLAN_FUNCTIONS;
+  plan->stored.is_native = plan->layout != NULL;
   plan->stored.needs_data = plan->stored.written && !plan->create && !plan->component;
   plan->stored.acyclic = msl_request_flag(L, DESCRIPTION, "acyclic");
   plan->filtered = msl_request_flag(L, DESCRIPTION, "filtered");

@@ -47,6 +47,7 @@ typedef struct {
   const ms_span *keys; // each field's `"name":`
   uint32_t count;
   bool written;    // its data comes from a `write` function
+  bool is_native;  // it lies in a struct, whose lists a diff cannot patch
   bool needs_data; // an object cannot exist before its data is read, so no loop may lead to it
   bool acyclic;    // no loop may pass through it
 } ms_layout;
