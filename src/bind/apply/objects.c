@@ -114,12 +114,14 @@ msl_plan *msl_plan_of_stored(msl_load *load, const msl_kind *kind, const msl_sto
                    : !kind              ? word->plan
                    : word->kind == kind ? word->plan_in_kind
                                         : NULL;
+  if (word && word->has_no_plan && !kind && quietly) return NULL;
   if (!plan) plan = ask_for_plan(load, kind, stored, live, quietly);
   if (word && kind) {
     word->kind = kind;
     word->plan_in_kind = plan;
   } else if (word) {
     word->plan = plan;
+    word->has_no_plan = !plan;
   }
   int policy = load->manner.policy;
   return plan && !kind && policy ? msl_plan_under(&load->job, plan, policy) : plan;
