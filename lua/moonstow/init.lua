@@ -1,4 +1,5 @@
 -- The public face of the library.
+local Guard = require "moonstow.program.guard"
 local engine = require "moonstow.engine"
 local member = require "moonstow.base.member"
 local program_save = require "moonstow.program.save"
@@ -23,6 +24,8 @@ local moonstow = {
   member = member.get,
   set_member = member.set,
 }
+
+Guard.library = moonstow
 
 -- Raises if an option or a converter script is wrong.
 ---@param given? moonstow.EngineOptions

@@ -3,6 +3,7 @@ local moonstow = require "moonstow"
 local new_mutator = require "spec.fuzz.support.mutator"
 local program = require "spec.fuzz.support.program"
 local scanned = require "spec.fuzz.support.scanned"
+local sliced = require "spec.support.sliced"
 local world = require "spec.fuzz.support.world"
 
 local stow = world.engine()
@@ -43,7 +44,16 @@ end
 
 local function check_load_into(text, options, target, spawned)
   local before, copies = assert(stow:encode(target)), copy_tables(target, {})
-  local loaded, message, details = stow:decode_into(target, text, options)
+  local loaded, message, details
+  if #text % 2 == 0 then
+    loaded, message, details = stow:decode_into(target, text, options)
+  else
+    local request = { target = target }
+    for name, value in pairs(options or {}) do
+      request[name] = value
+    end
+    loaded, message, details = sliced.decode(stow, text, request)
+  end
   if check_outcome(loaded, message, details) then
     return check_message(select(2, stow:encode(target)) or "")
   end

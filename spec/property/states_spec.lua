@@ -190,6 +190,21 @@ describe("a random state", function()
     assert_detached_are_redone()
   end)
 
+  for_each_seed("is put back by each of its snapshots, in any order", function(seed)
+    local state, random, taken = new_state(stow, seed, 1):anchor(stow), seeded(seed * 7919), {}
+    state.respawn = function() end -- an object that is spawned again has new tables
+    for variant = 3, 10 do
+      if random(3) > 1 or not taken[1] then
+        taken[#taken + 1] = { must(stow:snapshot { state.root }), (identities_of(state)) }
+      else
+        local snapshot, assert_as_then = (table.unpack or unpack)(taken[random(#taken)])
+        must(snapshot:restore())
+        assert_as_then()
+      end
+      state:change(variant)
+    end
+  end)
+
   local lacking = {}
   for i, id in ipairs(types.MODS) do
     lacking[i] = types.new_stow { without = id }

@@ -108,7 +108,8 @@ static void prune_items(ms_pruning *p, value a, value b, role own) {
     } else if (last.end - first->offset >= SMALLEST_CUT) {
       put_stand_in(p, first, last, count);
     } else {
-      for (int side = 0; side < 2; side++) put(p, side, text_of(p, 0, first), last.end - first->offset);
+      for (int side = 0; side < 2; side++)
+        put(p, side, text_of(p, 0, first), last.end - first->offset);
     }
   }
   put_rest(p, 0, a, left);
@@ -145,7 +146,9 @@ static void prune_members(ms_pruning *p, value a, value b) {
       if (is_pair || side == lone) put_key(p, side, sides[side], keys[side]);
     }
     if (is_pair) {
-      role own = starts_with(p, keys[0], "\"$pairs\"") ? PAIRS : starts_with(p, keys[0], "\"$items\"") ? ITEMS : LIST;
+      role own = starts_with(p, keys[0], "\"$pairs\"")   ? PAIRS
+                 : starts_with(p, keys[0], "\"$items\"") ? ITEMS
+                                                         : LIST;
       prune_value(p, inner_value(a, keys[0] + 1), inner_value(b, keys[1] + 1), own);
       keys[1] = ms_json_skip(keys[1] + 1);
     } else {
@@ -160,7 +163,8 @@ static void prune_members(ms_pruning *p, value a, value b) {
 static void prune_contents(ms_pruning *p, value a, value b, role own) {
   bool are_arrays = a.node->kind == MS_JSON_ARRAY && b.node->kind == MS_JSON_ARRAY;
   // The values of two pairs are at one place only if their keys are the same.
-  if (are_arrays && (own != PAIR || is_same(p, inner_value(a, a.node + 1), inner_value(b, b.node + 1)))) {
+  if (are_arrays &&
+      (own != PAIR || is_same(p, inner_value(a, a.node + 1), inner_value(b, b.node + 1)))) {
     prune_items(p, a, b, own);
   } else if (a.node->kind == MS_JSON_OBJECT && b.node->kind == MS_JSON_OBJECT) {
     prune_members(p, a, b);

@@ -18,8 +18,8 @@ typedef struct {
   bool failed;
 } ms_pruning;
 
-// The texts are compact, nest no deeper than a save does, and are each followed by a zero. Fails only
-// if memory runs out.
+// The texts are compact, nest no deeper than a save does, and are each followed by a zero. Fails
+// only if memory runs out.
 bool ms_prune(ms_pruning *pruning, ms_span first, ms_span second);
 void ms_pruning_free(ms_pruning *pruning);
 

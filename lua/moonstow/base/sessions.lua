@@ -52,7 +52,7 @@ local errors = require "moonstow.base.errors"
 ---@field ignored? table<string, true> The paths in the report.
 ---@field unknown? "fail"|"keep"
 ---@field module_of? table<string, string> The module of each type, as the file has it.
----@field modules_of_absent? table<string, string|false> By the name of a type that has no converter.
+---@field modules_of_absent? table<string, string|false> By the name of an unknown type.
 ---@field types_with_added_fields? table<string, true> A save's: those that a module has patched.
 ---@field absent? moonstow.Absent[] What its placeholders stand for.
 ---@field kept? table<any, table> The members that it is to keep for each object.

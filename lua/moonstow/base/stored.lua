@@ -28,4 +28,15 @@ function stored.has_any(data, markers)
   return false
 end
 
+-- The set of the keys that a `$removed` lists.
+---@param removed any[]?
+---@return table<any, true>
+function stored.removed_keys(removed)
+  local keys = {}
+  for _, key in ipairs(removed or {}) do
+    keys[type(key) == "string" and key:gsub("^%$%$", "$") or key] = true
+  end
+  return keys
+end
+
 return stored

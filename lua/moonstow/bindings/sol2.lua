@@ -77,7 +77,7 @@ end
 local function constructor_of(usertype, count)
   local new = member.get(usertype, "new")
   local callable = rawget(native.metatable(usertype) or tables.NONE, "__call") and usertype
-  local zeros, unpack = { 0, 0, 0, 0 }, table.unpack or unpack
+  local zeros, unpack = { 0, 0, 0, 0 }, rawget(table, "unpack") or unpack
   for _, way in ipairs { { new, 0 }, { callable, 0 }, { new, count }, { callable, count } } do
     local function construct()
       return way[1](unpack(zeros, 1, way[2]))

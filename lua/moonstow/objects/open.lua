@@ -4,6 +4,7 @@ local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
+local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
 
@@ -165,17 +166,6 @@ local function rename(members, renamed)
   end
 end
 
--- The set of the keys that a `$removed` lists.
----@param removed any[]?
----@return table<any, true>
-function open.removed_keys(removed)
-  local keys = {}
-  for _, key in ipairs(removed or NONE) do
-    keys[type(key) == "string" and key:gsub("^%$%$", "$") or key] = true
-  end
-  return keys
-end
-
 -- A class is left out where its library puts it back, and wherever it has no name to be stored by.
 local function is_own_class(compiler, description, object, key, value)
   return binding.points_at_class(value, native.metatable(object))
@@ -274,11 +264,11 @@ function open.install(hooks, compiler)
 
   hooks.preserve = open.preserve
 
-  hooks.removed_keys = open.removed_keys
+  hooks.removed_keys = stored.removed_keys
 
   -- The load itself sets raw members, so that it can take them back without memory.
   function hooks.assign(session, description, object, raw, members, merge, removed)
-    local definition, gone = description.definition, open.removed_keys(removed)
+    local definition, gone = description.definition, stored.removed_keys(removed)
     raw = type(object) == "table" and (raw or not pairs_hook(object))
     local live = copy_of(object, raw)
     rename(members, definition.renamed or NONE)

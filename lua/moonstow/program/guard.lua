@@ -15,6 +15,9 @@ local tables = require "moonstow.base.tables"
 local Guard = {}
 Guard.__index = Guard
 
+-- What `require "moonstow"` gives. init.lua sets it.
+Guard.library = {}
+
 local next, rawget, type = next, rawget, type
 local metatable_of = native.metatable
 
@@ -169,7 +172,7 @@ end
 ---@return boolean
 function Guard.is_own(value)
   return is_own_function(value)
-    or rawequal(value, (require "moonstow.init"))
+    or rawequal(value, Guard.library)
     or metatable_of(value) ~= nil and is_own_metatable(metatable_of(value))
 end
 
@@ -312,7 +315,7 @@ function Guard.new()
       end
     end
   end)
-  self.closed[require "moonstow.init"] = true -- not at the top: it requires this file
+  self.closed[Guard.library] = true
   for _, mark in pairs(marks) do
     self.closed[mark] = true
   end

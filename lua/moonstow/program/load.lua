@@ -11,10 +11,10 @@ local love_objects = require "moonstow.program.love_objects"
 local module_files = require "moonstow.program.module_files"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
-local open = require "moonstow.objects.open"
 local paths = require "moonstow.program.paths"
 local program_save = require "moonstow.program.save"
 local refilled = require "moonstow.program.refilled"
+local removed_keys = require("moonstow.base.stored").removed_keys
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
@@ -204,9 +204,9 @@ local function by_members(session, anchor, object, is_extended)
         "anchors_filled",
         { anchor = anchor, stored = is_extended and stored or NONE, merges = merge }
       )
-      return anchor.object, anchor:changes(members, merge, open.removed_keys(removed))
+      return anchor.object, anchor:changes(members, merge, removed_keys(removed))
     end
-    anchor:assign(members, merge, open.removed_keys(removed))
+    anchor:assign(members, merge, removed_keys(removed))
   end
   return object, assign, anchor:members(), anchor:preserve()
 end

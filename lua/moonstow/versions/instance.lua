@@ -84,8 +84,8 @@ local function check_not_later(registry, owner, stored)
   end
 end
 
--- The owner's only count of versions, if that is its own type's and `stored` is a number of it. Most
--- instances are so, and need no table by key.
+-- The owner's only count of versions, if that is its own type's and `stored` is a number of it.
+-- Most instances are so, and need no table by key.
 local function sole_version(owner, stored)
   local all = owner.versions or NONE
   local only = not all[2] and all[1]

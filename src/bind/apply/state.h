@@ -76,7 +76,7 @@ typedef struct {
   const msl_kind *kind; // the last declared place that had this `$type`,
   msl_plan *plan_in_kind;
   msl_plan *surveyed_plan; // whatever its place, once `is_surveyed`
-  bool has_no_plan; // `plan` has been asked for in vain
+  bool has_no_plan;        // `plan` has been asked for in vain
   bool is_surveyed;
   bool is_plain_class; // a new instance needs nothing but the plan's metatable
   bool uses_live;      // an instance takes something from the live object at its place

@@ -106,7 +106,8 @@ bool msl_push_stand_in(msl_load *load, ms_json_node *node, bool is_reference, in
   load->fuel -= MSL_FUEL_OF_A_CALL;
   msl_push_session_hook(&load->job, MSL_HOOK_STAND_IN);
   // It shares nothing, so nothing has to find its data again.
-  bool stands_alone = is_self_contained(node) && !(node->notes & MSL_NOTE_RECORDED) && !load->manner.for_converter;
+  bool stands_alone =
+      is_self_contained(node) && !(node->notes & MSL_NOTE_RECORDED) && !load->manner.for_converter;
   stands_alone ? msl_push_data_as(load, node, MSL_AS_DATA) : msl_push_data(load, node);
   lua_pushboolean(L, is_reference);
   msl_push_or_nil(L, live);

@@ -11,7 +11,8 @@ static int free_pruning(lua_State *L) {
 // Gives nothing if memory runs out.
 static int prune(lua_State *L) {
   ms_span texts[2];
-  for (int side = 0; side < 2; side++) texts[side].at = luaL_checklstring(L, side + 1, &texts[side].size);
+  for (int side = 0; side < 2; side++)
+    texts[side].at = luaL_checklstring(L, side + 1, &texts[side].size);
   bool may_have_scenes = lua_toboolean(L, 3);
   ms_pruning *pruning = msl_push_owner(L, sizeof *pruning, "moonstow.pruning", free_pruning);
   pruning->may_have_scenes = may_have_scenes;

@@ -138,7 +138,8 @@ MS_INLINE void open_object(ms_formatter *f, const ms_node *node, start how) {
   if (how.tagged) ms_print_tag(printer, node->layout);
   if (how.tagged && node->flags & MS_NODE_BOUND) ms_print_literal(printer, "\"$bound\":true,");
   if (f->snapshot->for_diff && node->layout->written) ms_print_literal(printer, "\"$whole\":true,");
-  if (f->snapshot->for_diff && node->layout->is_native) ms_print_literal(printer, "\"$native\":true,");
+  if (f->snapshot->for_diff && node->layout->is_native)
+    ms_print_literal(printer, "\"$native\":true,");
 }
 
 // For what `write` gave, if that is no table of members.
