@@ -36,8 +36,15 @@ static size_t hash_of(const ms_json_tape *tape, const ms_json_node *word) {
   return (size_t)(hash * MS_GOLDEN_RATIO >> 40);
 }
 
+// Most words are too short for a call of memcmp to pay.
+static bool is_same_word(const char *a, const char *b, size_t size) {
+  if (size > sizeof(uint64_t)) return memcmp(a, b, size) == 0;
+  while (size && a[size - 1] == b[size - 1]) size--;
+  return size == 0;
+}
+
 // The slot that has the word, or else a free one; NULL if neither is near.
-static uint16_t *slot_for(const indexer *task, const ms_json_node *word) {
+MS_INLINE uint16_t *slot_for(const indexer *task, const ms_json_node *word) {
   const ms_index *index = task->index;
   size_t mask = MS_COUNT(uint16_t, index->word_slots) - 1;
   size_t hash = hash_of(task->tape, word);
@@ -45,8 +52,8 @@ static uint16_t *slot_for(const indexer *task, const ms_json_node *word) {
     uint16_t *slot = MS_ARRAY(uint16_t, index->word_slots) + ((hash + probe) & mask);
     if (!*slot) return slot;
     const ms_json_node *known = task->root + MS_ARRAY(ms_word, index->words)[*slot - 1].node;
-    if (known->size == word->size && memcmp(ms_json_string(task->tape, known),
-                                            ms_json_string(task->tape, word), word->size) == 0)
+    if (known->size == word->size && is_same_word(ms_json_string(task->tape, known),
+                                                  ms_json_string(task->tape, word), word->size))
       return slot;
   }
   return NULL;
@@ -167,6 +174,7 @@ static bool index_object(indexer *task, ms_json_node *object) {
   task->index->markers |= own.markers;
   if (!own.node--) return true;
   if (task->root[own.node].kind == MS_JSON_ARRAY) own.markers = 0;
+  own.offset = task->root[own.node].offset;
   return ms_buffer_append(&task->index->shared, &own, sizeof own);
 }
 

@@ -26,6 +26,7 @@ typedef struct {
   int64_t id;
   ms_marker_set markers;
   uint32_t node, type; // positions on the tape; `type` is that of its type's name, or 0
+  uint32_t offset;     // in the text
   uint32_t references;
 } ms_shared;
 

@@ -21,7 +21,7 @@ local transfer = require "moonstow.transfer"
 ---@field package load? userdata
 ---@field package progress number
 ---@field package is_running? boolean
----@field package outcome? any[]
+---@field package outcome any[]
 ---@field reword? fun(...: any): any, any, any Is given the results, and gives those of `wait`.
 local LoadJob = { __name = "moonstow.LoadJob" }
 LoadJob.__index = LoadJob

@@ -146,9 +146,7 @@ function RESTORE.fields(restoring, entry, object, present)
   for _, field in ipairs(entry.description.fields) do
     local name = field.name
     local how, value = entry.recorded[name], entry.values[name]
-    if how and field.apply_if and not field.apply_if(object) then
-      how = nil
-    end
+    how = how and (not field.apply_if or field.apply_if(object)) and how
     if how == "value" then
       entries.restore_field(restoring, field, object, value, present_values[name])
     elseif how and native.pack_member(object, name) ~= value then

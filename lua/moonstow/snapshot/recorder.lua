@@ -119,7 +119,10 @@ function Recorder:describe(object, kind, policy)
   local compiler, declared = self.compiler, kind and kind.type
   local name = compiler:type_of(object)
   local has_own = name and compiler:definition(name)
-  if declared and (not has_own or kind.exact and compiler.registry:is_a(name, declared)) then
+  if
+    declared
+    and (not has_own or (kind or NONE).exact and compiler.registry:is_a(name or "", declared))
+  then
     name = declared
   end
   local definition = name and compiler:definition(name, kind and kind.policy or policy)

@@ -237,7 +237,7 @@ function Scenes:spawn_missing(session)
   session.loads = {}
   for i, past in ipairs(self.whole) do
     local holdings = self.holdings[past.scene] or NONE
-    session.loads[i] = { scene = past.scene, spawned = {} }
+    session.loads[i] = { scene = past.scene, spawned = {} } --[[@as any]]
     for _, id in ipairs(tables.sorted_keys(holdings)) do
       if not past.scene.records[id] then
         bring_back(self, session, session.loads[i], id, holdings[id].past)

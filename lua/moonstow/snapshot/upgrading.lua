@@ -64,7 +64,7 @@ function upgrading.entries(restoring, past_compiler, list)
     local past = entry.description
     local description = past and current_description(compiler, past, entry.object)
     if
-      not description
+      not (past and description)
       or description.form ~= past.form
       or earlier_version(past_compiler, past, compiler, description)
     then

@@ -79,10 +79,11 @@ local function keep_state(compiler, session, description, object)
   local put_back = type(object) == "table" and open.preserve(object, true)
   if not recorded then
     local message, code, module = errors.read(span)
-    code = (code == "LimitExceeded" or message == "not enough memory") and "LimitExceeded"
-    if code or not put_back then
+    local is_limit = code == "LimitExceeded" or message == "not enough memory"
+    if is_limit or not put_back then
+      code = is_limit and "LimitExceeded" or "FieldMapFailed"
       local format = "the live %s cannot be written, so a load into it could not be undone: %s"
-      errors.raise_from(module, code or "FieldMapFailed", format, description.type, message)
+      errors.raise_from(module, code, format, description.type, message)
     end
   end
   return function()
