@@ -122,6 +122,21 @@ static msl_result read_ref(msl_load *load, const msl_kind *kind, ms_json_node *n
   return MSL_PUSHED;
 }
 
+// Such a table was stored with all its raw members, so that is how a diff patches it.
+MS_OUT_OF_LINE bool is_of_undeclared_subclass(msl_load *load, msl_kind *kind, int live) {
+  msl_job *job = &load->job;
+  if (!live || !lua_istable(job->L, live) || !msl_metatable_of(job->L, live) ||
+      msl_cached_plan_of(job, live) || !msl_plan_of_kind(job, kind)->would_slice)
+    return false;
+  msl_push_constant(job, kind->plan->would_slice);
+  lua_pushvalue(job->L, live);
+  msl_push_constant(job, kind->source);
+  lua_call(job->L, 2, 1);
+  bool is = lua_toboolean(job->L, -1);
+  lua_pop(job->L, 1);
+  return is;
+}
+
 static msl_result read_declared(msl_load *load, msl_kind *kind, ms_json_node *node, int live) {
   msl_result result = MSL_WRONG;
   if (live && kind->id == MSL_KIND_TYPE &&
@@ -129,6 +144,9 @@ static msl_result read_declared(msl_load *load, msl_kind *kind, ms_json_node *no
     return result;
   msl_stored stored;
   msl_locate(load, node, &stored);
+  if (kind->id == MSL_KIND_TYPE && !stored.type && msl_has_marker(&stored, MS_MARKER_DIFF) &&
+      is_of_undeclared_subclass(load, kind, live))
+    return read_located(load, &stored, live);
   bool is_undeclared_subclass =
       kind->id == MSL_KIND_TYPE && !stored.type && msl_has_marker(&stored, MS_MARKER_META);
   if (msl_origin_of(&stored) != MS_FROM_FILE || is_undeclared_subclass)
