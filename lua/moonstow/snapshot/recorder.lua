@@ -126,7 +126,16 @@ function Recorder:describe(object, kind, policy)
     name = declared
   end
   local definition = name and compiler:definition(name, kind and kind.policy or policy)
-  return definition and compiler:plan(definition, object) or nil
+  local plan = definition and compiler:plan(definition, object) or nil
+  local may_slice = plan
+    and declared
+    and not has_own
+    and type(object) == "table"
+    and plan.would_slice
+  if may_slice and getmetatable(object) and may_slice(object, kind) then
+    return nil -- an undeclared subclass is recorded by its raw members, as it is saved
+  end
+  return plan
 end
 
 local function visit_later(self, value, kind, policy)
