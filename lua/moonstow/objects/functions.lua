@@ -8,13 +8,29 @@ local native = require "moonstow.native"
 
 local functions = {}
 
+-- These run for each object, and a global costs two lookups in our environment.
+local rawequal, type, xpcall = rawequal, type, xpcall
+
 local VALUE_MEMBERS =
   { "x", "y", "z", "w", "r", "g", "b", "a", "width", "height", "center", "size" }
+
+-- Lua 5.1's xpcall passes no arguments, and two closures for each object would slow a load.
+local next_read, next_data, next_ctx, stumbled
+
+local function call_next_read()
+  local read, data, ctx = next_read, next_data, next_ctx
+  next_read, next_data, next_ctx = nil, nil, nil
+  return read(data, nil, ctx)
+end
+
+local function note_stumble(raised)
+  stumbled = native.is_runtime_error()
+  return raised
+end
 
 -- A `read` that runs into an error of Lua's own has most often taken its object for granted.
 -- Only the outermost one is protected, since each xpcall takes much of a small C stack.
 local function read_from_nothing(session, description, data, ctx)
-  local stumbled = false
   local outer = session.reading
   session.reading = description
   if outer then
@@ -22,12 +38,8 @@ local function read_from_nothing(session, description, data, ctx)
     session.reading = outer
     return object, message, details
   end
-  local succeeded, object, message, details = xpcall(function()
-    return description.read(data, nil, ctx)
-  end, function(raised)
-    stumbled = native.is_runtime_error()
-    return raised
-  end)
+  next_read, next_data, next_ctx, stumbled = description.read, data, ctx, false
+  local succeeded, object, message, details = xpcall(call_next_read, note_stumble)
   description, session.reading = session.reading, nil
   if succeeded then
     return object, message, details

@@ -9,6 +9,8 @@ local versions = require "moonstow.versions.instance"
 
 local hooks_for_unknown = {}
 
+local type = type
+
 local NONE = tables.NONE
 local NOTHING_KEPT = { own = NONE, parts = NONE, patches = NONE, added_by = NONE }
 

@@ -7,6 +7,9 @@ local wording = require "moonstow.base.wording"
 
 local versions = {}
 
+-- These run for each instance, and a global costs two lookups in our environment.
+local ipairs, next, pcall, type = ipairs, next, pcall, type
+
 local NONE = tables.NONE
 
 local function is_version(value)
@@ -157,11 +160,14 @@ local function replace_members(instance, members)
   end
 end
 
--- Brings an instance's plain data up to date. The table stays the same, since others may share it.
+-- Brings an instance's plain data up to date. Gives the same table, unless it `is_alone`: only
+-- the caller holds it.
 ---@param registry moonstow.Registry
 ---@param owner moonstow.Definition
 ---@param instance table With what `write` gave as `$value`, if that is no table of members.
-function versions.migrate(registry, owner, instance)
+---@param is_alone? boolean
+---@return table
+function versions.migrate(registry, owner, instance, is_alone)
   local stored, data, hidden = instance["$version"], instance["$value"], nil
   local name, only = instance["$type"], sole_version(owner, stored)
   local from = not only and by_key(registry, owner, stored)
@@ -172,9 +178,9 @@ function versions.migrate(registry, owner, instance)
       hidden[key], instance[key] = value, nil
     end
   end
-  -- A step may put what it is given inside its result, so it is not given the instance itself.
+  -- A step may put what it is given inside its result, which is to become the shared table.
   if data == nil then
-    data = tables.raw_copy(instance)
+    data = is_alone and instance or tables.raw_copy(instance)
   end
   for _, declared in ipairs(owner.versions or NONE) do
     -- A base's step that builds a new table does not know of them.
@@ -185,10 +191,16 @@ function versions.migrate(registry, owner, instance)
     data = next(added) and type(data) == "table" and tables.copy(added, data) or data
   end
   local is_value = type(data) ~= "table" or data["$type"] or data["$object"] or data["$resource"]
-  replace_members(instance, is_value and { ["$value"] = data } or data)
-  tables.assign(instance, hidden)
+  if is_value or not rawequal(data, instance) then
+    instance = is_alone and {} or instance
+    replace_members(instance, is_value and { ["$value"] = data } or data)
+  end
+  if hidden then
+    tables.assign(instance, hidden)
+  end
   instance["$type"] = name
   instance["$version"] = only and only.version or versions.to_store(registry, owner, stored)
+  return instance
 end
 
 return versions

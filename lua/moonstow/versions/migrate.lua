@@ -8,6 +8,8 @@ local stored_names = require "moonstow.versions.stored_names"
 local tables = require "moonstow.base.tables"
 local versions = require "moonstow.versions.instance"
 
+local next, type = next, type
+
 local NONE = tables.NONE
 local ANY = { kind = "any" }
 
@@ -75,24 +77,29 @@ function Migrator:note_modules(owner)
   end
 end
 
-function Migrator:visit_instance(instance, owner)
+-- Gives the instance, which is another table only if it `is_alone`.
+function Migrator:visit_instance(instance, owner, is_alone)
   local registry = self.compiler.registry
   if owner.versions and not versions.is_current(registry, owner, instance["$version"]) then
     if not self.noted[owner] then
       self.noted[owner] = true
       self:note_modules(owner)
     end
-    versions.migrate(registry, owner, instance)
+    instance = versions.migrate(registry, owner, instance, is_alone)
   end
   self.kinds[owner] = self.kinds[owner] or kinds_of(owner)
   self:add_members(instance, self.kinds[owner], ANY)
   local patches = instance["$patches"]
-  for _, patch in ipairs(type(patches) == "table" and owner.patches or NONE) do
+  if type(patches) ~= "table" then
+    return instance
+  end
+  for _, patch in ipairs(owner.patches or NONE) do
     self.parts[patch] = self.parts[patch] or tables.copy(patch, { type = owner.type })
     if type(patches[patch.module]) == "table" then
       self:visit_instance(patches[patch.module], self.parts[patch])
     end
   end
+  return instance
 end
 
 function Migrator:visit_scene(scene)
@@ -182,7 +189,7 @@ end
 function migrate.instances(compiler, instances, descriptions)
   local migrator = new_migrator(compiler, instances)
   for index, instance in ipairs(instances) do
-    migrator:visit_instance(instance, descriptions[index].definition)
+    instances[index] = migrator:visit_instance(instance, descriptions[index].definition, true)
   end
   return migrator:finish()
 end
