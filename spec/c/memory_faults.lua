@@ -187,6 +187,56 @@ for seed = 1, tonumber(os.getenv("MOONSTOW_SEEDS")) or 300 do
   problems[#problems + 1] = not passed and ("seed %d: %s"):format(seed, problem) or nil
 end
 
+-- Plain tables and open instances get their old members back with no memory at all.
+local function check_without_memory(name, new_action)
+  local engine, Map = moonstow.new(), {}
+  engine:class("Map", Map)
+  local world = engine:anchor("world", { map = engine:anchor("map", setmetatable({}, Map)) })
+  local function set_all(value)
+    for i = 1, 20 do
+      world["flag" .. i], world.map[i] = value, value
+      world["new" .. i] = value == "saved" or nil
+    end
+  end
+  set_all "saved"
+  local act = new_action(engine, world)
+  for n = 1, 5000 do
+    set_all "live"
+    collectgarbage()
+    local assert_unchanged = identities(function()
+      return world
+    end)
+    local reached, returned, result = faults.call(n, true, act)
+    local passed, problem = pcall(returned and result and type or assert_unchanged, n)
+    passed = passed and (world.flag20 == "saved") == (returned and result ~= nil)
+    problems[#problems + 1] = not passed and ("%s, %d: %s"):format(name, n, problem) or nil
+    if not reached then
+      return
+    end
+  end
+  error(name .. " never succeeds")
+end
+
+check_without_memory("anchors", function(engine)
+  local text = assert(engine:encode(engine:anchors()))
+  return function()
+    return engine:decode(text)
+  end
+end)
+
+check_without_memory("load_async", function(engine, world)
+  local saves = engine:slots { dir = dir, backups = 0 }
+  assert(saves:save("slot", world))
+  return function()
+    local job = assert(saves:load_async("slot", { into = world }))
+    job:step(0)
+    return job:wait()
+  end
+end)
+
 assert(moonstow.new():slots({ dir = dir }):delete("slot"))
+for _, name in ipairs(assert(moonstow.new().files.list(dir))) do
+  assert(os.remove(dir .. "/" .. name)) -- the key that signed it
+end
 assert(os.remove(dir))
 assert(#problems == 0, table.concat(problems, "\n", 1, math.min(#problems, 10)))
