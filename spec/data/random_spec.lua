@@ -25,6 +25,9 @@ stow:register {
     return { box.label, { left = box.left, right = box.right } }
   end,
   read = function(data, box)
+    if type(data) ~= "table" or type(data[2]) ~= "table" then
+      return nil, "expected a label and a pair"
+    end
     box.label, box.left, box.right = data[1], data[2].left, data[2].right
     return box
   end,

@@ -32,6 +32,22 @@ local function in_both(game, G, disturb, check, given)
 end
 
 describe("a whole game", function()
+  it("runs a module that play had loaded only in the last step of a load", function()
+    local game, G = game_of("kinds = { 'orc' } function summon() boss = require 'boss' end", {
+      ["boss.lua"] = "table.insert(kinds, 'boss') return { hp = 9 }",
+    }):start()
+    G.summon()
+    G.boss.hp = 4
+    assert(game:save "quick")
+    game, G = runs:start()
+    local job = assert(game:load_async "quick")
+    while not job:step(0) do
+      assert(#G.kinds == 1 and rawget(G, "boss") == nil, "an early step has changed the game")
+    end
+    assert.is_true((job:wait()))
+    assert.are.same({ { "orc", "boss" }, 4 }, { G.kinds, G.boss.hp })
+  end)
+
   it("comes back in the tables that the program holds", function()
     local game, G = game_of([[
       kinds = { orc = { hp = 5 } }

@@ -23,7 +23,7 @@ describe("a snapshot", function()
   end)
 
   it("points at what a save would refuse", function()
-    local thread = coroutine.create(print)
+    local thread = coroutine.create(function() end)
     local door = { swing = thread, on_open = print, log = io.stderr }
     local taken = assert(stow:snapshot(door))
     door.swing, door.on_open, door.log = nil, nil, nil

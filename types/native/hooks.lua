@@ -176,7 +176,8 @@ function hooks.locate(session, value, place, waited) end
 ---@param marker string
 ---@param name string? Nil for the anchor that is the target, if the file does not name it.
 ---@param ... any For `$object`, its scene's number and whether its components are wanted. Otherwise
----whether it is to be the target.
+---whether it is to be the target, and whether the game may go on before the load ends. An anchor
+---that it could not then find without running a module gives false, and is asked for again.
 ---@return any, any, any, any
 function hooks.find(session, marker, name, ...) end
 

@@ -68,6 +68,22 @@ local function read_start(whole, start)
   return assert(header.scans[1]) and header
 end
 
+-- A malformed record is left for the load to report.
+---@param whole moonstow.WholeGame
+---@param start string
+---@return boolean
+function Resume.lacks_modules(whole, start)
+  local is_sound, lacks = pcall(function()
+    for index, scan in ipairs(assert(json.decode(start:match("[^\n]+"))).scans) do
+      if index > 1 and not whole.part_of[modules.prefix(scan.how, scan.name)] then
+        return true
+      end
+    end
+    return false
+  end)
+  return is_sound and lacks
+end
+
 -- In the order in which they began to run, so that each finds what it found then.
 local function load_modules(self, scans)
   local late = {}

@@ -231,6 +231,13 @@ function WholeGame:begin_save(compiler, session)
   return advice, marker, table.concat(lines, "\n"), contents
 end
 
+-- Whether a load would have to run a module that play had loaded.
+---@param start string
+---@return boolean
+function WholeGame:lacks_modules(start)
+  return Resume.lacks_modules(self, start)
+end
+
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
 ---@param start string What `begin_save` gave as the root's proof.

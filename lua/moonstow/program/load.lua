@@ -343,7 +343,7 @@ function CHANGED.made(compiler, session, name)
   return fill_later(session, value)
 end
 
-function CHANGED.late(compiler, session, name)
+function CHANGED.late(compiler, session, name, _, is_early)
   local program, module_name, key = compiler.settings.program, name:match("^(.+):([%w_]+)$")
   local path = key
     and program.closures
@@ -352,6 +352,9 @@ function CHANGED.late(compiler, session, name)
   local location = path and select(2, program.sources:locate(path))
   local module = rawget(native.loaded_modules(), module_name or "")
   if not module and location and program.sources:is_trusted(location) then
+    if is_early then
+      return false
+    end
     module = select(2, pcall(rawget(native.globals(), "require"), module_name))
   end
   local fn = type(module) == "table" and rawget(module, key)
@@ -374,10 +377,12 @@ function CHANGED.within(compiler, session)
   end
 end
 
-function CHANGED.game(compiler, session, _, proof)
+function CHANGED.game(compiler, session, _, proof, is_early)
   local game = compiler.settings.program.game
   if not game or session.resume then
     errors.raise("TypeMismatch", "this is a whole game's save; load it with moonstow.game")
+  elseif is_early and game:lacks_modules(proof) then
+    return false
   end
   session.resume = game:begin_load(compiler, session, proof)
   return game.root, function(members)
@@ -385,7 +390,7 @@ function CHANGED.game(compiler, session, _, proof)
   end
 end
 
-local function find_anchor(compiler, session, stored, is_target)
+local function find_anchor(compiler, session, stored, is_target, is_early)
   local name, changed = split(stored)
   local form, proof = (changed or ""):match("^(%l+) (.*)$")
   if not changed or form == "anchor" then
@@ -393,7 +398,7 @@ local function find_anchor(compiler, session, stored, is_target)
   elseif not CHANGED[form] or is_target and form ~= "game" then
     errors.raise("FieldMapFailed", "'%s' is stored in a form that does not fit here", shown(name))
   end
-  return CHANGED[form](compiler, session, name, proof)
+  return CHANGED[form](compiler, session, name, proof, is_early)
 end
 
 local function make_closure(closures, session, site)
@@ -483,7 +488,7 @@ local function why_missing(compiler, session, marker, name)
     local fn, err = make_closure(program.closures, session, name)
     return not fn and err or nil
   end
-  return select(2, find_resource(compiler, session, name))
+  return select(2, program_load.FINDERS[marker](compiler, session, name))
 end
 
 -- Fails the load with every name of the file that the game lacks.

@@ -43,6 +43,8 @@ local function power_of(compiler, session, marker, stored, is_wired)
   if marker == "$resource" then
     return may_be_code(compiler, session, stored, is_wired)
       and ("names '%s', which may be a function"):format(shown)
+  elseif marker ~= "$anchor" then
+    return ("names '%s'"):format(shown)
   end
   return name ~= stored and form ~= "anchor" and ("sets members of the game's '%s'"):format(shown)
 end

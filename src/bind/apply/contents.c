@@ -119,8 +119,11 @@ static msl_result fill_items(msl_load *load, msl_frame *frame, const msl_content
   msl_cursor_mark *cursor = &frame->cursor;
   for (;; result = MSL_NOTHING) {
     if (result == MSL_NOTHING) {
+      // A scalar takes one node and one unit of fuel.
+      int64_t most = load->fuel > 0 ? load->fuel : 1;
+      const ms_json_node *stop = most < end - cursor->at ? cursor->at + most : end;
       if (!into->of && !frame->scouting)
-        cursor->at = msl_set_leaf_items(load, into->table, cursor->at, end, &cursor->position);
+        cursor->at = msl_set_leaf_items(load, into->table, cursor->at, stop, &cursor->position);
       if (cursor->at == end) return MSL_NOTHING;
       if (msl_is_tired(load)) return MSL_PAUSED;
       result = ask_for_value(load, frame, into, cursor->at, true);

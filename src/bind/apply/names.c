@@ -95,7 +95,8 @@ static bool find(msl_load *load, const msl_stored *stored) {
   load->fuel -= MSL_FUEL_OF_A_CALL;
   push_find(load, rule->name, msl_marker_of(stored, (ms_marker)stored->naming));
   lua_pushboolean(L, stored->in_place);
-  lua_call(L, 4, 4);
+  lua_pushboolean(L, msl_is_building(load) && load->deadline > 0);
+  lua_call(L, 5, 4);
   if (!lua_isnil(L, found)) return true;
   if (load->manner.strict && rule->names) {
     msl_push_session_hook(&load->job, MSL_HOOK_LIST_MISSING); // raises

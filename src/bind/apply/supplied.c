@@ -117,6 +117,8 @@ msl_result msl_read_supplied(msl_load *load, msl_stored *stored) {
     lua_settop(L, first);
     return MSL_PUSHED;
   }
+  if (lua_isboolean(L, first))
+    return msl_pop_after(load, first, msl_leave_node(load, stored->node));
   msl_plan *plan = lua_touserdata(L, first + ASSIGN);
   if (!plan || plan->form != MSL_PLAN_SCENE)
     msl_match(load, stored->node, plan ? first : msl_table_or_none(L, first + LIVE));

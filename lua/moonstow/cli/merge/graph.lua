@@ -1,5 +1,6 @@
 -- Stored data as a graph: references lead to their tables, and all else keeps its order and digits.
 local json = require "moonstow.json"
+local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local tree = require "moonstow.cli.tree"
 
@@ -24,8 +25,10 @@ local graph = {}
 local PUT_OFF_DEPTH = 90 -- docs/format.md, "Sharing and depth"
 
 -- An object that starts with one of these is a single value.
-local SCALAR_MARKERS =
-  tables.set { '"$number"', '"$bytes"', '"$object"', '"$resource"', '"$int64"' }
+local SCALAR_MARKERS = tables.set { '"$number"', '"$bytes"' }
+for marker in pairs(stored.NAMES) do
+  SCALAR_MARKERS[('"%s"'):format(marker)] = true
+end
 
 ---@param kind "object"|"array"|"pairs"
 ---@return moonstow.cli.Node
