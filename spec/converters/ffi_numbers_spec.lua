@@ -13,7 +13,8 @@ describe("the FFI's numbers", function()
   end
 
   with_ffi("come back boxed, with their ctype", function()
-    for ctype, number in pairs { int = -5, uint8_t = 200, int8_t = -3, float = 0.1, double = 1 / 0 } do
+    local numbers = { int = -5, uint8_t = 200, int8_t = -3, float = 0.1, double = 1 / 0 }
+    for ctype, number in pairs(numbers) do
       local boxed = ffi.new(ctype, number)
       local loaded = assert(stow:decode(assert(stow:encode { boxed })))[1]
       assert.is_true(ffi.istype(ctype, loaded), ctype)

@@ -12,7 +12,8 @@ describe("a sandboxed module's folder", function()
     return mods.stow:add_converters(path, { sandbox = true })
   end
 
-  for name, target in pairs { ["lib/config.lua"] = "../../m2/config.lua", ["lib/more"] = "../../m2" } do
+  local links = { ["lib/config.lua"] = "../../m2/config.lua", ["lib/more"] = "../../m2" }
+  for name, target in pairs(links) do
     it("cannot have a link that leaves it: " .. name, function()
       local message, details = fails("ScriptError", add_with_link(name, target))
       assert.matches(name .. ".*leads out", message)

@@ -24,7 +24,8 @@ describe("a patch", function()
           local text = assert(mods.stow:encode { setmetatable({ hp = 1, mana = 42 }, Player) })
           patch(
             ids[2],
-            "{ 'mana', 'int', default = 9 }, { 'hp', 'int', default = 9 }, { 'new', 'int', default = 9 }"
+            "{ 'mana', 'int', default = 9 }, { 'hp', 'int', default = 9 }, "
+              .. "{ 'new', 'int', default = 9 }"
           )
           assert.are.same({ hp = 1, mana = 42, new = 9 }, assert(mods.stow:decode(text))[1])
         end

@@ -25,7 +25,8 @@ local DOUBTS = {
 
 -- A name that the game does not have may be a loader's call, or one that a migration changes.
 local function may_be_code(compiler, session, stored, is_wired)
-  local program, value = compiler.settings.program, nil
+  local program = compiler.settings.program
+  local value
   local name, proof = stored:match("^([^\n]*)\n?(.*)$")
   if proof == "" then -- the load would go on to ask the loaders and the host, which run code
     value = program.resources:find(name) or program.classes:find(name, compiler.registry)
