@@ -122,7 +122,7 @@ end
 ---@param id string? A guid is made if this is nil.
 ---@param components moonstow.Components? Not needed if the scene has `components`.
 ---@param given? moonstow.ObjectOptions
----@return string id
+---@return string id, any? report_or_message
 function Scene:add(id, components, given)
   id = id == nil and assert(guid()) or id --[[@as string]]
   components = components or self.components and {} --[[@as table]]

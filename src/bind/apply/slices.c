@@ -70,9 +70,9 @@ static double progress_of(const msl_task *task) {
   const msl_frame *top = task->loop.top;
   if (!top) return 0;
   const ms_json_node *at = top->cursor.at ? top->cursor.at : top->stored.node;
-  double nodes = (double)MS_COUNT(ms_json_node, load->tape.nodes);
+  size_t nodes = MS_COUNT(ms_json_node, load->tape.nodes);
   double position = (double)at->offset / (double)load->tape.size;
-  double work = (double)load->work_done / nodes;
+  double work = (double)load->work_done / (double)nodes;
   return position < work ? position : work;
 }
 
