@@ -15,6 +15,9 @@ step_eager-gc() {
     run_sanitized asan address,undefined '^(capture|data|fields|objects|scenes|transfer)/'
 }
 
+# The specs of loading again, with each load in the smallest steps that it has.
+step_sliced() { MOONSTOW_SLICED=1 run_tests '^(fields|game|objects|scenes|transfer|unknown|versions)/'; }
+
 step_tsan() { run_sanitized tsan thread threads_test; }
 
 # Without what is optional: the direct reader of tables, and libsodium.

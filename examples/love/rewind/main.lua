@@ -1,5 +1,5 @@
 -- Balls bounce, and time runs backwards while the space bar is held.
---   LUA_CPATH='build/luajit/?.so;;' love examples/rewind
+--   LUA_CPATH='build/luajit/?.so;;' love examples/love/rewind
 local stow = require("moonstow").new()
 
 local RING, STEP, RADIUS = 60, 1 / 30, 12
