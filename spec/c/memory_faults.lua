@@ -7,6 +7,12 @@ local moonstow = require "moonstow"
 local new_state = require "spec.support.states"
 local state_types = require "spec.support.state_types"
 
+-- Such a LuaJIT can overwrite one of its own frames when it runs out of memory, and then crashes.
+if jit and jit.version == "LuaJIT 2.1.0-beta3" then
+  print("skipped: this needs a LuaJIT of 2023 or later")
+  return
+end
+
 local native = moonstow._require "moonstow.native"
 local dir = os.tmpname()
 assert(os.remove(dir))

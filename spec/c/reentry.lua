@@ -116,6 +116,9 @@ end
 local WAYS = {}
 
 function WAYS.finalizer(n, act, interrupt)
+  if n <= 8 then
+    collectgarbage() -- a cycle that is under way would spare it, and a short call has few chances
+  end
   collectgarbage("stop")
   drop_with_finalizer(interrupt)
   local reached, ok, result = faults.call(n, act)

@@ -89,6 +89,11 @@ function native.drop_read(load) end
 ---@return string?, string?
 function native.prune(first, second, may_have_scenes) end
 
+-- An empty table that will have the same `#` as this one, holes and all, once it has the same keys.
+---@param original table
+---@return table
+function native.table_like(original) end
+
 -- Each marker of the text that names something, and that name.
 ---@param text string
 ---@return string[]

@@ -100,7 +100,7 @@ function kept_save.copy(compiler, session, data)
     elseif is_dropped(compiler, session, value) then
       return { ["$object"] = json.null }
     end
-    copies[value] = setmetatable({}, getmetatable(value))
+    copies[value] = setmetatable(native.table_like(value), getmetatable(value))
     waiting[#waiting + 1] = value
     return copies[value]
   end

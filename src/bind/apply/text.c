@@ -215,6 +215,16 @@ static int names_in(lua_State *L) {
   return 1;
 }
 
+// native.table_like(table) -> an empty one that will have the same `#` once it has the same keys
+static int table_like(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  size_t length = msl_rawlen(L, 1);
+  size_t count = 0;
+  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) count++;
+  lua_createtable(L, length / 1024 <= count ? (int)length : 0, (int)count);
+  return 1;
+}
+
 static void set_flag(lua_State *L, const char *name, bool value) {
   lua_pushboolean(L, value);
   lua_setfield(L, -2, name);
@@ -237,6 +247,8 @@ static void push_markers(lua_State *L) {
 void msl_open_texts(lua_State *L) {
   lua_pushcfunction(L, names_in);
   lua_setfield(L, -2, "names_in");
+  lua_pushcfunction(L, table_like);
+  lua_setfield(L, -2, "table_like");
   push_markers(L);
   lua_setfield(L, -2, "markers");
 }
