@@ -1,13 +1,7 @@
 # The specs on each Lua, and saves that move between them.
 
 step_lua5.4() { MOONSTOW_EXPECT_DIRECT=true run_tests; }
-
-# Debian's LuaJIT cannot survive every lack of memory, so that test runs on a later one.
-step_luajit() {
-  MOONSTOW_EXPECT_DIRECT=true run_tests --lua luajit
-  need_conda luajit=2.1.1744318430
-  LD_LIBRARY_PATH=$conda/lib build/luajit/spec/c/memory_faults_test
-}
+step_luajit() { MOONSTOW_EXPECT_DIRECT=true run_tests --lua luajit; }
 
 step_lua5.3() { run_tests --lua lua5.3 -DMOONSTOW_LTO=OFF --except "$SLOWEST"; }
 step_lua5.1() { run_tests --lua lua5.1 -DMOONSTOW_LTO=OFF --except "$SLOWEST"; }

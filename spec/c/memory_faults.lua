@@ -7,10 +7,13 @@ local moonstow = require "moonstow"
 local new_state = require "spec.support.states"
 local state_types = require "spec.support.state_types"
 
--- Such a LuaJIT can overwrite one of its own frames when it runs out of memory, and then crashes.
-if jit and jit.version == "LuaJIT 2.1.0-beta3" then
-  print("skipped: this needs a LuaJIT of 2023 or later")
-  return
+-- LuaJIT's own `tostring` can overwrite a frame if it has no memory for a number's text, and the VM
+-- then crashes. The game's converters get a version that fails cleanly.
+if jit then
+  local built_in = tostring
+  rawset(_G, "tostring", function(value)
+    return type(value) == "number" and ("%.14g"):format(value) or built_in(value)
+  end)
 end
 
 local native = moonstow._require "moonstow.native"

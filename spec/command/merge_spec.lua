@@ -157,8 +157,9 @@ describe("moonstow merge", function()
     version("theirs", function(level)
       level.wall, level.door.look.worn = { look = level.gate.look }, true
     end)
+    -- Under a sanitizer, git's own leaks would fail it.
     local status, out, err = command:shell [[
-      set -e; export HOME=$PWD; git init -q -b main repo; cd repo
+      set -e; export HOME=$PWD ASAN_OPTIONS=detect_leaks=0; git init -q -b main repo; cd repo
       git config user.name test; git config user.email test@example.invalid
       git config merge.moonstow.driver "moonstow merge %O %A %B"
       echo "*.save merge=moonstow" >>.gitattributes
