@@ -13,10 +13,9 @@ end
 local function decodes(text, relaxed)
   local value, message, details = json.decode(text, { relaxed = relaxed })
   if value == nil then
-    assert(
-      details.code == "LimitExceeded" or (details.code == "ParseError" and details.line),
-      message
-    )
+    local is_inexact = message:find("an integer that this Lua can hold exactly", 1, true)
+    local has_place = (details.code == "ParseError" or is_inexact) and details.line
+    assert(details.code == "LimitExceeded" or has_place, message)
     return false
   end
   check_round_trip(value)
