@@ -176,7 +176,8 @@ describe("on Windows, a slot", function()
     place.folder:write("stop", "")
     assert.are.same({ 0, 0 }, { first:wait(), second:wait() })
     assert(ok, message)
-    assert.are.equal("a.save a.save.bak1 a.save.bak2", names())
+    -- Each writer sets aside what the other has written.
+    assert.are.equal("a.save a.save.bak1 a.save.bak2", (names():gsub(" a%.save%.changed%d", "")))
   end)
 
   local QUEUE = 'ready() for turn = 1, 20 do saves:save_async("a", state(turn)) end '
