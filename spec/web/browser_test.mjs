@@ -145,7 +145,7 @@ test("the example's converter can be edited while it runs", async (t) => {
   await page.fill("#converter", edited);
   await shows("#stored", '"steps":0');
   await page.fill("#converter", edited.replace('"int"', '"itn"'));
-  await shows("#error", "miner.lua:5");
+  await shows("#error", "miner.lua:6");
   await shows("#stored", '"steps":0');
 });
 

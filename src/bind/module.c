@@ -118,11 +118,11 @@ static void push_environment(lua_State *L) {
 static int check_version(lua_State *L) {
 #if LUA_VERSION_NUM >= 503
   luaL_checkversion(L);
-  if (sizeof(lua_Integer) < sizeof(int64_t)) return luaL_error(L, "its integers lack 64 bits");
-#endif
+#else
   lua_pushliteral(L, "16777217"); // the first integer that a float cannot hold
   if ((double)lua_tonumber(L, -1) != 16777217.0)
     return luaL_error(L, "its numbers are not doubles");
+#endif
   return 0;
 }
 
@@ -130,7 +130,7 @@ static void refuse_other_lua(lua_State *L) {
   lua_pushcfunction(L, check_version);
   if (lua_pcall(L, 0, 0, 0) == 0) return;
   luaL_error(L,
-             "moonstow was built for " LUA_VERSION " with its default number types, and this is "
+             "moonstow was built for " LUA_VERSION ", and this is "
              "another Lua (%s); build moonstow with the headers of the Lua that loads it",
              lua_tostring(L, -1));
 }
