@@ -91,9 +91,9 @@ function Update:defining(word)
     for path in pairs(self.build.locations) do
       note_definer(self.definers, path:match("([^/]*)%.%w+$") or "", path)
       local text = path:find("%.lua$") and self:text(path) or ""
-      for word, after in text:gmatch("\n([%a_][%w_]*)()") do
-        local name = word == "function" and text:match("^%s+([%w_]+)%s*%(", after)
-          or text:find("^%s*=[^=]", after) and word
+      for first, after in text:gmatch("\n([%a_][%w_]*)()") do
+        local name = first == "function" and text:match("^%s+([%w_]+)%s*%(", after)
+          or text:find("^%s*=[^=]", after) and first
         if name then
           note_definer(self.definers, name, path)
         end
