@@ -46,14 +46,11 @@ function Folder:remove()
   assert(removed or WINDOWS, message)
 end
 
--- On Windows, os.tmpname may give a name in the root of the drive, and one that it gave before.
+-- A Lua state remembers what it has seen in each folder, so no name may be used twice. On Windows
+-- and in a browser, os.tmpname repeats itself.
 local function new_name()
-  if WINDOWS then
-    return os.getenv("TEMP"):gsub("\\", "/") .. "/" .. require("moonstow").guid()
-  end
-  local name = os.tmpname()
-  os.remove(name)
-  return name
+  local parent = WINDOWS and os.getenv("TEMP"):gsub("\\", "/") or os.getenv("TMPDIR") or "/tmp"
+  return parent .. "/moonstow-" .. require("moonstow").guid()
 end
 
 return function()
