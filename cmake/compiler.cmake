@@ -36,6 +36,12 @@ if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
   add_compile_options($<$<BOOL:${MOONSTOW_HAS_NO_PLT}>:-fno-plt>)
 endif()
 
+# GCC clears a struct of a hundred bytes with `rep stos`, which takes longer than a call of memset.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  check_c_compiler_flag(-mstringop-strategy=libcall MOONSTOW_HAS_STRINGOP_STRATEGY)
+  add_compile_options($<$<BOOL:${MOONSTOW_HAS_STRINGOP_STRATEGY}>:-mstringop-strategy=libcall>)
+endif()
+
 # MinGW's linker would drop the functions that the DLL exports, and the web has no module.
 set(moonstow_use_lto OFF)
 if(MOONSTOW_LTO AND CMAKE_BUILD_TYPE MATCHES "Rel" AND NOT (MOONSTOW_SANITIZE OR MINGW OR EMSCRIPTEN))

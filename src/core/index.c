@@ -5,6 +5,8 @@
 #include "core/word.h"
 
 enum {
+  WORD = sizeof(uint64_t),
+  LOOKAHEAD = 12, // objects; the tape has left the processor's cache since it was parsed
   FIRST_WORD_SLOTS = 64,
   MAX_WORDS = UINT16_MAX,
   MAX_PROBES = 32, // a text whose words are made to collide only leaves them unnumbered
@@ -24,36 +26,46 @@ static bool add_position(const indexer *task, ms_buffer *list, const ms_json_nod
   return position != NULL;
 }
 
-// ---- Words
-
-static size_t hash_of(const ms_json_tape *tape, const ms_json_node *word) {
-  const char *bytes = ms_json_string(tape, word);
-  uint64_t hash = word->size;
-  size_t at = 0;
-  for (; at + sizeof hash <= word->size; at += sizeof hash)
-    hash = (hash ^ ms_load_word(bytes + at) ^ hash >> 29) * MS_GOLDEN_RATIO;
-  for (; at < word->size; at++) hash = hash * 31 + (uint8_t)bytes[at];
-  return (size_t)(hash * MS_GOLDEN_RATIO >> 40);
+// The node at one of a list of positions, which are being gone through in order.
+MS_INLINE ms_json_node *node_in(const indexer *task, const ms_buffer *list, size_t at) {
+  const uint32_t *positions = MS_ARRAY(const uint32_t, *list);
+  if (at + LOOKAHEAD < MS_COUNT(uint32_t, *list))
+    ms_prefetch((uintptr_t)(task->root + positions[at + LOOKAHEAD]), 2 * MS_CACHE_LINE);
+  return task->root + positions[at];
 }
 
-// Most words are too short for a call of memcmp to pay.
-static bool is_same_word(const char *a, const char *b, size_t size) {
-  if (size > sizeof(uint64_t)) return memcmp(a, b, size) == 0;
-  while (size && a[size - 1] == b[size - 1]) size--;
-  return size == 0;
+// ---- Words
+
+// With no branch on its size, which no processor could predict. In the text, a word has its marker
+// before it, so there are eight bytes to read.
+MS_INLINE uint64_t tail_of(const ms_json_tape *tape, const ms_json_node *word) {
+  const char *end = ms_json_string(tape, word) + word->size;
+  size_t size = word->size < WORD ? word->size : WORD;
+  if (MS_UNLIKELY(word->flags & MS_JSON_ESCAPED || !size)) {
+    char padded[WORD] = {0};
+    memcpy(padded + WORD - size, end - size, size);
+    return ms_load_word(padded);
+  }
+  return ms_load_word(end - WORD) & UINT64_MAX << 8 * (WORD - size);
 }
 
 // The slot that has the word, or else a free one; NULL if neither is near.
 MS_INLINE uint16_t *slot_for(const indexer *task, const ms_json_node *word) {
   const ms_index *index = task->index;
+  const char *bytes = ms_json_string(task->tape, word);
+  uint64_t tail = tail_of(task->tape, word);
+  uint64_t hash = tail;
+  for (size_t at = 0; at + WORD < word->size; at += WORD)
+    hash = (hash ^ hash >> 29) * MS_GOLDEN_RATIO ^ ms_load_word(bytes + at);
+  hash = (hash ^ hash >> 32) * MS_GOLDEN_RATIO >> 40;
   size_t mask = MS_COUNT(uint16_t, index->word_slots) - 1;
-  size_t hash = hash_of(task->tape, word);
   for (size_t probe = 0; probe < MAX_PROBES; probe++) {
     uint16_t *slot = MS_ARRAY(uint16_t, index->word_slots) + ((hash + probe) & mask);
     if (!*slot) return slot;
-    const ms_json_node *known = task->root + MS_ARRAY(ms_word, index->words)[*slot - 1].node;
-    if (known->size == word->size && is_same_word(ms_json_string(task->tape, known),
-                                                  ms_json_string(task->tape, word), word->size))
+    const ms_word *known = MS_ARRAY(ms_word, index->words) + *slot - 1;
+    if (known->tail == tail && known->size == word->size &&
+        (word->size <= WORD ||
+         memcmp(ms_json_string(task->tape, task->root + known->node), bytes, word->size) == 0))
       return slot;
   }
   return NULL;
@@ -72,7 +84,7 @@ static bool grow_word_slots(const indexer *task) {
   return true;
 }
 
-static bool number_word(const indexer *task, ms_json_node *word, bool is_type) {
+static bool number_word(const indexer *task, ms_json_node *word, bool is_type, bool is_metatable) {
   ms_index *index = task->index;
   size_t count = MS_COUNT(ms_word, index->words);
   if (2 * count >= MS_COUNT(uint16_t, index->word_slots) && !grow_word_slots(task)) return false;
@@ -82,11 +94,13 @@ static bool number_word(const indexer *task, ms_json_node *word, bool is_type) {
     return true;
   }
   if (!*slot) {
-    ms_word added = {(uint32_t)(word - task->root), false};
+    ms_word added = {tail_of(task->tape, word), word->size, (uint32_t)(word - task->root), false,
+                     false};
     if (!ms_buffer_append(&index->words, &added, sizeof added)) return false;
     *slot = (uint16_t)(count + 1);
   }
   MS_ARRAY(ms_word, index->words)[*slot - 1].is_type |= is_type;
+  MS_ARRAY(ms_word, index->words)[*slot - 1].is_metatable |= is_metatable;
   word->notes = *slot;
   return true;
 }
@@ -152,11 +166,12 @@ static bool index_marker(indexer *task, ms_json_node *object, ms_json_node *key,
   if (value->kind != MS_JSON_STRING) return true;
   if (marker == MS_MARKER_TYPE) {
     own->type = (uint32_t)(value - task->root);
-    return number_word(task, value, true);
+    return number_word(task, value, true, false);
   }
   ms_name name = {(uint32_t)(object - task->root), (uint32_t)(key - task->root)};
+  bool is_metatable = object != task->root && object[-1].notes == MS_MARKER_META + 1;
   return !ms_marker_rules[marker].names ||
-         (number_word(task, value, false) &&
+         (number_word(task, value, false, is_metatable) &&
           ms_buffer_append(&task->index->names, &name, sizeof name));
 }
 
@@ -174,7 +189,6 @@ static bool index_object(indexer *task, ms_json_node *object) {
   task->index->markers |= own.markers;
   if (!own.node--) return true;
   if (task->root[own.node].kind == MS_JSON_ARRAY) own.markers = 0;
-  own.offset = task->root[own.node].offset;
   return ms_buffer_append(&task->index->shared, &own, sizeof own);
 }
 
@@ -220,10 +234,16 @@ static ms_shared *with_id(const ms_index *index, int64_t id) {
   return count ? bsearch(&(ms_shared){.id = id}, shared, count, sizeof *shared, compare_ids) : NULL;
 }
 
+ms_shared *ms_shared_of(const ms_index *index, ms_json_node *node) {
+  const ms_json_node *id =
+      node->kind == MS_JSON_ARRAY ? node + 3 : ms_find_marker(node, MS_MARKER_ID);
+  return id->kind == MS_JSON_INTEGER ? with_id(index, id->integer) : NULL;
+}
+
 // The id in each `$ref` becomes the position of its object among the shared ones.
 static void resolve_references(const indexer *task) {
   for (size_t i = 0; i < MS_COUNT(uint32_t, task->references); i++) {
-    ms_json_node *reference = task->root + MS_ARRAY(uint32_t, task->references)[i];
+    ms_json_node *reference = node_in(task, &task->references, i);
     ms_shared *found = with_id(task->index, reference[2].integer);
     reference->flags |= found ? MS_INDEX_REFERENCE : MS_INDEX_FAULTY;
     if (!found) continue;
@@ -236,9 +256,7 @@ static void find_moved_objects(const indexer *task) {
   ms_json_node *deep = task->deep;
   for (ms_json_node *entry = deep + 1; entry < ms_json_skip(deep); entry = ms_json_skip(entry)) {
     if (entry->kind < MS_JSON_ARRAY || !(entry->flags & MS_INDEX_HAS_ID)) continue;
-    const ms_json_node *id =
-        entry->kind == MS_JSON_ARRAY ? entry + 3 : ms_find_marker(entry, MS_MARKER_ID);
-    const ms_shared *found = id->kind == MS_JSON_INTEGER ? with_id(task->index, id->integer) : NULL;
+    const ms_shared *found = ms_shared_of(task->index, entry);
     if (found && found->references == 1) entry->flags |= MS_INDEX_ONE_PLACE;
   }
 }
@@ -249,7 +267,7 @@ bool ms_index_tape(ms_index *index, ms_json_tape *tape, ms_error *error) {
   bool whole = true;
   if (!count) return true;
   for (size_t i = 0; whole && i < count; i++)
-    whole = index_object(&task, task.root + MS_ARRAY(uint32_t, tape->marked)[i]);
+    whole = index_object(&task, node_in(&task, &tape->marked, i));
   whole = whole ? sort_ids(&task, error) : ms_fail_memory(error);
   if (whole) resolve_references(&task);
   if (whole && task.deep) find_moved_objects(&task);

@@ -26,15 +26,17 @@ typedef struct {
   int64_t id;
   ms_marker_set markers;
   uint32_t node, type; // positions on the tape; `type` is that of its type's name, or 0
-  uint32_t offset;     // in the text
   uint32_t references;
+  uint32_t notes; // zero, and left for the index's user
 } ms_shared;
 
 // A distinct string among the values of `$type` and of the markers that name. The `notes` of each
 // such value is the word's number from 1, or 0 once there are too many words to number.
 typedef struct {
-  uint32_t node; // the first that has it
-  bool is_type;
+  uint64_t tail; // its last eight bytes, which are the whole of most words
+  uint32_t size;
+  uint32_t node;              // the first that has it
+  bool is_type, is_metatable; // some `$type`, or some `$meta`, names it
 } ms_word;
 
 // A marker that names something of the program's, as positions on the tape.
@@ -66,6 +68,9 @@ typedef struct {
 // With `as_data`, the markers that plain data keeps, and unknown ones, are ordinary members.
 ms_fault ms_index_fault(const ms_json_tape *tape, ms_json_node *object, bool as_data);
 
+// For a node with MS_INDEX_HAS_ID. May be NULL if it is faulty.
+ms_shared *ms_shared_of(const ms_index *index, ms_json_node *node);
+
 // What a node with MS_INDEX_REFERENCE leads to.
 static inline const ms_shared *ms_referent(const ms_index *index, const ms_json_node *reference) {
   return MS_ARRAY(const ms_shared, index->shared) + reference[2].integer;
@@ -88,6 +93,11 @@ static inline ms_json_node *ms_find_marker(ms_json_node *object, ms_marker marke
     if (key->notes == marker + 1) return key + 1;
   }
   return NULL;
+}
+
+// The name, if the node is a sound `$resource`, or NULL.
+static inline const ms_json_node *ms_resource_of(const ms_json_node *node) {
+  return node->flags == MS_JSON_MARKED && node[1].notes == MS_MARKER_RESOURCE + 1 ? node + 2 : NULL;
 }
 
 static inline ms_json_node *ms_first_item(ms_json_node *array) {

@@ -20,7 +20,7 @@ void msl_push_empty(msl_load *load, const msl_kind *kind, const msl_stored *stor
 
 const msl_record *msl_half_filled_table(const msl_load *load, ms_json_node *node) {
   if (!(node->flags & MS_INDEX_REFERENCE)) return NULL;
-  const msl_record *record = msl_record_of(load, msl_follow(load, node));
+  const msl_record *record = msl_referent_record(load, node);
   bool is_plain = !(ms_referent(&load->index, node)->markers &
                     ~(MS_MARKER_BIT(MS_MARKER_ID) | MS_MARKER_BIT(MS_MARKER_ITEMS) |
                       MS_MARKER_BIT(MS_MARKER_PAIRS)));

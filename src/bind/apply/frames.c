@@ -7,7 +7,6 @@
 
 enum {
   FRAMES_IN_A_BLOCK = 64,
-  MANY_SHARED = 1000, // objects, which the processor's cache may not hold
   WINDOW = 512, // the Lua stack that frames may take, before those below the top are moved off it
   FUEL_OF_A_LOOK = 2000, // nodes to read between two looks at the clock
 };
@@ -55,19 +54,6 @@ MS_OUT_OF_LINE void follow_progress(msl_load *load, msl_frame *frame) {
   record->consumers = load->manner.consumers;
 }
 
-// What a member refers to lies anywhere in the file, so it is fetched while earlier members are
-// read.
-MS_INLINE void fetch_referents(const msl_load *load, ms_json_node *object) {
-  enum { MOST_MEMBERS = 32, TAPE_BYTES = 640, TEXT_BYTES = 320 };
-  if (object->kind != MS_JSON_OBJECT || object->count > MOST_MEMBERS) return;
-  for (ms_json_node *key = object + 1; key < object + object->span; key = ms_json_skip(key + 1)) {
-    if (key[1].kind != MS_JSON_OBJECT || !(key[1].flags & MS_INDEX_REFERENCE)) continue;
-    const ms_shared *shared = ms_referent(&load->index, key + 1);
-    ms_prefetch((uintptr_t)(ms_json_root(&load->tape) + shared->node), TAPE_BYTES);
-    ms_prefetch((uintptr_t)load->tape.text + shared->offset, TEXT_BYTES);
-  }
-}
-
 msl_frame *msl_begin_frame(msl_load *load, msl_step *step, const msl_stored *stored, int first) {
   if (MS_UNLIKELY(!load->free_frames)) add_block(load);
   msl_frame *frame = load->begun = load->free_frames;
@@ -78,8 +64,6 @@ msl_frame *msl_begin_frame(msl_load *load, msl_step *step, const msl_stored *sto
   frame->manner = load->manner;
   frame->base = frame->first = first;
   frame->live_reached = load->live_reached;
-  if (load->index.shared.size > MANY_SHARED * sizeof(ms_shared))
-    fetch_referents(load, stored->node);
   if (stored->shared || stored->node->notes & MSL_NOTE_RECORDED) follow_progress(load, frame);
   return frame;
 }

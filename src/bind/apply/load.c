@@ -9,6 +9,7 @@
 #include "bind/apply/supplied.h"
 #include "bind/apply/text.h"
 #include "bind/apply/unknown.h"
+#include "bind/apply/usual.h"
 #include "bind/apply/values.h"
 #include "bind/vm/request.h"
 
@@ -58,6 +59,7 @@ static void plan_passes(msl_task *task) {
   bool patches =
       load->merge == MSL_MERGE_DEEP || load->index.markers & MS_MARKER_BIT(MS_MARKER_DIFF);
   load->in_first_pass = reaches_live && !patches && (task->is_sliced || has_anchors);
+  load->may_promise = !reaches_live && !task->kind && msl_has_only_tables(load);
   task->phase = load->in_first_pass || !reaches_live ? MSL_PHASE_MATCHING : MSL_PHASE_FILLING;
 }
 
@@ -100,13 +102,13 @@ static bool build(msl_task *task) {
   return true;
 }
 
-// A place that the second pass skips, as `apply_if` may have it do, can be the only way to an
+// A place that is skipped, as by `apply_if` or for its missing key, can be the only way to an
 // unfinished object that others refer to.
 static void finish_shared_objects(msl_load *load) {
   for (size_t i = 0; i < MS_COUNT(msl_record, load->records); i++) {
     const msl_record *record = MS_ARRAY(msl_record, load->records) + i;
-    if (record->progress != MSL_UNFINISHED || !record->value || record->attached ||
-        !(record->node->flags & MS_INDEX_HAS_ID))
+    bool is_due = record->progress == MSL_UNFINISHED || record->progress == MSL_PROMISED;
+    if (!is_due || !record->value || record->attached || !(record->node->flags & MS_INDEX_HAS_ID))
       continue;
     (void)msl_run_now(load, msl_read(load, NULL, record->node, 0));
     lua_settop(load->job.L, MSL_FRAME);
@@ -126,7 +128,7 @@ static void fill(msl_task *task) {
     if (matches_target(task)) msl_match(load, msl_root_of(load, false), MSL_ROOT);
     take_root(task, msl_run_now(load, read_root(task)));
   }
-  if (follows_first_pass) finish_shared_objects(load);
+  if (follows_first_pass || load->may_promise) finish_shared_objects(load);
   msl_fill_kept_anchors(load);
   if (load->waiting) msl_fail_for_loop(load, load->awaited);
   msl_reassign_anchors(load);

@@ -13,7 +13,7 @@ typedef struct {
   bool assigns, merges;
 } open_frame;
 
-// Later instances of such a class take the short cut of msl_read_usual_table.
+// Later instances of such a class take the short cut of msl_read_usual.
 static void note_if_plain_class(msl_load *load, const msl_frame *frame) {
   const msl_plan *plan = frame->plan;
   const open_frame *own = MSL_OWN(const open_frame, frame);

@@ -1,4 +1,5 @@
-// The records lie in one array, and a hash table of their numbers finds each by its node.
+// The records lie in one array, and a hash table of their numbers finds each by its node. The
+// index has the numbers of shared objects too, which spares a `$ref` the search.
 #include "bind/apply/records.h"
 
 enum { FIRST_SLOTS = 16 };
@@ -39,12 +40,16 @@ msl_record *msl_need_record(msl_load *load, ms_json_node *node) {
   *record = (msl_record){.node = node};
   *slot_for(load, node) = (uint32_t)count + 1;
   node->notes |= MSL_NOTE_RECORDED;
+  ms_shared *shared = node->flags & MS_INDEX_HAS_ID ? ms_shared_of(&load->index, node) : NULL;
+  if (shared && ms_json_root(&load->tape) + shared->node == node)
+    shared->notes = (uint32_t)count + 1;
   return record;
 }
 
-void msl_remember(msl_load *load, ms_json_node *node, int index) {
+msl_record *msl_remember(msl_load *load, ms_json_node *node, int index) {
   uint32_t value = msl_keep(&load->job, index);
   msl_record *record = msl_need_record(load, node);
   record->value = value;
   if (record->progress == MSL_UNREAD) record->progress = MSL_WHOLE;
+  return record;
 }

@@ -7,6 +7,7 @@
 
 typedef enum {
   MSL_UNREAD,
+  MSL_PROMISED,   // its table has been given to a `$ref`, and is filled at its own place
   MSL_FILLING,    // it has a frame, which may be suspended
   MSL_UNFINISHED, // the first pass has left it, or it is a component that was made ahead of its
                   // turn
@@ -49,15 +50,25 @@ static inline msl_record *msl_record_of(const msl_load *load, const ms_json_node
   return node->notes & MSL_NOTE_RECORDED ? msl_look_up_record(load, node) : NULL;
 }
 
-// Notes the value at `index` as what the node has become. Unless it has a frame, it is whole.
-void msl_remember(msl_load *load, ms_json_node *node, int index);
+// That of what a `$ref` leads to, or NULL.
+static inline msl_record *msl_referent_record(const msl_load *load, const ms_json_node *reference) {
+  uint32_t number = ms_referent(&load->index, reference)->notes;
+  return number ? MS_ARRAY(msl_record, load->records) + number - 1 : NULL;
+}
 
-// The node's record if the node has become a value that a place can be given, else NULL. The second
-// pass has to finish what the first has left, so there such a value does not count.
+// Notes the value at `index` as what the node has become. Unless it has a frame, it is whole.
+msl_record *msl_remember(msl_load *load, ms_json_node *node, int index);
+
+// Whether its node has become a value that a place can be given. The second pass has to finish what
+// the first has left, so there such a value does not count.
+static inline bool msl_is_made(const msl_load *load, const msl_record *record) {
+  return record->value && (record->progress != MSL_UNFINISHED || load->in_first_pass);
+}
+
+// The node's record if that holds, else NULL.
 static inline msl_record *msl_made_record(const msl_load *load, const ms_json_node *node) {
   msl_record *record = msl_record_of(load, node);
-  if (!record || !record->value) return NULL;
-  return record->progress != MSL_UNFINISHED || load->in_first_pass ? record : NULL;
+  return record && msl_is_made(load, record) ? record : NULL;
 }
 
 static inline msl_result msl_push_made(msl_load *load, const msl_record *record) {

@@ -126,6 +126,7 @@ typedef struct msl_load {
   // The passes'.
   bool in_first_pass; // nothing live may change
   bool has_scene;
+  bool may_promise;      // see usual.h
   uint32_t live_reached; // counts the times that the first pass has handed out an unfinished value
   uint32_t calls;        // of the game's functions that may change any state
 

@@ -4,100 +4,9 @@
 #include "bind/apply/data.h"
 #include "bind/apply/errors.h"
 #include "bind/apply/fill_rule.h"
-#include "bind/apply/keys.h"
 #include "bind/apply/lengths.h"
 #include "bind/apply/refill.h"
-#include "bind/apply/scalars.h"
 #include "bind/apply/values.h"
-
-enum { MOST_LEAVES_AT_ONCE = 1024 };
-
-// ---- New tables with nothing to them but their contents
-
-// The second pass goes on with it by the long way, for which an instance needs its plan.
-MS_OUT_OF_LINE void leave_new_table(msl_load *load, const msl_frame *frame) {
-  ms_json_node *node = frame->stored.node;
-  const ms_json_node *type = ms_find_marker(node, MS_MARKER_TYPE);
-  msl_remember(load, node, frame->first);
-  if (type) msl_record_of(load, node)->plan = msl_word_of(load, type)->plan;
-}
-
-static msl_result step_new_table(msl_load *load, msl_frame *frame, msl_result result) {
-  msl_contents into = {.table = frame->first};
-  result = msl_fill_contents(load, frame, &into, result);
-  if (result != MSL_NOTHING) return result;
-  if (frame->scouting) leave_new_table(load, frame);
-  return msl_end_frame(load, frame);
-}
-
-// Pushes the metatable that the object's first member stands for, if that is all there is to do.
-MS_INLINE bool push_known_metatable(msl_load *load, const ms_json_node *object) {
-  const ms_json_node *key = object + 1;
-  if (load->manner.policy || (key->notes != MS_MARKER_TYPE + 1 && key->notes != MS_MARKER_META + 1))
-    return false;
-  const ms_json_node *next = ms_json_skip((ms_json_node *)key + 1);
-  if (object->count > 1 && msl_is_marker(next)) return false;
-  if (key->notes == MS_MARKER_TYPE + 1) {
-    const msl_word *type = msl_word_of(load, key + 1);
-    if (!type || !type->is_plain_class) return false;
-    msl_push_constant(&load->job, type->plan->metatable);
-    return true;
-  }
-  bool is_named = key[1].flags == MS_JSON_MARKED && key[2].notes == MS_MARKER_RESOURCE + 1;
-  const msl_word *name = is_named ? msl_word_of(load, key + 3) : NULL;
-  if (!name || !name->is_metatable || name->raw_class.kind || name->raw_class.has_callback)
-    return false;
-  msl_push_kept(&load->job, name->resource);
-  return true;
-}
-
-// Gives the table on top of the stack the scalars that the node starts with. Most tables then need
-// no frame.
-MS_INLINE void fill_with_leaves(msl_load *load, msl_cursor_mark *cursor) {
-  lua_State *L = load->job.L;
-  ms_json_node *at = cursor->at;
-  if (cursor->stage == MSL_ITEMS) {
-    at = msl_set_leaf_items(load, lua_gettop(L), at, cursor->end, &cursor->position);
-  } else {
-    for (; at < cursor->end && at[1].kind < MS_JSON_ARRAY; at += 2) {
-      msl_push_plain_key(load, at);
-      msl_push_leaf(load, at + 1);
-      lua_rawset(L, -3);
-    }
-    load->fuel -= at - cursor->at;
-  }
-  cursor->at = at;
-}
-
-bool msl_read_usual_table(msl_load *load, ms_json_node *node, msl_result *result) {
-  lua_State *L = load->job.L;
-  bool marked = node->flags == MS_JSON_MARKED;
-  if ((node->flags && !marked) || node->notes & MSL_NOTE_RECORDED || load->manner.for_converter ||
-      (marked && !push_known_metatable(load, node)))
-    return false;
-  bool list = node->kind == MS_JSON_ARRAY;
-  uint32_t count = node->count - marked;
-  if (list && !count) msl_push_constant(&load->job, MSL_LIST_MARK);
-  lua_createtable(L, list ? (int)count : 0, list ? 0 : (int)count);
-  if (marked || (list && !count)) {
-    lua_insert(L, -2);
-    lua_setmetatable(L, -2);
-  }
-  ms_json_node *first = marked ? ms_json_skip(node + 2) : node + 1;
-  msl_cursor_mark cursor = {first, node + node->span, 1, list ? MSL_ITEMS : MSL_MEMBERS};
-  if (count <= MOST_LEAVES_AT_ONCE) fill_with_leaves(load, &cursor);
-  if (cursor.at == cursor.end) {
-    *result = MSL_PUSHED;
-    return true;
-  }
-  msl_stored stored = {node, .naming = MS_MARKERS};
-  msl_frame *frame = msl_begin_frame(load, step_new_table, &stored, lua_gettop(L));
-  frame->cursor = cursor;
-  *result = MSL_BEGUN;
-  return true;
-}
-
-// ---- Any other table
 
 // The frame's values. Where the table was live, or is a patched copy, its new members are read into
 // CONTENTS first. Otherwise that is the table itself.
@@ -108,26 +17,28 @@ typedef struct {
   bool has_live;
 } table_frame;
 
-msl_raw_class msl_raw_class_of(msl_load *load, const msl_stored *stored) {
-  const ms_json_node *node = msl_marker_of(stored, MS_MARKER_META);
-  msl_raw_class class = {0};
-  if (!node || node->flags != MS_JSON_MARKED || node[1].notes != MS_MARKER_RESOURCE + 1)
-    return class;
-  msl_word *name = msl_word_of(load, node + 2);
-  if (name && name->is_class_known) return name->raw_class;
+msl_raw_class msl_raw_class_named(msl_load *load, const ms_json_node *name) {
+  msl_word *word = msl_word_of(load, name);
+  if (word && word->is_class_known) return word->raw_class;
   lua_State *L = load->job.L;
   msl_need_stack(&load->job);
   msl_push_session_hook(&load->job, MSL_HOOK_RAW_CLASS);
-  msl_push_text(load, node + 2);
-  load->offset = node->offset;
+  msl_push_text(load, name);
+  load->offset = name[-2].offset;
   lua_call(L, 2, 2);
-  class = (msl_raw_class){msl_to_kind(&load->job, lua_gettop(L) - 1), lua_toboolean(L, -1)};
+  msl_raw_class class = {msl_to_kind(&load->job, lua_gettop(L) - 1), lua_toboolean(L, -1)};
   lua_pop(L, 2);
-  if (name) {
-    name->is_class_known = true;
-    name->raw_class = class;
+  if (word) {
+    word->is_class_known = true;
+    word->raw_class = class;
   }
   return class;
+}
+
+msl_raw_class msl_raw_class_of(msl_load *load, const msl_stored *stored) {
+  const ms_json_node *node = msl_marker_of(stored, MS_MARKER_META);
+  const ms_json_node *name = node ? ms_resource_of(node) : NULL;
+  return name ? msl_raw_class_named(load, name) : (msl_raw_class){0};
 }
 
 // Pops what `$meta` gave, and makes it the metatable of the contents.
@@ -142,9 +53,7 @@ static void take_metatable(msl_load *load, const ms_json_node *node, int content
   if (msl_rawget(L, -2) != LUA_TNIL)
     msl_fail_at(load, MS_FIELD_MAP_FAILED, node, "a file cannot give a table a finalizer");
   lua_pop(L, 1);
-  msl_word *name = node->flags == MS_JSON_MARKED && node[1].notes == MS_MARKER_RESOURCE + 1
-                       ? msl_word_of(load, node + 2)
-                       : NULL;
+  msl_word *name = ms_resource_of(node) ? msl_word_of(load, ms_resource_of(node)) : NULL;
   if (name) name->is_metatable = name->resource != 0;
   lua_setmetatable(L, contents);
 }

@@ -8,6 +8,7 @@
 #include "bind/apply/supplied.h"
 #include "bind/apply/tables.h"
 #include "bind/apply/unknown.h"
+#include "bind/apply/usual.h"
 
 MS_INLINE int unless_protected(msl_load *load, msl_stored *stored, int live) {
   if (!live || !msl_is_protected(load, live)) return live;
@@ -39,12 +40,7 @@ MS_INLINE msl_result read_any(msl_load *load, ms_json_node *node, int live) {
     return MSL_PUSHED;
   }
   msl_result result = MSL_PUSHED;
-  if (!live && msl_read_usual_table(load, node, &result)) return result;
-  // What has been made already needs no second reading of its markers.
-  const msl_record *made = !live && node->flags & MS_INDEX_REFERENCE
-                               ? msl_made_record(load, msl_follow(load, node))
-                               : NULL;
-  if (made) return msl_push_made(load, made);
+  if (!live && msl_read_usual(load, node, &result)) return result;
   msl_stored stored;
   msl_locate(load, node, &stored);
   return read_located(load, &stored, live);
