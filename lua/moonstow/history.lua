@@ -26,7 +26,7 @@ function History:record(label, changing)
   if type(label) ~= "string" then
     return errors.fail("InvalidArgument", "expected a string as the label, found %s", type(label))
   end
-  local taken, message, details = snapshot.take(self.rules, changing)
+  local taken, message, details = snapshot.take(self.rules, changing, true)
   if not taken then
     return nil, message, details
   end

@@ -1,6 +1,7 @@
 -- The state of some objects at one moment, which can be put back into the very same objects.
 local Recorder = require "moonstow.snapshot.recorder"
 local Restoring = require "moonstow.snapshot.restoring"
+local Rewind = require "moonstow.program.coroutines.rewind"
 local Scenes = require "moonstow.snapshot.scenes"
 local attaching = require "moonstow.scene.attaching"
 local callbacks = require "moonstow.objects.callbacks"
@@ -8,6 +9,7 @@ local errors = require "moonstow.base.errors"
 local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
+local sessions = require "moonstow.base.sessions"
 local spawning = require "moonstow.scene.spawning"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
@@ -23,6 +25,7 @@ local upgrading = require "moonstow.snapshot.upgrading"
 ---@field package entry_of table<any, moonstow.SnapshotEntry>
 ---@field package copied? table<table, true>
 ---@field package scenes moonstow.SnapshotScenes
+---@field package rewind? moonstow.Rewind
 local Snapshot = {}
 Snapshot.__index = Snapshot
 
@@ -74,12 +77,25 @@ local function subjects_of(settings, value)
   return subjects
 end
 
--- With `earlier`, it also has every object that that snapshot has.
-local function take(rules, subjects, earlier)
-  local compiler = rules()
+local function closures_of(recorder)
+  local list = {}
+  for _, entry in ipairs(recorder.entries) do
+    list[#list + 1] = type(entry.object) == "function" and entry.object or nil
+  end
+  return list
+end
+
+-- With `earlier`, it also has every object that that snapshot has. A coroutine that is rewound to
+-- this very call is given `result`, or else the snapshot.
+local function take(rules, subjects, earlier, result)
+  local compiler, self = rules(), {}
   local recorder, scenes = Recorder.new(compiler, last_copies[compiler]), Scenes.new(compiler)
   local program, known = compiler.settings.program, compiler.settings.names.known
-  recorder.scenes, recorder.takes_closures = scenes, true
+  local entry_of = recorder.entry_of
+  local rewind = Rewind.new(program.closures, function(fn)
+    return entry_of[fn]
+  end, result or self)
+  recorder.scenes, recorder.takes_closures, recorder.rewind = scenes, true, rewind
   for _, object in ipairs(subjects) do
     if not scenes:add_subject(recorder, object) then
       local kind = (program.names:entry(object) or NONE).kind
@@ -98,21 +114,21 @@ local function take(rules, subjects, earlier)
         recorder:add(entry.object, entry.kind, entry.policy)
       end
     end
+    for wrapper in next, earlier.rewind and earlier.rewind.wrapped or NONE do
+      recorder:add(wrapper)
+    end
   end
   recorder:finish()
+  if rewind then
+    rewind:finish(closures_of, recorder)
+  end
   local copies = recorder.copies
   native.end_copies(copies)
   last_copies[compiler] = copies
-  return setmetatable({
-    rules = rules,
-    compiler = compiler,
-    subjects = subjects,
-    copies = copies,
-    span = { copies = { 0, native.count_copies(copies) }, entries = { 0, #recorder.entries } },
-    entries = recorder.entries,
-    entry_of = recorder.entry_of,
-    scenes = scenes,
-  }, Snapshot)
+  self.rules, self.compiler, self.subjects, self.copies = rules, compiler, subjects, copies
+  self.span = { copies = { 0, native.count_copies(copies) }, entries = { 0, #recorder.entries } }
+  self.entries, self.entry_of, self.scenes, self.rewind = recorder.entries, entry_of, scenes, rewind
+  return setmetatable(self, Snapshot)
 end
 
 local function take_present(self)
@@ -121,7 +137,27 @@ local function take_present(self)
   for _, object in ipairs(self.subjects) do
     subjects[#subjects + 1] = self.scenes:subject_now(object)
   end
-  return take(self.rules, subjects, self)
+  return take(self.rules, subjects, self, true)
+end
+
+local function rewind_coroutines(self, session)
+  local replacements, changes = self.scenes.replacements, {}
+  local threads = self.rewind:prepare(replacements, function(message)
+    sessions.append(session, "warnings", message)
+  end)
+  for original, thread in next, threads do
+    local previous = replacements[original] or original
+    if previous ~= thread then
+      replacements[original], changes[previous] = previous, thread -- no later step needs memory
+    end
+  end
+  if next(changes) then
+    native.replace_copied(self.copies, changes)
+  end
+  for original, thread in next, threads do
+    replacements[original] = replacements[original] and thread
+  end
+  self.rewind:install(threads)
 end
 
 local function apply(self, restoring, present)
@@ -130,6 +166,9 @@ local function apply(self, restoring, present)
   self.scenes:attach_missing(restoring.session)
   self.scenes:follow(self.copies)
   self.scenes:arrange()
+  if self.rewind then
+    rewind_coroutines(self, restoring.session)
+  end
   for object in next, next(unknown.members) and present.entry_of or NONE do
     if type(object) == "table" and not self.entry_of[object] and self:has_copy_of(object) then
       unknown.members[object] = nil
@@ -148,6 +187,9 @@ local function ignore() end
 local function take_back(restoring, present)
   present.scenes:follow(present.copies)
   present.scenes:arrange()
+  if present.rewind then
+    present.rewind:install(NONE)
+  end
   Restoring.new(present.compiler, present.scenes.replacements)
     :put_back(present.copies, present.entries, present.span, NONE, ignore)
   callbacks.abandon_load(restoring.session)
@@ -201,6 +243,7 @@ function Snapshot:restore()
     self.entries[1]
     or next(self.scenes.holdings)
     or self.scenes.whole[1]
+    or self.rewind and (self.rewind.pasts[1] or next(self.rewind.wrapped))
   )
   if has_only_tables and self.rules() == self.compiler and not next(unknown.members) then
     local restored, raised = pcall(native.put_back, self.copies, 0, self.span.copies[2])
@@ -220,18 +263,19 @@ end
 
 ---@param rules fun(): moonstow.Compiler
 ---@param value any An object, or a list of them.
+---@param result? any What the game's call returns, if not the snapshot.
 ---@return moonstow.Snapshot?, string?, moonstow.Details?
-function snapshot.take(rules, value)
+function snapshot.take(rules, value, result)
   if not objects.is_object(value) then
     return errors.fail("InvalidArgument", "expected a table or an object, found %s", type(value))
   end
-  local taken, result = pcall(function()
-    return take(rules, subjects_of(rules().settings, value))
+  local is_taken, taken = pcall(function()
+    return take(rules, subjects_of(rules().settings, value), nil, result)
   end)
-  if taken then
-    return result
+  if is_taken then
+    return taken
   end
-  return failure(result, "SerializationFailed")
+  return failure(taken, "SerializationFailed")
 end
 
 return snapshot

@@ -29,7 +29,8 @@ local function run(state)
 end
 return function()
   local state = { sum = 0, list = { 1, 2 }, thread = coroutine.create(run) }
-  state.wrapper = coroutine.wrap(count)
+  state.wrapper, state.failed = coroutine.wrap(count), coroutine.create(count)
+  coroutine.resume(state.failed)
   return state
 end]],
   })
@@ -51,6 +52,7 @@ local function resume_all(value, seen)
     for turn = 1, 8 do
       coroutine.resume(value, turn)
     end
+    pcall(rawget(coroutine, "close"), value)
   elseif type(value) == "table" and not seen[value] then
     seen[value] = true
     for _, member in next, value do

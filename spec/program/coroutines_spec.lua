@@ -31,6 +31,14 @@ local function saved(body, turns, ...)
   return stow:encode { thread }
 end
 
+local close_thread = rawget(coroutine, "close")
+
+local function failed(body)
+  local stow, thread = start(body)
+  assert.is_false((coroutine.resume(thread)))
+  return stow:encode { thread }
+end
+
 local function loaded(text, body, options)
   local list, report, details = start(body):decode(text, options)
   return list and list[1], report, details
@@ -63,6 +71,52 @@ describe("a coroutine", function()
       seeds.check(function(seed)
         return seed % 3 == 0 and resuming.check(seed, 80)
       end)
+    end)
+  end
+
+  it("may have ended in an error", function()
+    local thread = assert(loaded(assert(failed "error({ code = 7 })"), "error({ code = 7 })"))
+    assert.same({ false, "cannot resume dead coroutine" }, { coroutine.resume(thread) })
+    assert.is_true((support.native.failure(thread)))
+    if close_thread then
+      assert.same({ false, { code = 7 } }, { close_thread(thread) })
+      assert.is_true(close_thread(thread))
+    end
+  end)
+
+  it("may have overflowed its stack", function()
+    local body = "local function f() return 1 + f() end\nf()"
+    assert.is_true((support.native.failure(assert(loaded(assert(failed(body)), body)))))
+  end)
+
+  if close_thread then
+    it("that has failed closes its variables when it is closed, and not before", function()
+      local body = [[
+        local function guard(name) return setmetatable({ name = name, log = log }, Guard) end
+        local a <close>, unclosed = guard "a", guard "unclosed"
+        for _ in next, { 1 }, nil, guard "loop" do
+          local b <close> = guard "b"
+          local _ = nil + 1
+        end]]
+      local source = "local Guard = { __close = function(self, err)\n"
+        .. "table.insert(self.log, self.name .. ':' .. err:match 'arithmetic') end }\n"
+        .. "local stow = ...\nstow:resource('Guard', Guard)\n"
+        .. ("return function(log)\n%s\nend"):format(body)
+      local stow, fn = support.game({ ["main.lua"] = source }):start()
+      local state = { log = {}, thread = coroutine.create(fn) }
+      coroutine.resume(state.thread, state.log)
+      for _ = 1, 2 do
+        state = assert(stow:decode(assert(stow:encode(state))))
+      end
+      assert.same({}, state.log)
+      assert.is_false((close_thread(state.thread)))
+      assert.same({ "b:arithmetic", "loop:arithmetic", "a:arithmetic" }, state.log)
+    end)
+
+    it("does not fail the save by an error that cannot be stored", function()
+      local text, report = failed "error(io.stderr)"
+      assert.matches("a coroutine has failed with .*, which is not saved", report.warnings[1])
+      assert.is_false((close_thread(assert(loaded(text, "")))))
     end)
   end
 
@@ -182,24 +236,6 @@ describe("a coroutine", function()
       resumed(thread, turn)
     end
     assert.equal(500500, resumed(thread, 1000))
-  end)
-
-  it("can be captured and made again with no text, any number of times", function()
-    local stow, thread = start "local n = 0\nsay(function() n = n + 1 end)\nreturn n"
-    local closures, bump, memo = stow.settings.program.closures, resumed(thread), {}
-    local save = support.part("moonstow.program.coroutines.save").new(closures, memo)
-    local state, members = save:describe(thread)
-    local _, boxes = closures:describe(bump, memo)
-    local frame = members.frames[1]
-    frame.shared = assert(save.sharing:keep(frame.shared))
-    for _ = 1, 2 do
-      local load = support.part "moonstow.program.coroutines.load"
-      local copy, entering = load.make(state), load.new(closures)
-      entering:enter(copy, state, members)
-      entering:finish { [bump] = boxes }
-      bump()
-      assert.equal(1, resumed(copy))
-    end
   end)
 
   it("goes through a diff and a migration", function()

@@ -57,4 +57,48 @@ function resuming.check(seed, hot)
   assert(log == resuming.expected(seed, hot), "it plays differently")
 end
 
+-- Raises unless the program plays the same from each of its snapshots, restored in any order, and
+-- after undos and redos. With `is_whole`, they are snapshots of a whole game.
+function resuming.check_rewinds(seed, hot, is_whole)
+  local stow, new_state = resuming.start(seed, hot)
+  for _ = 1, hot and 60 or 0 do
+    resuming.play(new_state(), 1)
+  end
+  local roots, expected, snapshots, history = {}, resuming.expected(seed, hot), {}, stow:history()
+  local game = is_whole and require("moonstow").game { stow = stow, roots = roots }
+  local state = new_state()
+  roots.state = state
+  local function play_on(turn, between)
+    assert(resuming.play(state, turn, between) == expected, "it plays differently")
+  end
+  local function restore(turn)
+    local ok, report = snapshots[turn]:restore()
+    assert(ok and not report, ok and report and report.warnings[1] or report)
+  end
+  play_on(1, function(_, turn)
+    snapshots[turn] = game and game:snapshot() or assert(stow:snapshot(state))
+  end)
+  for round = 1, 4 do
+    local turn = (seed + round * 7) % #snapshots + 1
+    restore((turn + round) % #snapshots + 1)
+    restore(turn)
+    play_on(turn, function(_, later)
+      snapshots[later] = not game and later % 3 == round and stow:snapshot(state)
+        or snapshots[later]
+    end)
+  end
+  restore(1)
+  play_on(1, function(_, turn)
+    if turn > 2 and turn % 3 == seed % 3 then
+      assert(history:undo() and history:undo() and history:redo() and history:redo())
+    end
+    assert(history:record("turn", state))
+  end)
+  local turn = #snapshots + 1
+  for _ = 0, seed % #snapshots do
+    turn = assert(history:undo()) and turn - 1
+  end
+  play_on(turn)
+end
+
 return resuming

@@ -1,6 +1,8 @@
 -- Random coroutines, with no busted: MOONSTOW_SEEDS of them.
 --
 --     VM spec/vm/coroutines.lua                           plays them, with a save at every yield
+--     VM spec/vm/coroutines.lua hot                       the same, once LuaJIT has compiled them
+--     VM spec/vm/coroutines.lua rewind                    rewinds them; also `rewind-hot`
 --     VM spec/vm/coroutines.lua write | OTHER ... read    the other VM goes on from each save
 package.path = "./?.lua;" .. package.path
 local resuming = require "spec.support.resuming"
@@ -30,5 +32,13 @@ local function read(seed)
   end
 end
 
-seeds.check(({ write = write, read = read })[arg[1]] or resuming.check)
+local HOT_TURNS = 80
+local MODES = { play = resuming.check, rewind = resuming.check_rewinds, write = write, read = read }
+for mode, check in pairs { hot = resuming.check, ["rewind-hot"] = resuming.check_rewinds } do
+  MODES[mode] = function(seed)
+    check(seed, HOT_TURNS)
+  end
+end
+
+seeds.check(assert(MODES[arg[1] or "play"], "no such mode"))
 io.stderr:write(("%d programs: %s done\n"):format(seeds.COUNT, arg[1] or "play"))

@@ -64,9 +64,14 @@ function native.is_wrapper(fn, sample) end
 function native.set_wrapped(wrapper, thread) end
 
 ---@param fn function
----@param name string Of the upvalue that is to be the captor's only one.
----@param captor function
-function native.join_upvalue(fn, name, captor) end
+---@param name string Of the upvalue that is to be one of the source's.
+---@param source function
+---@param number? integer Which one; by default the first.
+function native.join_upvalue(fn, name, source, number) end
+
+---@param thread thread
+---@return true? has_failed, any raised
+function native.failure(thread) end
 
 -- Gives `fn` the variables and the environment of `source`.
 ---@param fn function

@@ -169,3 +169,7 @@ function Record:scalar_changes(node) end
 ---@param nodes table<integer, true>
 ---@return table<integer, true>
 function Record:behind(nodes) end
+
+---@param nodes table<integer, true>
+---@return integer[] holders Those that have one of them as a key or a member.
+function Record:holders_of(nodes) end

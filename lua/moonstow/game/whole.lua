@@ -61,14 +61,15 @@ local IGNORE_FROM = { { "G" }, { "roots" }, { "modules" }, {} }
 ---@param prefix string
 ---@param root table
 ---@param strays? table<any, true> For a module that is loaded late: what it found there already.
+---@param foreign? table<any, table> What else to leave alone.
 ---@return moonstow.Scan
-function WholeGame:scan(prefix, root, strays)
+function WholeGame:scan(prefix, root, strays, foreign)
   local program, arguments = self.program, rawget(GLOBALS, "arg")
   return Scan.new(prefix, root, {
     guard = strays and program.resources:guard() or Guard.new(),
     anchors = program.anchors,
     avoided = { program.state(), { [type(arguments) == "table" and arguments] = true } },
-    foreign = strays and program.names.known,
+    foreign = foreign or strays and program.names.known,
     strays = strays,
     is_game = true,
   })

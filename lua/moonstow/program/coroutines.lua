@@ -38,18 +38,34 @@ local function keep_promise(save, promise)
   return boxes and "table", boxes
 end
 
+-- A script that has crashed must not keep the game from saving.
+local function leave_out_unstorable(session, members, can_store)
+  for _, key in ipairs { "error", "closing" } do
+    if members[key] and not can_store { members[key] } then
+      local why = ("a coroutine has failed with %s, which is not saved"):format(session.unstorable)
+      sessions.append(session, "warnings", why)
+      members[key] = key == "error" and session.unstorable or nil
+    end
+  end
+end
+
 -- The results of the hook `locate`; none if the coroutine could not be resumed.
 ---@param closures moonstow.Closures
 ---@param session moonstow.Session
 ---@param value any
-function coroutines.locate(closures, session, value)
+---@param can_store fun(value: any): boolean
+function coroutines.locate(closures, session, value, can_store)
   session.closure_memo = session.closure_memo or {}
   local save = session.coroutine_save or coroutine_save.new(closures, session.closure_memo)
   session.coroutine_save = save
   if sharing.is_promise(value) then
     return keep_promise(save, value)
   end
+  local is_new = save.states[value] == nil
   local state, members = save:describe(value)
+  if is_new and state == "failed" then
+    leave_out_unstorable(session, members, can_store)
+  end
   return state and "marked", "$coroutine", state, members
 end
 

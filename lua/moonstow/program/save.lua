@@ -456,7 +456,14 @@ function program_save.locate_unconverted(compiler, session, value)
     end
   end
   if program.closures and coroutines.takes(value) then
-    local advice, marker, state, members = coroutines.locate(program.closures, session, value)
+    local advice, marker, state, members = coroutines.locate(
+      program.closures,
+      session,
+      value,
+      function(part)
+        return can_store(compiler, session, part)
+      end
+    )
     if advice then
       return advice, marker, state, members
     end

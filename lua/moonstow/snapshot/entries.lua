@@ -28,7 +28,7 @@ local tables = require "moonstow.base.tables"
 local entries = {}
 
 local NONE = tables.NONE
-local identical = frozen.identical
+local identical = objects.identical
 
 ---@type table<string, fun(recorder: moonstow.Recorder, entry: moonstow.SnapshotEntry)>
 local RECORD = {}

@@ -33,6 +33,7 @@ local BY_IDENTITY = { ref = true, asset = true, coded = true }
 local CONTAINERS = { list = true, map = true }
 
 local getmetatable, next, rawequal, type = getmetatable, next, rawequal, type
+local identical = objects.identical
 
 ---@param value any
 ---@return boolean
@@ -40,21 +41,6 @@ local function is_frozen(value)
   return type(value) == "table" and rawequal(getmetatable(value), Frozen)
 end
 frozen.is = is_frozen
-
--- As `rawequal`, but NaN is itself, and 1 is not 1.0, nor 0.0 -0.0.
----@param a any
----@param b any
----@return boolean
-local function identical(a, b)
-  if type(a) ~= "number" or type(b) ~= "number" then
-    return rawequal(a, b)
-  elseif a ~= b then
-    return a ~= a and b ~= b
-  end
-  local subtype = rawget(math, "type")
-  return (a ~= 0 or 1 / a == 1 / b) and (not subtype or subtype(a) == subtype(b))
-end
-frozen.identical = identical
 
 local function original_of(value)
   if is_frozen(value) then

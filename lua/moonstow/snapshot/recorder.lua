@@ -1,5 +1,6 @@
 -- The walk that takes a snapshot. C copies the plain tables, and hands each other object to Lua.
 local Anchor = require "moonstow.program.anchor"
+local Rewind = require "moonstow.program.coroutines.rewind"
 local callbacks = require "moonstow.objects.callbacks"
 local context_of = require "moonstow.objects.context"
 local entries = require "moonstow.snapshot.entries"
@@ -19,6 +20,7 @@ local unknown = require "moonstow.base.unknown"
 ---@field subjects table<any, true> Taken in, though they have a name or belong to a scene.
 ---@field scenes? moonstow.SnapshotScenes Nil where all that belongs to a scene is only pointed at.
 ---@field takes_closures boolean
+---@field rewind? moonstow.Rewind
 ---@field frozen table<table, moonstow.Frozen>
 ---@field calls integer Of getters and `write` functions.
 ---@field private count integer Of entries, with those that are not finished.
@@ -191,6 +193,10 @@ local function new_entry(self, value, kind, policy)
   local anchor = program.anchors:of(value)
   if anchor and anchor:is_partial() then
     return { form = "members", anchor = anchor }
+  elseif self.rewind and Rewind.takes(value) then
+    return self.rewind:add(value, function(held)
+      self:add(held)
+    end)
   elseif type(value) == "function" then
     local has_variables = self.takes_closures and program.closures and native.function_source(value)
     anchor = has_variables and Anchor.of_upvalues(value, program.closures:own_upvalues(value))

@@ -250,7 +250,30 @@ static int behind(lua_State *L) {
   return 1;
 }
 
+// record:holders_of(nodes) -> the nodes that have one of that set as a key or a member
+static int holders_of(lua_State *L) {
+  const msl_record *record = check_live(L);
+  luaL_checktype(L, 2, LUA_TTABLE);
+  lua_newtable(L);
+  int64_t count = 0;
+  for (uint32_t number = 1; number <= msl_node_count(record); number++) {
+    const msl_record_node *node = msl_node_of(record, number);
+    bool holds = false;
+    for (uint32_t cell = 0; cell < 2 * node->count && !holds; cell++) {
+      uint32_t held = held_in(msl_link_at(record, node->first + cell / 2), cell);
+      if (!held) continue;
+      holds = msl_rawgeti(L, 2, (int64_t)held) != LUA_TNIL;
+      lua_pop(L, 1);
+    }
+    if (!holds) continue;
+    lua_pushinteger(L, (lua_Integer)number);
+    msl_rawseti(L, -2, ++count);
+  }
+  return 1;
+}
+
 const luaL_Reg msl_changes_methods[] = {
+    {"holders_of", holders_of},
     {"behind", behind},
     {"name", name},
     {"scalar_changes", scalar_changes},

@@ -329,6 +329,19 @@ static int set_body(lua_State *L) {
   return 0;
 }
 
+// failure(thread) -> true, and the error that `coroutine.close` would give | nothing
+static int failure(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTHREAD);
+  lua_State *thread = lua_tothread(L, 1);
+  if (lua_status(thread) <= LUA_YIELD) return 0;
+  lua_pushboolean(L, true);
+  if (LUA_VERSION_NUM < 504 || lua_gettop(thread) == 0) return 1;
+  lua_xmove(thread, L, 1); // its stack may be too full for a copy
+  lua_pushvalue(L, -1);
+  lua_xmove(L, thread, 1);
+  return 2;
+}
+
 // is_wrapper(fn, sample) -> whether `fn` is like `sample`, which `coroutine.wrap` made
 static int is_wrapper(lua_State *L) {
   lua_pushboolean(L, lua_iscfunction(L, 1) && lua_tocfunction(L, 1) == lua_tocfunction(L, 2) &&
@@ -346,12 +359,14 @@ static int set_wrapped(lua_State *L) {
   return 0;
 }
 
-// join_upvalue(fn, name, captor) joins the upvalue of that name, if any, to the captor's only one
+// join_upvalue(fn, name, source, number = 1) joins the upvalue of that name, if any, to the
+// source's
 static int join_upvalue(lua_State *L) {
   msl_check_lua_function(L, 1);
   msl_check_lua_function(L, 3);
   int number = msl_find_upvalue(L, 1, luaL_checkstring(L, 2));
-  if (number > 0 && lua_getupvalue(L, 3, 1)) lua_upvaluejoin(L, 1, number, 3, 1);
+  int shared = (int)luaL_optinteger(L, 4, 1);
+  if (number > 0 && lua_getupvalue(L, 3, shared)) lua_upvaluejoin(L, 1, number, 3, shared);
   return 0;
 }
 
@@ -381,6 +396,7 @@ void msl_open_frames(lua_State *L) {
       {"captured_locals", captured_locals},
       {"remaining_keys", remaining_keys},
       {"set_body", set_body},
+      {"failure", failure},
       {"is_wrapper", is_wrapper},
       {"set_wrapped", set_wrapped},
       {"join_upvalue", join_upvalue},

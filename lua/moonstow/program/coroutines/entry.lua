@@ -33,10 +33,10 @@ local function wait()
   return all_but_first(nil, yield())
 end
 
--- The same, in place of the save that the coroutine was making.
-local function wait_as_save()
+-- The same, in place of the save or the snapshot that the coroutine was making.
+local function wait_as_save(result)
   yield()
-  return true, "loaded"
+  return result, "loaded"
 end
 
 local function arguments_of(arrival)
@@ -63,7 +63,7 @@ local function enter_next(door)
   local arrival = state.arrivals[state.entered + 1]
   state.entered = state.entered + 1
   if not arrival then
-    return state.wait()
+    return state.wait(state.result)
   elseif arrival.protects == "pcall" then
     return unless_entering(state, vm.pcall(enter_next, door))
   elseif arrival.protects then
@@ -103,6 +103,25 @@ function entry.first_function(thread)
   return nil
 end
 
+-- What a loaded coroutine that waits in its save will be given.
+---@param thread thread
+---@return any
+function entry.result_of(thread)
+  local frames = assert(native.frames(thread, vm.gap, vm.MOST_FRAMES))
+  return frames[#frames - 1][1]
+end
+
+-- If it is a loaded coroutine, gives its variants the variables that their functions have now.
+---@param thread thread
+function entry.share_upvalues(thread)
+  local frames = vm.status(thread) == "suspended"
+    and native.frames(thread, vm.gap, 3 * vm.MOST_FRAMES)
+  local first = frames and frames[1]
+  for closure, arrival in next, first and first.fn == base and first[1] or {} do
+    native.share_upvalues(closure, arrival.fn)
+  end
+end
+
 local function steer(arrivals, steering)
   for _, arrival in ipairs(arrivals) do
     local closure = arrival.closure
@@ -117,10 +136,11 @@ end
 -- Leaves the coroutine suspended in its frames. Their slots are yet to be filled.
 ---@param thread thread It was made of `entry.base`, and has not started.
 ---@param arrivals moonstow.Arrival[]
----@param was_saving boolean
+---@param result any If it was saving: what that call is to return.
 ---@return boolean ok
-function entry.run(thread, arrivals, was_saving)
-  local state = { arrivals = arrivals, entered = 0, wait = was_saving and wait_as_save or wait }
+function entry.run(thread, arrivals, result)
+  local state = { arrivals = arrivals, entered = 0, wait = result and wait_as_save or wait }
+  state.result = result
   local door, originals = setmetatable({ state }, DOOR), {}
   state.steering = setmetatable({ door, false }, STEERS)
   for _, arrival in ipairs(arrivals) do

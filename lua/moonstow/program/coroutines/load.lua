@@ -3,6 +3,7 @@
 local bookmark = require "moonstow.program.coroutines.bookmark"
 local entry = require "moonstow.program.coroutines.entry"
 local errors = require "moonstow.base.errors"
+local failure = require "moonstow.program.coroutines.failure"
 local loops = require "moonstow.program.coroutines.loops"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
@@ -20,7 +21,7 @@ local Load = {}
 Load.__index = Load
 
 local NONE = tables.NONE
-local STATES = tables.set { "new", "suspended", "saving", "dead", "wrapped" }
+local STATES = tables.set { "new", "suspended", "saving", "dead", "failed", "wrapped" }
 
 local function damaged(what)
   errors.raise("FieldMapFailed", "this coroutine is damaged: %s", what)
@@ -142,13 +143,13 @@ local function slots_of(arrival, thread)
   return slots
 end
 
-local function enter_frames(self, thread, frames, was_saving)
+local function enter_frames(self, thread, frames, result)
   local arrivals = {}
   for index, stored in ipairs(plain(frames, "`frames`")) do
     arrivals[index] = index <= vm.MOST_FRAMES and arrival_of(self, stored)
       or damaged("it has too many frames")
   end
-  if #arrivals ~= #frames or not entry.run(thread, arrivals, was_saving) then
+  if #arrivals ~= #frames or not entry.run(thread, arrivals, result) then
     damaged("its frames cannot be entered")
   end
   local level = 0
@@ -173,7 +174,8 @@ end
 ---@param made thread|function
 ---@param state string
 ---@param members any As the file has them.
-function Load:enter(made, state, members)
+---@param result? any For one that is "saving": what its call returns, if not true.
+function Load:enter(made, state, members, result)
   if state == "wrapped" then
     if type(members.coroutine) ~= "thread" then
       damaged("it wraps no coroutine")
@@ -185,8 +187,10 @@ function Load:enter(made, state, members)
       damaged("it has no function")
     end
     native.set_body(made --[[@as thread]], body)
+  elseif state == "failed" then
+    failure.enter(made --[[@as thread]], members.error, plain(members.closing or NONE, "`closing`"))
   else
-    enter_frames(self, made, members.frames, state == "saving")
+    enter_frames(self, made, members.frames, state == "saving" and (result or true))
   end
 end
 

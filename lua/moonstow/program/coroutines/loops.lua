@@ -21,6 +21,8 @@ if VARIABLE_IS_CONTROL then
   LIMIT, STEP, INDEX, CLOSING, CONTROL = 0, 1, 2, 2, 3
 end
 
+loops.CLOSING = CLOSING
+
 local ONE_TURN, ONE_FLOAT_TURN =
   { index = 1, limit = 1, step = 1 }, { index = 0.0, limit = 0.0, step = 1.0 }
 

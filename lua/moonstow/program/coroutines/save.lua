@@ -1,5 +1,6 @@
 -- The coroutines of one save, each as a state and members: see `$coroutine` in docs/format.md.
 local capture = require "moonstow.program.coroutines.capture"
+local failure = require "moonstow.program.coroutines.failure"
 local native = require "moonstow.native"
 local sharing = require "moonstow.program.coroutines.sharing"
 local vm = require "moonstow.program.coroutines.vm"
@@ -14,6 +15,7 @@ local vm = require "moonstow.program.coroutines.vm"
 local Save = {}
 Save.__index = Save
 
+local MAIN = "it is the main thread"
 local RESUMER = "it has resumed the coroutine that is saving; have the inner one set a flag, and "
   .. "save when both have yielded"
 
@@ -28,9 +30,12 @@ local function describe(self, value)
   end
   local status = vm.status(value)
   if status == "dead" then
-    return "dead"
+    local members = failure.describe(value, function(fn)
+      return (self.closures.sources:site_of(fn, self.memo))
+    end)
+    return members and "failed" or "dead", members
   elseif status == "normal" or (status == "running" and is_main(value)) then
-    return nil, status == "normal" and RESUMER or "it is the main thread"
+    return nil, status == "normal" and RESUMER or MAIN
   end
   local frames = native.frames(value, vm.gap, vm.MOST_FRAMES)
   if not frames then
@@ -54,7 +59,7 @@ function Save:describe(value)
   return self.states[value] or nil, self.members[value]
 end
 
-local save = {}
+local save = { MAIN = MAIN }
 
 -- A text that changes when a coroutine moves on to another call, or its numbers and texts change.
 ---@param value thread|function

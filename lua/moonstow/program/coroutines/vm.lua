@@ -22,7 +22,7 @@ local vm = {
   MOST_VARARGS = 4000,
 }
 
-for _, name in ipairs { "create", "resume", "running", "status", "wrap", "yield" } do
+for _, name in ipairs { "close", "create", "resume", "running", "status", "wrap", "yield" } do
   vm[name] = member.get(library "coroutine", name)
 end
 

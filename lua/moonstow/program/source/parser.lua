@@ -46,6 +46,7 @@ local tables = require "moonstow.base.tables"
 ---@field parameters moonstow.Variable[]
 ---@field varargs? moonstow.Variable
 ---@field names_varargs? boolean
+---@field closing? table<string, true> The names of its `<close>` variables.
 ---@field calls moonstow.Node[] Its own, in the order in which they end.
 ---@field enclosing? moonstow.FunctionNode
 ---@field outer table<moonstow.Variable, true>
@@ -384,6 +385,10 @@ function Parser:declaration(node)
     attribute = self:attribute() or for_all
     variable.global, variable.read_only = global, attribute and true
     variable.closes, variables[#variables + 1] = attribute == "close", variable
+    if variable.closes then
+      self.current.closing = self.current.closing or {}
+      self.current.closing[variable.name] = true
+    end
   until not self:accept ","
   if self:accept "=" then
     self:expressions(node)
