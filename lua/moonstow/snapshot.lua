@@ -33,8 +33,8 @@ local snapshot = {}
 
 local NONE = tables.NONE
 
--- One snapshot is much like the last, so each starts with room for as many copies.
-local last_copies = setmetatable({}, { __mode = "v" })
+-- One snapshot of a value is much like the last, so each starts with room for as many copies.
+local last_sizes = tables.weak_keyed()
 
 local function failure(raised, usual)
   local message, code, module = errors.read(raised)
@@ -89,7 +89,7 @@ end
 -- this very call is given `result`, or else the snapshot.
 local function take(rules, subjects, earlier, result)
   local compiler, self = rules(), {}
-  local recorder, scenes = Recorder.new(compiler, last_copies[compiler]), Scenes.new(compiler)
+  local recorder, scenes = Recorder.new(compiler, last_sizes[subjects[1]]), Scenes.new(compiler)
   local program, known = compiler.settings.program, compiler.settings.names.known
   local entry_of = recorder.entry_of
   local rewind = Rewind.new(program.closures, function(fn)
@@ -123,8 +123,7 @@ local function take(rules, subjects, earlier, result)
     rewind:finish(closures_of, recorder)
   end
   local copies = recorder.copies
-  native.end_copies(copies)
-  last_copies[compiler] = copies
+  last_sizes[subjects[1] or copies] = native.end_copies(copies)
   self.rules, self.compiler, self.subjects, self.copies = rules, compiler, subjects, copies
   self.span = { copies = { 0, native.count_copies(copies) }, entries = { 0, #recorder.entries } }
   self.entries, self.entry_of, self.scenes, self.rewind = recorder.entries, entry_of, scenes, rewind

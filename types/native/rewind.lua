@@ -6,7 +6,7 @@ local native = {}
 -- Shallow copies of tables. See src/bind/rewind/copies.h.
 ---@param direct boolean
 ---@param callback_names string[] A table with a metatable and one of these members is no plain one.
----@param expected? userdata Other copies, whose size these will probably have.
+---@param expected? string The sizes that they will probably have.
 ---@return userdata copies
 function native.new_copies(direct, callback_names, expected) end
 
@@ -37,6 +37,7 @@ function native.copied_tables(copies) end
 function native.replace_copied(copies, replacements) end
 
 ---@param copies userdata
+---@return string sizes
 function native.end_copies(copies) end
 
 -- Gives tables their members and metatables back, all or nothing.

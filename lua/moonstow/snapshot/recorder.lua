@@ -65,7 +65,7 @@ local function judge_for(compiler)
 end
 
 ---@param compiler moonstow.Compiler
----@param expected? userdata Copies whose size this one's will probably have.
+---@param expected? string What `native.end_copies` gave for copies like this one's.
 ---@return moonstow.Recorder
 function Recorder.new(compiler, expected)
   return setmetatable({

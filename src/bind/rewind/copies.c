@@ -6,8 +6,11 @@
 
 static const char NAME[] = "moonstow.copies";
 
-// How many tables ahead of the walk one is fetched, and then the slots that it points to.
-enum { TABLE_AHEAD = 16, SLOTS_AHEAD = 8 };
+enum { BATCH = 32, FETCHED_MEMBERS = 16 };
+
+typedef struct {
+  size_t listed, rows, members; // in bytes
+} sizes;
 
 static void free_bookkeeping(msl_copies *copies) {
   ms_address_map_free(&copies->addresses);
@@ -194,13 +197,34 @@ static bool walk_table(lua_State *L, msl_copies *copies, uint32_t number, bool a
   return true;
 }
 
-MS_INLINE void look_ahead(const msl_copies *copies, size_t position) {
-  if (position + TABLE_AHEAD >= MS_COUNT(uint32_t, copies->queue)) return;
-  const uint32_t *queue = MS_ARRAY(uint32_t, copies->queue) + position;
-  ms_prefetch((uintptr_t)msl_listed_at(copies, queue[TABLE_AHEAD])->identity, MS_CACHE_LINE);
-  const msl_listed *soon = msl_listed_at(copies, queue[SLOTS_AHEAD]);
-  if (copies->direct && soon->type == MSL_ITEM_TABLE)
-    msl_prefetch_slots(address_of(soon->identity));
+// LuaJIT looks into each table that is put in the list.
+MS_INLINE void fetch_members(const void *table) {
+  msl_cursor cursor = msl_open_cursor(NULL, table, 0, true);
+  msl_item key = {0};
+  msl_item value = {0};
+  for (int i = 0; i < FETCHED_MEMBERS && msl_next(&cursor, &key, &value, true); i++)
+    if (value.type == MSL_ITEM_TABLE) ms_prefetch((uintptr_t)value.table, 1);
+}
+
+// Takes the objects that were met last, since they lie near those just copied. It takes several, so
+// that the processor can fetch them all at once.
+static size_t take_batch(msl_copies *copies, uint32_t *batch) {
+  size_t waiting = MS_COUNT(uint32_t, copies->queue);
+  size_t count = waiting < BATCH ? waiting : BATCH;
+  copies->queue.size -= count * sizeof *batch;
+  for (size_t i = 0; i < count; i++) {
+    batch[i] = MS_ARRAY(uint32_t, copies->queue)[waiting - count + i];
+    ms_prefetch((uintptr_t)msl_listed_at(copies, batch[i])->identity, MS_CACHE_LINE);
+  }
+  for (size_t i = 0; copies->direct && i < count; i++) {
+    const msl_listed *listed = msl_listed_at(copies, batch[i]);
+    if (listed->type == MSL_ITEM_TABLE) msl_prefetch_slots(address_of(listed->identity));
+  }
+  for (size_t i = 0; LUA_VERSION_NUM == 501 && copies->direct && i < count; i++) {
+    const msl_listed *listed = msl_listed_at(copies, batch[i]);
+    if (listed->type == MSL_ITEM_TABLE) fetch_members(address_of(listed->identity));
+  }
+  return count;
 }
 
 static void meet_tables_of(lua_State *L, msl_copies *copies, const msl_copies *earlier) {
@@ -235,15 +259,15 @@ static int copy_reachable(lua_State *L) {
     lua_pushvalue(L, VALUE);
     meet(L, copies, list_top(L, copies));
   }
-  for (size_t next = 0; next < MS_COUNT(uint32_t, copies->queue); next++) {
-    look_ahead(copies, next);
-    uint32_t number = MS_ARRAY(uint32_t, copies->queue)[next];
-    const msl_listed *listed = msl_listed_at(copies, number);
-    if (listed->type == MSL_ITEM_TABLE && !is_named(L, filter, number, listed) &&
-        walk_table(L, copies, number, asks_always))
-      continue;
-    msl_rawgeti(L, MSL_COPIES_LIST, number);
-    msl_rawseti(L, OTHERS, ++others);
+  for (uint32_t batch[BATCH]; copies->queue.size;) {
+    for (size_t i = 0, count = take_batch(copies, batch); i < count; i++) {
+      const msl_listed *listed = msl_listed_at(copies, batch[i]);
+      if (listed->type == MSL_ITEM_TABLE && !is_named(L, filter, batch[i], listed) &&
+          walk_table(L, copies, batch[i], asks_always))
+        continue;
+      msl_rawgeti(L, MSL_COPIES_LIST, batch[i]);
+      msl_rawseti(L, OTHERS, ++others);
+    }
   }
   return 0;
 }
@@ -293,33 +317,33 @@ static int replace_copied(lua_State *L) {
   return 0;
 }
 
-// native.end_copies(copies) frees what only copying needs. The collector cannot see the size of the
-// rest, so it is told.
+// native.end_copies(copies) -> their sizes, packed in a string
+// Frees what only copying needs. The collector cannot see the size of the rest, so it is told.
 static int end_copies(lua_State *L) {
   msl_copies *copies = msl_enter_copies(L);
   free_bookkeeping(copies);
   size_t bytes = copies->listed.capacity + copies->rows.capacity + copies->members.capacity;
   if (bytes >> 10 > 4) msl_count_towards_collection(L, bytes >> 10);
-  return 0;
+  sizes used = {copies->listed.size, copies->rows.size, copies->members.size};
+  lua_pushlstring(L, (const char *)&used, sizeof used);
+  return 1;
 }
 
-// native.new_copies(direct, callback_names, expected) -> copies
-// `expected` is other copies, whose size these will probably have, or nil.
+// native.new_copies(direct, callback_names, expected sizes or nil) -> copies
 static int new_copies(lua_State *L) {
   enum { DIRECT = 1, CALLBACKS, EXPECTED };
-  const msl_copies *expected = msl_testudata(L, EXPECTED, NAME);
+  sizes expected = {0};
   bool direct = lua_toboolean(L, DIRECT);
   lua_settop(L, EXPECTED);
+  if (lua_isstring(L, EXPECTED)) memcpy(&expected, lua_tostring(L, EXPECTED), sizeof expected);
   msl_copies *copies = msl_push_owner(L, sizeof *copies, NAME, free_copies);
   copies->direct = direct;
-  lua_createtable(L, expected ? (int)MS_COUNT(msl_listed, expected->listed) : 0, 0);
+  lua_createtable(L, (int)(expected.listed / sizeof(msl_listed)), 0);
   lua_pushvalue(L, -1);
   msl_setuservalue(L, -3);
-  if (expected) {
-    (void)ms_buffer_reserve(&copies->listed, expected->listed.size + expected->listed.size / 16);
-    (void)ms_buffer_reserve(&copies->rows, expected->rows.size + expected->rows.size / 16);
-    (void)ms_buffer_reserve(&copies->members, expected->members.size + expected->members.size / 16);
-  }
+  (void)ms_buffer_reserve(&copies->listed, expected.listed + expected.listed / 16);
+  (void)ms_buffer_reserve(&copies->rows, expected.rows + expected.rows / 16);
+  (void)ms_buffer_reserve(&copies->members, expected.members + expected.members / 16);
   lua_insert(L, MSL_COPIES);
   lua_insert(L, MSL_COPIES);
   for (int i = 1; msl_rawgeti(L, MSL_COPIES_LIST + CALLBACKS, i) != LUA_TNIL; i++) {

@@ -94,13 +94,14 @@ static inline bool msl_holds_integer(int64_t value) {
 
 // Has the collector work as if so much memory had been allocated, unless the host has stopped it.
 static inline void msl_count_towards_collection(lua_State *L, size_t kilobytes) {
-#ifdef LUA_GCISRUNNING
-  if (!lua_gc(L, LUA_GCISRUNNING, 0)) return;
-#endif
-#if LUA_VERSION_NUM >= 505
-  lua_gc(L, LUA_GCSTEP, kilobytes << 10);
+#if LUA_VERSION_NUM == 501
+  // A step would start a cycle at once. A block that nobody touches only brings the next one nearer.
+  lua_newuserdata(L, kilobytes << 10);
+  lua_pop(L, 1);
+#elif LUA_VERSION_NUM >= 505
+  if (lua_gc(L, LUA_GCISRUNNING)) lua_gc(L, LUA_GCSTEP, kilobytes << 10);
 #else
-  lua_gc(L, LUA_GCSTEP, (int)kilobytes);
+  if (lua_gc(L, LUA_GCISRUNNING, 0)) lua_gc(L, LUA_GCSTEP, (int)kilobytes);
 #endif
 }
 
