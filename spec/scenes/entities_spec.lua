@@ -45,6 +45,30 @@ describe("a component that a save lacks", function()
   end)
 end)
 
+describe("a component that two live places share, and the file does not", function()
+  local Holder = { __name = "Holder" }
+
+  local function load(class, first, second)
+    local stow, shared, name = new_stow(), new(class, 0), class.__name
+    stow:register { type = "Holder", fields = { { "a", name }, { "b", name } } }
+    local holder = setmetatable({ a = shared, b = shared }, Holder)
+    local text = ('{"a":{"heat":%d},"b":{"heat":%d}}'):format(first, second)
+    return holder, stow:decode_into(holder, text)
+  end
+
+  it("is parted if a load can make another", function()
+    local holder = load(Burn, 1, 2)
+    assert.are.same({ a = { heat = 1 }, b = { heat = 2 } }, holder)
+  end)
+
+  it("else fails the load, unless the two are equal", function()
+    local holder, _, message, details = load(Body, 1, 2)
+    assert.matches("the live Body here is also at a place", message)
+    assert.are.same({ "$.b", 0 }, { details.path, holder.a.heat })
+    assert.are.equal(3, load(Body, 3, 3).b.heat)
+  end)
+end)
+
 describe("a scene with attach and detach", function()
   local stow, scene, components, calls
 

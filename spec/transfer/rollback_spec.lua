@@ -153,7 +153,7 @@ describe("a failed load", function()
   it("restores a component that was populated twice", function()
     local thing = with_last({ "a", "Thing" }, { "b", "Thing" })
     local inner = { last = 1 }
-    fail_after(thing, { a = inner, b = inner }, '"a":{"last":2},"b":{"last":3}')
+    fail_after(thing, { a = inner, b = inner }, '"a":{"last":2},"b":{"last":2}')
     assert.are.same({ last = 1 }, inner)
   end)
 

@@ -67,6 +67,17 @@ function hooks.plan_stored(stored, live, bound, kind) end
 ---@return boolean claimed, boolean is_scene
 function hooks.claim(session, stored, live) end
 
+-- What all the views of one object in an engine's memory share. Nil for any other object.
+---@param live any
+---@return (string|number)?
+function hooks.address_of(live) end
+
+-- Whether two stored objects, as plain data, would fill an object alike.
+---@param a any
+---@param b any
+---@return boolean
+function hooks.same_data(a, b) end
+
 ---@param stored string
 ---@return boolean uses_live, boolean is_scene
 function hooks.uses_live(stored) end

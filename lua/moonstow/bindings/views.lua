@@ -9,6 +9,7 @@ local tables = require "moonstow.base.tables"
 ---@field private adapter moonstow.Adapter
 ---@field private members table<any, { owner: any, get: function }>
 ---@field private items table<any, any> What holds each; this keeps it alive.
+---@field private copiers table<any, fun(item: any): any> For each item of a container.
 ---@field private copies table<any, any>
 local Views = {}
 Views.__index = Views
@@ -18,7 +19,8 @@ Views.__index = Views
 function Views.new(adapter)
   local self = { adapter = adapter }
   self.lists, self.members = tables.weak_keyed(), tables.weak_keyed()
-  self.items, self.copies = tables.weak_keyed(), tables.weak_keyed()
+  self.items, self.copies, self.copiers =
+    tables.weak_keyed(), tables.weak_keyed(), tables.weak_keyed()
   return setmetatable(self, Views)
 end
 
@@ -32,22 +34,47 @@ local function maker_of(self, object)
   return definition.create or (self.adapter:declaration(name) or tables.NONE).create, name
 end
 
-local function take_container(self, container, items, are_pointers, kind)
-  local of = kind and kind.of
+local function make_like(self, object)
+  local create = maker_of(self, object)
+  return create and create()
+end
+
+-- The engine's own copy has the members that Lua cannot see, too. A save never asks for one.
+local function copier_for(self, container, owner)
+  local ask, copier = self.adapter.binding.copier, nil
+  local function make(object)
+    return make_like(self, object)
+  end
+  return function(item)
+    if copier == nil then
+      copier = ask and ask(container, owner, make) or false
+    end
+    return copier and copier(item)
+  end
+end
+
+local function take_container(self, container, owner, items, are_pointers, kind)
+  local of, copier = kind and kind.of, copier_for(self, container, owner)
   if are_pointers and not (of and of.kind == "ref") then
     error('this container holds pointers, which a load cannot own; declare it `of = "ref"`', 0)
   end
   for key, item in next, items do
     items[key] = self:take(item, of, container)
+    if self.items[item] ~= nil then
+      self.copiers[item] = copier
+    end
   end
   self.lists[items] = true
   return items
 end
 
--- Whether the handle is for no entity.
-local function is_null(self, handle)
-  local create = maker_of(self, handle)
-  return self.identities:is_blank(handle, create)
+-- A new object with the view's members, or nil if its type cannot be made.
+local function copy_members(self, view)
+  local copy = make_like(self, view)
+  if copy then
+    self.adapter.binding.copy(view, copy)
+  end
+  return copy
 end
 
 -- What a field has for a value that `get` gave for `owner`, or for an item of that container.
@@ -63,18 +90,18 @@ function Views:take(value, kind, owner, get)
   elseif binding.contents then
     local items, are_pointers = binding.contents(value)
     if items then
-      return take_container(self, value, items, are_pointers, kind)
+      return take_container(self, value, owner, items, are_pointers, kind)
     end
   end
   local is_handle = identities and identities:is_entity_type(value)
-  if is_handle and get and is_null(self, value) then
+  if identities and is_handle and get and identities:is_blank(value, (maker_of(self, value))) then
     return nil
   end
   local held = identities and identities:member(value)
   if held or not binding.is_view(value) or (kind and kind.kind == "ref" and not is_handle) then
     return held or value
   end
-  local copy = definition_of(self, value).value and self:copy(value)
+  local copy = definition_of(self, value).value and copy_members(self, value)
   if copy then
     return copy
   elseif is_handle or not get then
@@ -90,8 +117,7 @@ end
 ---@return any
 function Views:null_for(live)
   local is_handle = self.identities and self.identities:is_entity_type(live)
-  local create = is_handle and self.adapter.binding.is_view(live) and maker_of(self, live)
-  return create and create() or nil
+  return is_handle and self.adapter.binding.is_view(live) and make_like(self, live) or nil
 end
 
 -- Whether a load makes a new object in this one's place. An item always goes with its list.
@@ -109,16 +135,12 @@ function Views:has(value)
   return self.items[value] ~= nil or self.members[value] ~= nil
 end
 
--- A new object with the view's members, or nil if its type cannot be made.
----@param view any
----@return any
-function Views:copy(view)
-  local create = maker_of(self, view)
-  local copy = create and create()
-  if copy then
-    self.adapter.binding.copy(view, copy)
-  end
-  return copy
+-- What all the views of one object share.
+---@param object any
+---@return (string|number)?
+function Views:address_of(object)
+  local identity = self.adapter.binding.identity
+  return identity and type(object) == "userdata" and identity(object) or nil
 end
 
 -- Copies an item now, for `current` to give in its place.
@@ -127,7 +149,8 @@ function Views:pin(value)
   if self.items[value] ~= nil and not self.copies[value] then
     local format =
       "a %s cannot be copied; bind a default constructor, or give its converter `create`"
-    self.copies[value] = self:copy(value)
+    self.copies[value] = self.copiers[value] and self.copiers[value](value)
+      or copy_members(self, value)
       or error(format:format(select(2, maker_of(self, value))), 0)
   end
 end

@@ -5,6 +5,7 @@ local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local obstacles = require "moonstow.program.obstacles"
+local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
 
 local types = {}
@@ -158,10 +159,38 @@ local function install_for_stored_names(hooks, compiler)
   end
 end
 
+-- A place that declares the type stores no `$type`.
+local function same_data(a, b)
+  local waiting, partners = { a, b }, {}
+  while #waiting > 0 do
+    local right, left = table.remove(waiting), table.remove(waiting)
+    if type(left) ~= "table" or type(right) ~= "table" then
+      if left ~= right and (left == left or right == right) then
+        return false
+      end
+    elseif not (partners[left] and partners[left][right]) then
+      partners[left] = partners[left] or {}
+      partners[left][right] = true
+      for key in next, tables.copy(left, right) do
+        if (left[key] == nil) == (right[key] == nil) then
+          waiting[#waiting + 1], waiting[#waiting + 2] = left[key], right[key]
+        elseif key ~= "$type" then
+          return false
+        end
+      end
+    end
+  end
+  return true
+end
+
 ---@param hooks moonstow.native.Hooks
 ---@param compiler moonstow.Compiler
 function types.install(hooks, compiler)
-  hooks.box, hooks.unbox = cdata.box, cdata.unbox
+  local views = compiler.settings.views
+  function hooks.address_of(live)
+    return views and views:address_of(live)
+  end
+  hooks.box, hooks.unbox, hooks.same_data = cdata.box, cdata.unbox, same_data
   install_for_messages(hooks, compiler)
   install_for_objects(hooks, compiler)
   install_for_kinds(hooks, compiler)

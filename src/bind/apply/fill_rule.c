@@ -1,17 +1,54 @@
 #include "bind/apply/fill_rule.h"
 
-// A live table takes one stored table at most, or else two would run together.
-static bool claim(msl_load *load, const msl_stored *stored, int live) {
+#include "bind/apply/data.h"
+
+// Gives the live object at `key` to the stored one, or else returns the node that has it already.
+static ms_json_node *rival_for(msl_load *load, const msl_stored *stored, int key) {
   lua_State *L = load->job.L;
   msl_need_table(&load->job, MSL_MADE);
-  lua_pushvalue(L, live);
-  bool taken = msl_rawget(L, MSL_MADE) != LUA_TNIL && lua_touserdata(L, -1) != stored->node;
+  lua_pushvalue(L, key);
+  msl_rawget(L, MSL_MADE);
+  ms_json_node *rival = lua_touserdata(L, -1);
   lua_pop(L, 1);
-  if (taken) return false;
-  lua_pushvalue(L, live);
+  if (rival) return rival == stored->node ? NULL : rival;
+  lua_pushvalue(L, key);
   lua_pushlightuserdata(L, stored->node);
   lua_rawset(L, MSL_MADE);
-  return true;
+  return NULL;
+}
+
+// A live table takes one stored table at most, or else two would run together.
+static bool claim(msl_load *load, const msl_stored *stored, int live) {
+  return !rival_for(load, stored, live);
+}
+
+static bool hold_the_same(msl_load *load, ms_json_node *a, ms_json_node *b) {
+  lua_State *L = load->job.L;
+  msl_push_constant(&load->job, MSL_HOOK_SAME_DATA);
+  msl_push_data_as(load, a, MSL_AS_PREVIEW);
+  msl_push_data_as(load, b, MSL_AS_PREVIEW);
+  lua_call(L, 2, 1);
+  bool same = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return same;
+}
+
+msl_treatment msl_claim_component(msl_load *load, const msl_plan *plan, const msl_stored *stored,
+                                  int live) {
+  lua_State *L = load->job.L;
+  int top = lua_gettop(L);
+  if (load->job.runner->identifies) {
+    msl_push_constant(&load->job, MSL_HOOK_ADDRESS_OF);
+    lua_pushvalue(L, live);
+    lua_call(L, 1, 1);
+  }
+  bool has_address = lua_gettop(L) > top && !lua_isnil(L, -1);
+  ms_json_node *rival = rival_for(load, stored, has_address ? top + 1 : live);
+  lua_settop(L, top);
+  if (!rival) return MSL_FILL;
+  // An object with an address has this plan because its place would take no new one.
+  if (!has_address && msl_treat_any(load, plan, stored, 0) == MSL_REPLACE) return MSL_REPLACE;
+  return hold_the_same(load, rival, stored->node) ? MSL_FILL : MSL_NO_TARGET;
 }
 
 // Tables with string keys and instances of one class merge. Lists do not.

@@ -22,6 +22,11 @@ MS_INLINE msl_treatment msl_treat(msl_load *load, const msl_plan *plan, const ms
   return usual ? MSL_REPLACE : msl_treat_any(load, plan, stored, live);
 }
 
+// For a component that is about to be filled through a place that holds it, as other places may.
+// If another stored object has filled it, this one replaces it there, or else must be equal.
+msl_treatment msl_claim_component(msl_load *load, const msl_plan *plan, const msl_stored *stored,
+                                  int live);
+
 // Whether the live value at an undeclared place may be the one to fill, whatever the file says of
 // other places.
 static inline bool msl_trusts_place(const msl_load *load, const msl_stored *stored) {

@@ -127,6 +127,13 @@ msl_plan *msl_plan_of_stored(msl_load *load, const msl_kind *kind, const msl_sto
   return plan && !kind && policy ? msl_plan_under(&load->job, plan, policy) : plan;
 }
 
+// A save names any subclass, so a live one has come to this place since.
+static bool replaces_subclass(msl_load *load, const msl_plan *declared, const msl_plan *own,
+                              const msl_stored *stored) {
+  return declared->component && !declared->read && load->merge == MSL_MERGE_NONE &&
+         !msl_same_type(own, declared) && msl_treat_any(load, declared, stored, 0) == MSL_REPLACE;
+}
+
 // The plan for a member with no `$type`. Clears `*live` if that is of another type.
 static msl_plan *declared_plan(msl_load *load, msl_kind *kind, const msl_stored *stored,
                                int *live) {
@@ -134,6 +141,7 @@ static msl_plan *declared_plan(msl_load *load, msl_kind *kind, const msl_stored 
   if (!*live || plan->value) return plan;
   bool sliced = false;
   msl_plan *own = msl_plan_in(&load->job, kind, *live, &sliced);
+  if (own && replaces_subclass(load, plan, own, stored)) own = NULL;
   if (!own) *live = 0;
   // A `read` that is only offered the live object is that of the declared type.
   bool offered = plan->read && !stored->in_place && !plan->component;
@@ -174,6 +182,20 @@ MS_OUT_OF_LINE msl_result await_object(msl_load *load, ms_json_node *node) {
   }
 }
 
+static bool may_be_held_twice(const msl_load *load, const msl_plan *plan,
+                              const msl_stored *stored) {
+  return plan->component && !stored->in_place && !plan->read && !plan->value &&
+         plan->form != MSL_PLAN_SCENE && !msl_is_building(load);
+}
+
+MS_OUT_OF_LINE msl_result fail_to_part(msl_load *load, const msl_plan *plan, ms_json_node *node) {
+  lua_pushfstring(load->job.L,
+                  "the live %s here is also at a place for which the file has another; give its "
+                  "converter a `create` whose result this place can hold",
+                  plan->name.bytes);
+  return msl_complain(load, MS_FIELD_MAP_FAILED, node);
+}
+
 static msl_result read_found(msl_load *load, msl_kind *kind, msl_stored *stored, int live,
                              bool is_made) {
   ms_json_node *node = stored->node;
@@ -190,6 +212,12 @@ static msl_result read_found(msl_load *load, msl_kind *kind, msl_stored *stored,
                           : MSL_NOTHING;
   if (result != MSL_NOTHING) return result;
   if (!plan) plan = declared_plan(load, kind, stored, &live);
+  if (live && may_be_held_twice(load, plan, stored)) {
+    msl_treatment treatment = msl_claim_component(load, plan, stored, live);
+    if (treatment == MSL_NO_TARGET) return fail_to_part(load, plan, node);
+    if (treatment == MSL_REPLACE) live = 0;
+    if (!live && kind && !stored->type) plan = msl_plan_of_kind(&load->job, kind);
+  }
   if (stored->in_place && !live) {
     lua_pushfstring(load->job.L, "this is a %s, and the target is not", plan->name.bytes);
     return msl_complain(load, MS_FIELD_MAP_FAILED, node);

@@ -14,6 +14,7 @@
   X(PLAN_OF, plan_of) X(PLAN_NAMED, plan_named) X(PLAN_UNDER, plan_under) X(LINK, link)            \
   X(PLAN_IN, plan_in) X(PLAN_STORED, plan_stored) X(CLAIM, claim) X(TYPE_NAME, type_name)          \
   X(USES_LIVE, uses_live) X(BOX, box) X(UNBOX, unbox) X(CANONICAL, canonical)                      \
+  X(ADDRESS_OF, address_of) X(SAME_DATA, same_data)                                                \
   /* converters' functions and objects' callbacks */                                               \
   X(CALL_WRITE, call_write) X(CREATE, create) X(CREATE_VALUE, create_value)                        \
   X(CALL_READ, call_read) X(SERIALIZING, serializing) X(SERIALIZED, serialized)                    \
