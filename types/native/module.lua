@@ -16,8 +16,23 @@ function native.embedded(prefix) end
 
 -- The pointer that a userdata's memory starts with.
 ---@param userdata userdata
----@return string?
+---@return string
 function native.pointee(userdata) end
+
+-- A std::vector like sol2's `vector`, with no metatable, whose one item is the memory of `object`.
+---@param vector userdata
+---@param first_item userdata
+---@param count integer
+---@param object userdata
+---@return userdata?
+function native.vector_over(vector, first_item, count, object) end
+
+-- The container that is to `other` what `container` is to `owner`, if it lies within that.
+---@param container userdata
+---@param owner userdata
+---@param other userdata
+---@return userdata?
+function native.counterpart(container, owner, other) end
 
 -- A smart pointer of the same type as one of sol2's, that holds nothing.
 ---@param smart_pointer userdata

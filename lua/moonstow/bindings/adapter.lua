@@ -29,6 +29,7 @@ local tables = require "moonstow.base.tables"
 ---@field is_replaceable? fun(object: any, create: function): boolean
 ---@field contents? fun(object: any): table?, boolean?
 ---@field copy? fun(from: any, to: any)
+---@field copier? fun(container: any, owner: any, make: function): (function|false)?
 
 ---@class moonstow.Adapter
 ---@field binding moonstow.EngineBinding
@@ -63,6 +64,7 @@ local KEYS = {
   is_replaceable = "function",
   contents = "function",
   copy = "function",
+  copier = "function",
 }
 local DECLARATION_KEYS = {
   fields = "table",
@@ -106,8 +108,8 @@ local function check_binding(binding, place)
     script_error.raise(place, "'get_pixels' and 'set_pixels' need each other")
   elseif not binding.is_view ~= not binding.copy then
     script_error.raise(place, "'is_view' and 'copy' need each other")
-  elseif not binding.is_view and (binding.contents or binding.is_replaceable) then
-    script_error.raise(place, "'contents' and 'is_replaceable' need 'is_view'")
+  elseif not binding.is_view and (binding.contents or binding.copier or binding.is_replaceable) then
+    script_error.raise(place, "'contents', 'copier' and 'is_replaceable' need 'is_view'")
   end
 end
 

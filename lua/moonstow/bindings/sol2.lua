@@ -147,9 +147,63 @@ function binding.contents(object)
   end
   local items = {}
   for key, item in native.metatable(object).__pairs(object) do
+    if type(items[key]) ~= "nil" then
+      error(("this container has the key %s twice"):format(tostring(key)), 0)
+    end
     items[key] = item
   end
   return items, form.cpp_name:find("%* ?>$") ~= nil
+end
+
+-- Assigning to a container's item is the one way to have C++ copy an object. So a vector's item is
+-- assigned to a new object, which a vector of one is laid over.
+local function copier_for_vector(vector, make)
+  local methods = native.metatable(vector)
+  local first, count = methods.get(vector, 1), methods.__len(vector)
+  return function(item)
+    local copy = make(item)
+    local over = copy
+      and binding.type_of(copy) == binding.type_of(item)
+      and native.vector_over(vector, first, count, copy)
+    return over and pcall(methods.set, over, 1, item) and copy
+  end
+end
+
+local spare_owners = tables.weak_keyed() -- each lives as long as the copies within it
+
+-- Any other container is copied into its counterpart in a new owner.
+local function copies_in_spare(container, owner, make)
+  local methods, spare = native.metatable(container), make(owner)
+  local is_alike = form_of(spare).holds == "value"
+    and binding.type_of(spare) == binding.type_of(owner)
+  local other, copies = assert(is_alike and native.counterpart(container, owner, spare)), {}
+  pcall(methods.clear, other) -- which a std::array refuses
+  local is_linked = form_of(container).cpp_name:find("^std::[%w_:]-list<") -- slow to index
+  for key, item in methods.__pairs(container) do
+    if is_linked then
+      methods.add(other, item)
+    else
+      methods.set(other, key, item)
+    end
+  end
+  local originals = assert(binding.contents(container))
+  for key, copy in methods.__pairs(other) do
+    copies[binding.identity(originals[key])], spare_owners[copy] = copy, spare
+  end
+  return copies
+end
+
+function binding.copier(container, owner, make)
+  local form = assert(form_of(container))
+  if form.cpp_name:find("^std::[%w_:]-vector<") then
+    return copier_for_vector(container, make)
+  elseif form.holds == "pointer" and form_of(owner) then
+    local is_copied, copies = pcall(copies_in_spare, container, owner, make)
+    return is_copied and function(item)
+      return copies[binding.identity(item)]
+    end
+  end
+  return nil
 end
 
 -- A read-only member refuses, and is taken to follow from the others.

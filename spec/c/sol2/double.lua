@@ -1,6 +1,6 @@
 -- A double of an engine made of sol2, EnTT and glm. Each read makes a new userdata, members and
 -- items are views, removing a component moves another, and freed memory raises when it is used.
-local box, registry = _G.box, _G.registry
+local box, peek, poke, advance, registry = _G.box, _G.peek, _G.poke, _G.advance, _G.registry
 
 local VEC3, QUAT = "glm::vec<3, float, glm::packed_highp>", "glm::qua<float, glm::packed_highp>"
 local TYPES = {
@@ -9,13 +9,16 @@ local TYPES = {
   Entity = { id = -1 },
   Transform = { position = { VEC3 }, rotation = { QUAT } },
   Stats = { level = 0, cache = 0 },
-  Item = { name = "", count = 0, icon = 0, stats = { "Stats" } },
+  Item = { name = "", count = 0, icon = 0, stats = { "Stats" }, note = "" },
   Material = { name = "" },
+  Paint = { name = "" },
   ["game::Bag"] = {
     weights = { "std::vector<float>" },
     items = { "std::vector<Item>" },
     hidden = { "std::vector<Item>" },
     counts = { "std::map<std::string, int>" },
+    worn = { "std::map<std::string, Item>" },
+    paint = { "Paint", shared = true },
     seen = { "std::set<int>" },
     path = { "std::vector<" .. VEC3 .. " >" },
     material = { "Material", shared = true },
@@ -25,6 +28,7 @@ local TYPES = {
     gold = 0,
   },
 }
+local UNBOUND = { note = true }
 local METHODS = {
   get_hidden = function(bag)
     return bag.hidden
@@ -34,16 +38,28 @@ local METHODS = {
   end,
 }
 
-local cells, count = setmetatable({}, { __mode = "k" }), 0
+-- The C++ objects, by address. Each has memory of its own, but a container lies within its owner's.
+local cells = {}
 
-local function new_cell(name)
-  count = count + 1
-  local cell = { type = name, address = count * 16, values = {} }
-  for key, member in pairs(TYPES[name] or {}) do
+local function new_cell(name, address)
+  local memory, start = box(nil)
+  local cell = { type = name, memory = memory, address = address or start, values = {} }
+  local offset, names = 0, {}
+  for key in pairs(TYPES[name] or {}) do
+    names[#names + 1] = key
+  end
+  table.sort(names)
+  for _, key in ipairs(names) do
+    local member = TYPES[name][key]
+    offset = offset + 3
     cell.values[key] = type(member) ~= "table" and member
-      or not member.shared and new_cell(member[1])
+      or not member.shared and new_cell(
+        member[1],
+        not TYPES[member[1]] and advance(cell.address, offset)
+      )
       or nil
   end
+  cells[cell.address] = cell
   return cell
 end
 
@@ -62,17 +78,17 @@ local function free(cell)
 end
 
 local function cell_of(userdata)
-  local cell = assert(cells[userdata], "expected userdata")
+  local cell = assert(type(userdata) == "userdata" and cells[peek(userdata)], "expected userdata")
   assert(not cell.is_freed, "use after free")
   return cell
 end
 
 -- C++'s assignment. A container frees its items, and takes copies of `values`.
 local function assign(to, values)
-  local item_type, own = to.type:match("^std::vector<(.-) ?>$"), TYPES[to.type]
+  local item_type, own = to.type:match("^std::vector<(.-) ?>$") or "Item", TYPES[to.type]
   local new = {}
   for key in pairs(own or values) do
-    local value = cells[values[key]] and cell_of(values[key]) or values[key]
+    local value = type(values[key]) == "userdata" and cell_of(values[key]) or values[key]
     if type(value) == "table" and not is_shared(to, key) then
       local inner = own and to.values[key] or new_cell(item_type)
       assert(value.type == inner.type, "expected " .. inner.type)
@@ -82,6 +98,9 @@ local function assign(to, values)
   end
   if not own then
     free { values = to.values }
+  end
+  if not own and type(new[1]) == "table" then -- a vector's three pointers
+    poke(to.address, new[1].address, advance(new[1].address, #new), advance(new[1].address, #new))
   end
   to.values = new
   return to
@@ -93,23 +112,24 @@ local function push(cell, form)
   if type(cell) ~= "table" then
     return cell
   end
-  local userdata = box(cell.address, metatable_of(cell.type, form))
-  cells[userdata] = cell
-  return userdata
+  return (box(metatable_of(cell.type, form), cell.address))
 end
 
 local function index(userdata, key)
   local cell = cell_of(userdata)
+  if UNBOUND[key] then
+    return nil
+  end
   return METHODS[key] or push(cell.values[key], is_shared(cell, key) and "sol::d::u<%s>" or "%s*")
 end
 
 local function newindex(userdata, key, value)
   local cell = cell_of(userdata)
   local live = cell.values[key]
-  assert(TYPES[cell.type][key], "cannot set a member that is not bound")
+  assert(TYPES[cell.type][key] and not UNBOUND[key], "cannot set a member that is not bound")
   if is_shared(cell, key) then
     assert(getmetatable(value).__name:find("::u<"), "expected a shared_ptr")
-    cell.values[key] = cells[value] -- nil for an empty one, which the binding makes
+    cell.values[key] = cells[peek(value)] -- nil for an empty one, which the binding makes
   elseif type(live) == "table" then
     assign(
       live,
@@ -137,21 +157,43 @@ local function iterate(userdata)
   end
 end
 
+local CONTAINER = { index_of = true, __len = length, __pairs = iterate }
+
+function CONTAINER.get(userdata, key)
+  return push(cell_of(userdata).values[key], "%s*")
+end
+
+function CONTAINER.clear(userdata)
+  assign(cell_of(userdata), {})
+end
+
+-- A vector that is not one of the double's own is known by its memory alone.
+function CONTAINER.set(userdata, key, item)
+  local container, slot = cells[peek(userdata)], nil
+  if container then
+    slot = container.values[key] or new_cell("Item")
+    container.values[key] = slot
+  end
+  assign(slot or cells[peek(peek(userdata))], cell_of(item).values)
+end
+
 function metatable_of(name, form)
   local full = "sol." .. form:format(name)
   if not registry[full] then
     registry[full] = { __name = full, __index = index, __newindex = newindex, __eq = equal }
-    for key in pairs(TYPES[name] or { index_of = true }) do
-      registry[full][key] = index
+    for key in pairs(TYPES[name] or CONTAINER) do
+      registry[full][key] = not UNBOUND[key] and (CONTAINER[key] or index) or nil
     end
-    registry[full].__len, registry[full].__pairs = length, iterate
   end
   return registry[full]
 end
 
 for name in pairs(TYPES) do
   local function new()
-    return push(new_cell(name), name == "Material" and "sol::d::u<%s>" or "%s")
+    local userdata, address =
+      box(metatable_of(name, name == "Material" and "sol::d::u<%s>" or "%s"))
+    new_cell(name, address).memory = userdata
+    return userdata
   end
   registry["sol." .. name .. ".user"] = { new = new }
   _G[name] = { new = new }
@@ -198,6 +240,17 @@ function world.remove(entity, name)
     assign(cell, last.values).entity = last.entity
     free(last)
   end
+end
+
+function world.paint()
+  return push(new_cell("Paint"), "sol::d::u<%s>")
+end
+
+-- Reads, or writes, the member that is not bound.
+function world.note(item, text)
+  local values = cell_of(item).values
+  values.note = text or values.note
+  return values.note
 end
 
 function world.destroy(entity)

@@ -9,6 +9,8 @@ local BAG = {
     { "items", "list", of = "Item" },
     { "hidden", "list", of = "Item", get = "get_hidden", set = "set_hidden" },
     { "counts", "map", of = "int" },
+    { "worn", "map", of = "Item" },
+    { "paint", "Paint" },
     { "seen", "list", of = "int" },
     { "path", "list", of = "Vector3" },
     { "material", "Material" },
@@ -24,6 +26,7 @@ stow:register(BAG)
 stow:register { type = "Item", fields = { { "name", "string" }, { "stats", "Stats" } } }
 stow:register { type = "Stats", fields = { { "level", "int" } } }
 stow:register { type = "Material", fields = { { "name", "string" } } }
+stow:register { type = "Paint", fields = { { "name", "string" } } }
 
 local entities = {}
 local scene = stow:scene {
@@ -62,7 +65,15 @@ end
 local function item(name, icon)
   local made = _G.Item.new()
   made.name, made.icon, made.stats.level = name, icon, icon * 10
+  world.note(made, "a note that Lua cannot see, on a " .. name)
   return made
+end
+
+local function has_notes(id)
+  local own = bag(id)
+  for _, held in ipairs { own.items[1], own.worn.head, own:get_hidden()[1] } do
+    equal(world.note(held), "a note that Lua cannot see, on a " .. held.name)
+  end
 end
 
 local function saved()
@@ -80,6 +91,7 @@ local function add(id, number)
   own.weights, own.items = { 1.5, 2.5 }, { item("sword", 1), item("shield", 2) }
   own.counts, own.seen, own.path = { size = number }, { 4, 9 }, { vec3(1, 1, 1), vec3(2, 2, 2) }
   own.material, own.gold, own.stats.level, own.stats.cache = steel, number, number, 77
+  own.worn = { head = item("helmet", 4), feet = item("boot", 5) }
   own:set_hidden { item("a name too long for a small string's own buffer", 3) }
 end
 add("a", 1)
@@ -106,6 +118,7 @@ local function play()
   own.weights, own.items, own.counts, own.seen = { 9 }, { item("shield", 2) }, { other = 1 }, {}
   own.path, own.target, own.friends = { vec3(7, 7, 7) }, entities.a, {}
   own.material, own.stats.level = _G.Material.new(), 50
+  own.worn = { head = item("cap", 6) }
   own:set_hidden {}
   bag("a").target = _G.Entity.new()
   world.remove(entities.a, "Bag")
@@ -125,6 +138,8 @@ equal(stow:decode_into(scene, (start:gsub('"gold":3', '"gold":"none"'))), nil)
 equal(saved(), played)
 equal(bag("b").items[1].icon, 2)
 equal(bag("c"):get_hidden()[1].icon, 3)
+has_notes("b")
+has_notes("c")
 
 -- A load attaches, shares again, fills a member in place, and gives no item another's members.
 assert(stow:decode_into(scene, start))
@@ -147,8 +162,32 @@ equal(stow:decode_into(scene, (start:gsub('"gold":3', '"gold":"none"'))), nil)
 equal(bag("a").material, nil)
 assert(stow:decode_into(scene, start))
 
+-- Two places that share an object, for whose type no shared_ptr can be made, cannot part.
+local function painted(name)
+  local paint = world.paint()
+  paint.name = name
+  return paint
+end
+bag("a").paint, bag("b").paint = painted("red"), painted("red")
+local alike = saved()
+bag("b").paint.name = "blue"
+local apart = saved()
+bag("a").paint = bag("b").paint
+local _, message, details = stow:decode_into(scene, apart)
+assert(message:find("the live Paint here is also at a place", 1, true), message)
+equal(details.path, '$.objects.b["game::Bag"].paint')
+equal(bag("a").paint.name, "blue")
+assert(stow:decode_into(scene, alike))
+equal(bag("a").paint.name, "red")
+world.remove(entities.a, "Bag")
+world.remove(entities.b, "Bag")
+assert(stow:decode_into(scene, start))
+
 -- Undo and redo, across components that move and entities that come and go.
 local history = stow:history()
+bag("b").items, bag("b").worn =
+  { item("sword", 1), item("shield", 2) }, { head = item("helmet", 4), feet = item("boot", 5) }
+bag("b"):set_hidden { item("a name too long for a small string's own buffer", 3) }
 bag("b").items[1].icon = 8
 assert(history:record("play", scene))
 play()
@@ -160,8 +199,10 @@ for _ = 1, 2 do
   equal(assert(history:undo()), "play")
   equal(saved(), start)
   equal(bag("b").items[1].icon, 8)
+  has_notes("b")
   equal(assert(history:redo()), "play")
   equal(saved(), played)
+  has_notes("b")
 end
 assert(history:undo())
 

@@ -1,14 +1,56 @@
 #include "bind/lib/userdata.h"
 
+#include <stdint.h>
 #include <string.h>
 
-// native.pointee(userdata) -> the pointer that its memory starts with, as text
+// The pointer that a userdata's memory starts with, or NULL.
+static char *pointee_of(lua_State *L, int index) {
+  char *pointer = NULL;
+  luaL_checktype(L, index, LUA_TUSERDATA);
+  if (msl_rawlen(L, index) >= sizeof pointer)
+    memcpy((void *)&pointer, lua_touserdata(L, index), sizeof pointer);
+  return pointer;
+}
+
+// native.pointee(userdata) -> its pointer, as text
 static int pointee(lua_State *L) {
-  void *pointer = NULL;
-  luaL_checktype(L, 1, LUA_TUSERDATA);
-  if (msl_rawlen(L, 1) < sizeof pointer) return 0;
-  memcpy((void *)&pointer, lua_touserdata(L, 1), sizeof pointer);
-  lua_pushfstring(L, "%p", pointer);
+  lua_pushfstring(L, "%p", (void *)pointee_of(L, 1));
+  return 1;
+}
+
+// native.vector_over(vector, first_item, count, object) -> a std::vector whose one item is `object`
+// It owns no memory. Gives nothing unless `vector` is the usual three pointers.
+static int vector_over(lua_State *L) {
+  enum { VECTOR = 1, FIRST_ITEM, COUNT, OBJECT };
+  struct vector {
+    char *begin, *end, *end_of_storage;
+  } live;
+  struct {
+    struct vector *pointer, vector;
+  } * made;
+  memcpy(&live, pointee_of(L, VECTOR), sizeof live);
+  lua_Integer count = luaL_checkinteger(L, COUNT);
+  if (live.begin != pointee_of(L, FIRST_ITEM) || count < 1 || live.end <= live.begin) return 0;
+  char *object = pointee_of(L, OBJECT);
+  char *end = object + (live.end - live.begin) / count;
+  made = lua_newuserdata(L, sizeof *made);
+  made->vector = (struct vector){object, end, end};
+  made->pointer = &made->vector;
+  return 1;
+}
+
+// native.counterpart(container, owner, other) -> the container that lies at that place in `other`
+// `other` has its object, of the owner's type, in its own memory. Gives nothing if the container
+// lies outside the owner; the margin is more than the padding that sol2 leaves after an object.
+static int counterpart(lua_State *L) {
+  enum { CONTAINER = 1, OWNER, OTHER, MARGIN = 3 * sizeof(void *) };
+  uintptr_t offset = (uintptr_t)pointee_of(L, CONTAINER) - (uintptr_t)pointee_of(L, OWNER);
+  char *other = pointee_of(L, OTHER);
+  uintptr_t start = (uintptr_t)other - (uintptr_t)lua_touserdata(L, OTHER);
+  size_t size = msl_rawlen(L, OTHER);
+  if (start > size || offset > size || start + offset + MARGIN > size) return 0;
+  *(char **)lua_newuserdata(L, sizeof other) = other + offset;
+  if (lua_getmetatable(L, CONTAINER)) lua_setmetatable(L, -2);
   return 1;
 }
 
@@ -41,7 +83,8 @@ static int registered(lua_State *L) {
 }
 
 void msl_open_userdata(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"pointee", pointee}, {"empty_like", empty_like}, {"registered", registered}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"pointee", pointee},         {"vector_over", vector_over},
+                                       {"counterpart", counterpart}, {"empty_like", empty_like},
+                                       {"registered", registered},   {NULL, NULL}};
   msl_setfuncs(L, functions);
 }
