@@ -82,4 +82,8 @@ step_cpp() {
     "$scratch/compound_test"
   done
   check_unsuitable "${flags[@]}"
+  need_conda entt=3.16
+  quietly cmake -S examples/entt -B "$scratch/entt" -DCMAKE_PREFIX_PATH="$prefix;$conda"
+  quietly cmake --build "$scratch/entt"
+  "$scratch/entt/hunt"
 }

@@ -1,43 +1,79 @@
--- A wolf hunts a deer. The load brings the deer back, and the wolf is after it again.
+-- A wolf hunts a deer. A load brings the deer back, and the wolf is after it again.
 local moonstow = require "moonstow"
-local Entity, Health, Hunter = _G.Entity, _G.Health, _G.Hunter
+local Health, Hunter = _G.Health, _G.Hunter
 
-local stow = moonstow.new { binding = "sol2", converters = _G.GAME_FOLDER .. "/converters" }
-local COMPONENTS = { Health = Health, Hunter = Hunter }
+local COMPONENTS, NO_ENTITY = { Health = Health, Hunter = Hunter }, 0xFFFFFFFF
+
+-- A scene knows an entity by a table, since its number will be another after a load.
+local entities = {}
+
+local function create()
+  local entity = { number = _G.create_entity() }
+  entities[entity.number] = entity
+  return entity
+end
+
+local function destroy(entity)
+  entities[entity.number] = nil
+  _G.destroy_entity(entity.number)
+end
+
+local function get_prey(hunter)
+  return entities[hunter.prey]
+end
+
+local function set_prey(hunter, entity)
+  hunter.prey = entity and entity.number or NO_ENTITY
+end
+
+local stow = moonstow.new()
+stow:register { type = "Health", fields = { { "points", "int" } } }
+stow:register {
+  type = "Hunter",
+  fields = {
+    { "prey", "ref", optional = true, get = get_prey, set = set_prey },
+    { "trophies", "list", of = "string" },
+  },
+}
 
 local scene = stow:scene {
   components = function(_, entity)
-    return { Health = Health.of(entity), Hunter = Hunter.of(entity) }
+    return { Health = Health.of(entity.number), Hunter = Hunter.of(entity.number) }
   end,
   attach = function(_, name, entity)
-    return COMPONENTS[name].attach(entity)
+    return COMPONENTS[name].attach(entity.number)
   end,
   detach = function(_, name, _, entity)
-    COMPONENTS[name].detach(entity)
+    COMPONENTS[name].detach(entity.number)
   end,
   spawn = function()
-    return {}, { object = Entity.create() }
+    return {}, { object = create() }
   end,
   despawn = function(_, _, entity)
-    entity:destroy()
+    destroy(entity)
   end,
 }
 
-local deer, wolf = Entity.create(), Entity.create()
-Health.attach(deer).points = 4
-Health.attach(wolf).points = 12
-Hunter.attach(wolf).prey = deer
+local deer, wolf = create(), create()
+Health.attach(deer.number).points = 4
+Health.attach(wolf.number).points = 12
+set_prey(Hunter.attach(wolf.number), deer)
 scene:add("deer", nil, { object = deer, prefab = "animal" })
 scene:add("wolf", nil, { object = wolf, prefab = "animal" })
 
-local before = assert(stow:encode(scene))
+local before, history = assert(stow:encode(scene)), stow:history()
 print("before the kill", before)
 
+assert(history:record("kill", scene))
 scene:remove("deer")
-deer:destroy() -- EnTT moves the wolf's Health into the gap
-Hunter.of(wolf).trophies = { "antlers" }
-print("after the kill", assert(stow:encode(scene)))
+destroy(deer) -- EnTT moves the wolf's Health into the gap
+Hunter.of(wolf.number).trophies = { "antlers" }
+local after = assert(stow:encode(scene))
+print("after the kill", after)
 
-assert(stow:decode_into(scene, before))
-assert(stow:encode(scene) == before)
-print("the wolf's prey has " .. Health.of(Hunter.of(wolf).prey).points .. " points again")
+assert(history:undo() and stow:encode(scene) == before)
+assert(history:redo() and stow:encode(scene) == after)
+assert(not stow:decode_into(scene, (before:gsub("12", '"twelve"'))) and stow:encode(scene) == after)
+assert(stow:decode_into(scene, before) and stow:encode(scene) == before)
+local prey = get_prey(Hunter.of(wolf.number))
+print("the wolf's prey has " .. Health.of(prey.number).points .. " points again")
