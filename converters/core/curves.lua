@@ -1,6 +1,7 @@
 local WrapMode = { Default = 0, Once = 1, Loop = 2, PingPong = 4, ClampForever = 8 }
 local WeightedMode = { None = 0, In = 1, Out = 2, Both = 3 }
 local GradientMode = { Blend = 0, Fixed = 1, PerceptualBlend = 2 }
+local ColorSpace = { Uninitialized = -1, Gamma = 0, Linear = 1 }
 
 local cells = {}
 for row = 0, 3 do
@@ -36,6 +37,7 @@ return moonstow.binding
         type = "Gradient",
         fields = {
           { "mode", "enum", values = GradientMode },
+          { "colorSpace", "enum", values = ColorSpace },
           { "colorKeys", "list", of = "GradientColorKey" },
           { "alphaKeys", "list", of = "GradientAlphaKey" },
         },

@@ -31,6 +31,7 @@ return {
     fields = {
       { "offset", "Vector2" },
       { "autoTiling", "bool" },
+      { "useDelaunayMesh", "bool" },
       { "paths", "list", of = { "list", of = "Vector2" }, get = get_paths, set = set_paths },
     },
   },

@@ -10,20 +10,6 @@ local Constraints = {
   FreezeRotationZ = 64,
 }
 
--- Unity 6 renamed some members. Either Unity stores them under the new names.
-local function renamed(name, kind, old_name, apply_if)
-  local function own_name(body)
-    return moonstow.member(body, name) == nil and old_name or name
-  end
-  local function get(body)
-    return moonstow.member(body, own_name(body))
-  end
-  local function set(body, value)
-    moonstow.set_member(body, own_name(body), value)
-  end
-  return { name, kind, get = get, set = set, apply_if = apply_if }
-end
-
 -- Unity refuses a velocity for a kinematic body.
 local function is_dynamic(body)
   return not moonstow.member(body, "isKinematic")
@@ -35,17 +21,19 @@ return {
     type = "Rigidbody",
     fields = {
       { "mass", "float" },
-      renamed("linearDamping", "float", "drag"),
-      renamed("angularDamping", "float", "angularDrag"),
+      { "linearDamping", "float" },
+      { "angularDamping", "float" },
       { "useGravity", "bool" },
       { "isKinematic", "bool" },
       { "interpolation", "enum", values = Interpolation },
       { "collisionDetectionMode", "enum", values = Detection },
       { "constraints", "flags", values = Constraints },
       { "detectCollisions", "bool" },
+      { "includeLayers", "mask" },
+      { "excludeLayers", "mask" },
       { "position", "Vector3" },
       { "rotation", "Quaternion" },
-      renamed("linearVelocity", "Vector3", "velocity", is_dynamic),
+      { "linearVelocity", "Vector3", apply_if = is_dynamic },
       { "angularVelocity", "Vector3", apply_if = is_dynamic },
     },
   },

@@ -118,22 +118,45 @@ for _, binding in ipairs { "xlua", "tolua" } do
       assert.are.equal(icon, script.stamina.bar)
     end)
 
-    it("gives each item of a list its own reference, wherever it lands", function()
-      local sword, shield =
-        plain("Sprite", { name = "sword" }), plain("Sprite", { name = "shield" })
-      local script = player { bag = { plain("Item", { count = 1, icon = sword }) } }
-      script.bag[2] = plain("Item", { count = 2, icon = shield })
-      local data = stored(script)
-      runtime.loaded = { shield, sword }
-      table.remove(script.bag, 1)
-      assert(load(script, data))
-      assert.are.equal(sword, script.bag[1].icon)
-      assert.are.equal(shield, script.bag[2].icon)
-      runtime.loaded = { shield }
-      script.bag = { plain("Item", { count = 2, icon = shield }) }
-      assert(load(script, data))
-      assert.is_nil(script.bag[1].icon)
+    it("gives each of two places that share an object its own again", function()
+      local item = plain("Item", { count = 0 })
+      local script = player { bag = { item, item } }
+      assert(load(script, { bag = { { count = 1 }, { count = 2 } } }))
+      assert.are.same({ 1, 2 }, { script.bag[1].count, script.bag[2].count })
     end)
+
+    it("gives no item the class of the one that was in its place", function()
+      local script = player { bag = { plain("Sword", { count = 0, edge = 1 }) } }
+      assert(load(script, { bag = { { count = 1 } } }))
+      assert.are.same({ { count = 1, id = cjson.null, icon = cjson.null } }, stored(script).bag)
+    end)
+
+    it(
+      "stores a gradient, a matrix, and a data class's collections, nullables and dates",
+      function()
+        local red = { r = 1, g = 0, b = 0, a = 1 }
+        local data = { years = 1, spells = {}, pose = { m00 = 1, m03 = 2, m30 = 3, m33 = 4 } }
+        data.glow = { mode = "Fixed", colorKeys = { { color = red, time = 0.5 } } }
+        data.glow.alphaKeys = { { alpha = 0.25, time = 1 } }
+        data.diary = { best = 12, when = "2024-02-29T01:02:03.0000004Z", worn = cjson.null }
+        data.diary.counts = { keys = { "a", "b" }, values = { 2, 1 } }
+        data.diary.seen = { items = { 4, 9 } }
+        local mage = plain("Mage", { pose = { m00 = 0, m03 = 0, m30 = 0, m33 = 0 }, unsaved = {} })
+        assert(load(mage, data))
+        assert.are.same({ { "a", 2 }, { "b", 1 } }, { mage.diary.counts[1], mage.diary.counts[2] })
+        mage.diary.counts, mage.diary.seen = { { "b", 1 }, { "a", 2 } }, { 9, 4 }
+        assert.are.same(data, stored(mage))
+
+        local other =
+          { best = cjson.null, when = "1999-01-01T00:00:00.0000000", seen = { items = {} } }
+        other.counts = { keys = { "z" }, values = { 5 } }
+        fails("FieldMapFailed", load(mage, { diary = other, years = "x" }))
+        assert.are.same(data, stored(mage))
+        assert(load(mage, { diary = other }))
+        other.worn = cjson.null
+        assert.are.same(other, stored(mage).diary)
+      end
+    )
 
     it("has the very list that it had after a failed load", function()
       local script = player { moods = { 200 } }
@@ -267,6 +290,77 @@ for _, binding in ipairs { "xlua", "tolua" } do
     end)
   end)
 
+  describe("a reference in a list's item under " .. binding, function()
+    local sword, shield, script
+
+    local function item(icon)
+      return plain("Item", { count = 0, icon = icon })
+    end
+
+    local function assert_icons(first, second)
+      assert.are.equal(first, script.bag[1].icon)
+      assert.are.equal(second, script.bag[2].icon)
+    end
+
+    -- As another run would have marked them.
+    local function from_another_run()
+      return (stow:encode(exposed(script)):gsub("#%d+", "#1"))
+    end
+
+    before_each(function()
+      start()
+      sword, shield = plain("Sprite", { name = "icon" }), plain("Sprite", { name = "icon" })
+      script, runtime.loaded = player { bag = { item(sword), item(shield) } }, { shield, sword }
+    end)
+
+    it("is the very object wherever the item lands, and as it was after a failed load", function()
+      local data = stored(script)
+      table.remove(script.bag, 1)
+      fails("FieldMapFailed", load(script, { bag = data.bag, title = 1 }))
+      assert.are.equal(shield, script.bag[1].icon)
+      assert(load(script, data))
+      assert_icons(sword, shield)
+    end)
+
+    it("goes by name in another run, and is null if nothing has that", function()
+      sword.name, shield.name = "sword", "shield"
+      local text = from_another_run()
+      table.remove(script.bag, 1)
+      assert(stow:decode_into(exposed(script), text))
+      assert_icons(sword, shield)
+      runtime.destroyed[sword], runtime.loaded = true, { shield }
+      script.bag = { item(shield) }
+      assert(stow:decode_into(exposed(script), text))
+      assert_icons(nil, shield)
+    end)
+
+    it("is the item's own among namesakes of another run, or else fails the load", function()
+      local text = from_another_run()
+      assert(stow:decode_into(exposed(script), text))
+      assert_icons(sword, shield)
+      script.bag = {}
+      local message, details = fails("FieldMapFailed", stow:decode_into(exposed(script), text))
+      assert.matches("several loaded Sprite objects are named 'icon'", message)
+      assert.are.same({ "$.bag[1].icon", {} }, { details.path, script.bag })
+    end)
+
+    it("may be in a list, with nulls, or in a dictionary's value", function()
+      local mage = plain("Mage", { years = 0 })
+      mage.spells = { plain("Spell", { frames = { sword, false } }) }
+      mage.spells[2] = plain("Spell", { frames = { shield } })
+      mage.diary = plain("Diary", { worn = { { "arm", item(shield) } } })
+      local data, frames = stored(mage), mage.spells[2].frames
+      table.remove(mage.spells, 1)
+      fails("FieldMapFailed", load(mage, { spells = data.spells, years = "x" }))
+      assert.are.equal(frames, mage.spells[1].frames)
+      assert(load(mage, data))
+      assert.are.equal(sword, mage.spells[1].frames[1])
+      assert.is_false(mage.spells[1].frames[2])
+      assert.are.equal(shield, mage.spells[2].frames[1])
+      assert.are.equal(shield, mage.diary.worn[1][2].icon)
+    end)
+  end)
+
   describe("Unity's values in Lua data under " .. binding, function()
     before_each(start)
 
@@ -299,17 +393,25 @@ for _, binding in ipairs { "xlua", "tolua" } do
     end)
 
     if binding == "xlua" then -- tolua does not say which type an enum has
-      it("may be enums, masks and lists", function()
+      it("may be enums, masks, collections and dates, in a new run", function()
         local types = runtime.types
         local state =
           { mood = runtime.push(types.Mood, 200), moods = runtime.push(types["Mood<>"], { 200 }) }
         state.names = runtime.push(types["string[]"], { "a" })
         state.sees = runtime.push(types.LayerMask, -2)
-        local loaded = assert(stow:decode(assert(stow:encode(state))))
-        assert.are.equal(state.mood, loaded.mood)
+        state.counts = runtime.push(types["string|int"], { { "a", 1 } })
+        state.seen = runtime.push(types["int{}"], { 4 })
+        state.when = runtime.push(types.DateTime, { text = "2024-02-29T00:00:00.0000000" })
+        local text = assert(stow:encode(state))
+        start()
+        types = runtime.types
+        local loaded = assert(stow:decode(text))
+        assert.are.equal(runtime.push(types.Mood, 200), loaded.mood)
+        assert.are.equal(-2, runtime.check(types.LayerMask, loaded.sees))
+        assert.are.same({ { "a", 1 } }, runtime.check(types["string|int"], loaded.counts))
         assert.are.same({ 200 }, runtime.check(types["Mood<>"], loaded.moods))
         assert.are.same({ "a" }, runtime.check(types["string[]"], loaded.names))
-        assert.are.equal(stow:encode(state), stow:encode(loaded))
+        assert.are.equal(text, stow:encode(loaded))
       end)
 
       it("may be the enum in a field of a Lua class", function()
@@ -356,6 +458,32 @@ for _, binding in ipairs { "xlua", "tolua" } do
       assert.are.same(data, stored(body))
       assert(load(body, { isKinematic = true, linearVelocity = vector(5) }))
       assert.are.same(vector(1), body.velocity)
+    end)
+
+    it("gives a Rigidbody2D no velocity if it is static, and no mass if it computes one", function()
+      for speed, without in pairs { linearVelocity = {}, velocity = { "linearVelocity" } } do
+        start(nil, without)
+        local body = plain("Rigidbody2D", { bodyType = 0, mass = 1, constraints = 0 })
+        local data = { bodyType = "Kinematic", useAutoMass = false, mass = 2 }
+        data.constraints, data.linearVelocity = "FreezePositionY, FreezeRotation", { x = 1, y = 2 }
+        assert(load(body, data))
+        assert.are.same(data, stored(body))
+        assert(load(body, { bodyType = "Static", linearVelocity = { x = 5, y = 5 } }))
+        assert(load(body, { useAutoMass = true, mass = 9 }))
+        assert.are.same({ { x = 1, y = 2 }, 2, 6 }, { body[speed], body.mass, body.constraints })
+      end
+    end)
+
+    it("stores each path of a PolygonCollider2D, and puts them back after a failure", function()
+      local a, b, c = { x = 1, y = 2 }, { x = 3, y = 4 }, { x = 5, y = 6 }
+      local polygon = plain("PolygonCollider2D", { pathCount = 1, points = { c }, others = {} })
+      local data = { paths = { { a }, { b, c } } }
+      assert(load(polygon, data))
+      assert.are.same({ { a }, { b, c } }, { polygon.points, polygon.others[1] })
+      local state = { exposed(polygon), exposed(player()) }
+      local text = stow:encode(state):gsub('"x":1', '"x":7'):gsub('"health":10', '"health":""')
+      fails("FieldMapFailed", stow:decode_into(state, text))
+      assert.are.same(data, stored(polygon))
     end)
   end)
 

@@ -3,6 +3,7 @@
 -- A member is `name:type`, and a method `name(types):type`. Flags may follow a member:
 -- /f a field, /p private, /s [SerializeField], /n [NonSerialized], /r readonly, /w=a former name,
 -- /o [Obsolete], /b [SerializeReference].
+-- `T[]` is an array, `T<>` a List, `T{}` a HashSet, `K|V` a Dictionary, and `T?` a nullable.
 local COLLIDER = [[enabled:bool isTrigger:bool layerOverridePriority:int includeLayers:LayerMask
   excludeLayers:LayerMask ]]
 
@@ -15,9 +16,10 @@ return {
     Parse(RuntimeType,string):object GetUnderlyingType(RuntimeType):RuntimeType]],
   ["class System.Array : System.Object"] = [[Length:int/r CreateInstance(RuntimeType,int):object
     CopyTo(raw,int):]],
-  ["class System.RuntimeType : System.Object"] = [[FullName:string BaseType:RuntimeType IsEnum:bool
+  ["class System.Type : System.Object"] = "",
+  ["class System.RuntimeType : System.Type"] = [[FullName:string BaseType:RuntimeType IsEnum:bool
     IsArray:bool IsInterface:bool IsAbstract:bool IsValueType:bool IsSerializable:bool
-    ToString():string
+    ToString():string MakeArrayType():RuntimeType MakeGenericType(System.Type[]):RuntimeType
     GetArrayRank():int GetElementType():RuntimeType GetGenericArguments():RuntimeType[]
     IsAssignableFrom(RuntimeType):bool InvokeMember(string,raw,raw,raw,raw):raw
     GetField(string,BindingFlags):MemberInfo GetProperty(string,BindingFlags):MemberInfo
@@ -35,6 +37,13 @@ return {
   ["class System.Runtime.Serialization.FormatterServices : System.Object"] = [[
     GetUninitializedObject(RuntimeType):object]],
   ["class System.FlagsAttribute : Attribute"] = "",
+  ["class System.Collections.Generic.List`1"] = "",
+  ["class System.Collections.Generic.HashSet`1"] = "",
+  ["class System.Collections.Generic.Dictionary`2"] = "",
+  ["struct System.DateTime"] = [[text:string/p ToString(string):string
+    ParseExact(string,string,CultureInfo,DateTimeStyles):DateTime]],
+  ["class System.Globalization.CultureInfo : System.Object"] = "get_InvariantCulture():CultureInfo",
+  ["enum System.Globalization.DateTimeStyles"] = "None RoundtripKind=128",
   ["enum System.Reflection.BindingFlags"] = "Default",
   ["serializable System.Text.StringBuilder : System.Object"] = "m_MaxCapacity:int/f",
 
@@ -47,10 +56,21 @@ return {
     FindObjectsOfTypeAll(RuntimeType):Sprite[] ]],
   ["struct UnityEngine.Keyframe"] = "time:float value:float",
   ["class UnityEngine.AnimationCurve : System.Object"] = "keys:Keyframe[]",
+  ["struct UnityEngine.GradientColorKey"] = "color:Color/f time:float/f",
+  ["struct UnityEngine.GradientAlphaKey"] = "alpha:float/f time:float/f",
+  ["enum UnityEngine.GradientMode"] = "Blend Fixed PerceptualBlend",
+  ["class UnityEngine.Gradient : System.Object"] = [[mode:GradientMode colorKeys:GradientColorKey[]
+    alphaKeys:GradientAlphaKey[] ]],
+  ["struct UnityEngine.Matrix4x4"] = "m00:float/f m03:float/f m30:float/f m33:float/f",
   ["serializable UnityEngine.GUIStyle : System.Object"] = "",
   ["class UnityEngine.GameObject : UnityEngine.Object"] = [[layer:int activeSelf:bool/r
     SetActive(bool):]],
   ["class UnityEngine.Rigidbody : Component"] = "drag:float isKinematic:bool velocity:Vector3",
+  ["enum UnityEngine.RigidbodyType2D"] = "Dynamic Kinematic Static",
+  ["flags UnityEngine.RigidbodyConstraints2D"] = [[None FreezePositionX FreezePositionY
+    FreezeRotation=4]],
+  ["class UnityEngine.Rigidbody2D : Component"] = [[bodyType:RigidbodyType2D useAutoMass:bool
+    mass:float constraints:RigidbodyConstraints2D linearVelocity:Vector2 velocity:Vector2]],
 
   ["struct UnityEngine.Vector2"] = "x:float/f y:float/f",
   ["struct UnityEngine.Vector3"] = "x:float/f y:float/f z:float/f",
@@ -62,7 +82,7 @@ return {
   ["struct UnityEngine.LayerMask"] = "value:int",
   ["struct UnityEngine.Vector2Int"] = "x:int y:int",
 
-  ["class UnityEngine.Object : System.Object"] = "name:string",
+  ["class UnityEngine.Object : System.Object"] = "name:string GetHashCode():int",
   ["class UnityEngine.Component : UnityEngine.Object"] = "tag:string",
   ["class UnityEngine.Behaviour : Component"] = "enabled:bool",
   ["class UnityEngine.MonoBehaviour : Behaviour"] = "",
@@ -98,7 +118,7 @@ return {
     useColorTemperature:bool intensity:float bounceIntensity:float range:float spotAngle:float
     innerSpotAngle:float shadows:LightShadows shadowStrength:float shadowBias:float
     shadowResolution:LightShadowResolution shadowNormalBias:float shadowNearPlane:float
-    renderMode:LightRenderMode cullingMask:int cookieSize:float cookieSize2D:Vector2
+    renderMode:LightRenderMode cullingMask:int cookieSize:float/o cookieSize2D:Vector2
     lightmapBakeType:LightmapBakeType
     cookie:Texture]],
 
@@ -151,6 +171,8 @@ return {
   ["class UnityEngine.CapsuleCollider2D : Collider2D"] = [[size:Vector2
     direction:CapsuleDirection2D]],
   ["class UnityEngine.CircleCollider2D : Collider2D"] = "radius:float",
+  ["class UnityEngine.PolygonCollider2D : Collider2D"] = [[pathCount:int points:Vector2[]
+    GetPath(int):Vector2[] SetPath(int,Vector2[]):]],
 
   ["flags UnityEngine.MeshColliderCookingOptions"] = "None UseFastMidphase=16",
   ["class UnityEngine.Collider : Component"] = COLLIDER
@@ -168,7 +190,7 @@ return {
     blocksRaycasts:bool]],
   ["class UnityEngine.UI.Graphic : MonoBehaviour"] = "color:Color",
   ["class UnityEngine.UI.Image : Graphic"] = [[sprite:Sprite fillAmount:float fillMethod:FillMethod
-    type:Type]],
+    type:UnityEngine.UI.Image+Type]],
   ["class UnityEngine.UI.RawImage : Graphic"] = "uvRect:Rect",
   ["class UnityEngine.UI.Slider : MonoBehaviour"] = [[minValue:float maxValue:float value:float
     SetValueWithoutNotify(float):]],
@@ -200,6 +222,11 @@ return {
   ["serializable Game.Relic : System.Object"] = "age:int/f",
   ["class Game.Shrine : MonoBehaviour"] = [[old:int/f/o seed:ulong/f effect:IEffect/f/b
     relics:Relic<>/f]],
+  ["serializable Game.Spell : System.Object"] = "frames:Sprite<>/f",
+  ["serializable Game.Diary : System.Object"] = [[counts:string|int/f seen:int{}/f best:int?/f
+    when:DateTime/f worn:string|Item/f]],
+  ["class Game.Mage : MonoBehaviour"] = [[spells:Spell[]/f diary:Diary/f glow:Gradient/f
+    pose:Matrix4x4/f unsaved:string|int/f years:int/f]],
   ["class Game.Label : MonoBehaviour"] = "style:GUIStyle/f",
   ["class Game.Ledger : MonoBehaviour"] = [[keys:string<>/f OnBeforeSerialize():
     OnAfterDeserialize():]],

@@ -1,7 +1,7 @@
 -- The methods of the doubles' C# types that the object behind one does not have itself. Each gets
 -- the runtime, that object, and the arguments. A result of type `object` is a type and a value.
 local DECLARED_ONLY, NON_PUBLIC = 2, 32
-local INVOKE_METHOD, GET_FIELD, SET_FIELD, GET_PROPERTY = 256, 1024, 2048, 4096
+local INVOKE_METHOD, GET_FIELD, SET_FIELD, GET_PROPERTY, SET_PROPERTY = 256, 1024, 2048, 4096, 8192
 
 local methods = {}
 
@@ -17,7 +17,7 @@ local function find(owner, name, flags, is_field)
 end
 
 function methods.ToString(_, self)
-  return self.FullName
+  return self.FullName or self.text or "0001-01-01T00:00:00.0000000"
 end
 
 function methods.GetArrayRank()
@@ -29,7 +29,24 @@ function methods.GetElementType(_, self)
 end
 
 function methods.GetGenericArguments(_, self)
-  return { self.element }
+  return self.arguments
+end
+
+function methods.MakeArrayType(runtime, self)
+  return runtime.types[self.FullName .. "[]"]
+end
+
+function methods.MakeGenericType(runtime, self, arguments)
+  local second = arguments[2] and "," .. arguments[2].FullName or ""
+  return runtime.types[("%s[%s%s]"):format(self.FullName, arguments[1].FullName, second)]
+end
+
+local instance_ids, last_id = setmetatable({}, { __mode = "k" }), 0
+
+function methods.GetHashCode(_, object)
+  last_id = last_id - 2
+  instance_ids[object] = instance_ids[object] or last_id
+  return instance_ids[object]
 end
 
 function methods.IsAssignableFrom(_, interface, class)
@@ -68,7 +85,7 @@ end
 
 function methods.InvokeMember(runtime, self, name, flags, _, target, arguments)
   flags = runtime.bridge.binding_flags(flags)
-  if has_flag(flags, SET_FIELD) then
+  if has_flag(flags, SET_FIELD) or has_flag(flags, SET_PROPERTY) then
     return runtime.set(target, self.members[name], runtime.boxes[arguments].value[1])
   elseif has_flag(flags, GET_PROPERTY) or has_flag(flags, GET_FIELD) then
     return runtime.get(target, assert(runtime.find(self, "members", name), name))
@@ -78,7 +95,7 @@ function methods.InvokeMember(runtime, self, name, flags, _, target, arguments)
     assert(type(argument) ~= "number", "reflection does not narrow a Lua number")
   end
   local method = assert(runtime.find(self, "methods", name), name)
-  return runtime.call(target, method, arguments[1], arguments[2])
+  return runtime.call(target, method, (table.unpack or unpack)(arguments, 1, 4))
 end
 
 function methods.get_CurrentDomain()
@@ -126,8 +143,38 @@ function methods.CreateInstance(runtime, _, element, length)
   return runtime.types[element.FullName .. "[]"], array
 end
 
-function methods.Add(_, list, item)
-  list[#list + 1] = item
+-- A dictionary is a list of pairs. In any list, false stands for null.
+function methods.Add(_, list, item, ...)
+  list[#list + 1] = select("#", ...) > 0 and { item, ... } or item or false
+end
+
+function methods.GetEnumerator(_, set)
+  return { set = set, position = 0 }
+end
+
+function methods.MoveNext(_, enumerator)
+  enumerator.position = enumerator.position + 1
+  enumerator.Current = enumerator.set[enumerator.position]
+  return enumerator.position <= #enumerator.set
+end
+
+function methods.get_InvariantCulture()
+  return {}
+end
+
+function methods.ParseExact(_, _, text, format, _, styles)
+  assert(format == "o" and styles == 128 and text:find("^%d+%-%d+%-%d+T"), "not a valid DateTime")
+  return { text = text }
+end
+
+function methods.GetPath(_, collider, index)
+  return index == 0 and collider.points or collider.others[index]
+end
+
+function methods.SetPath(_, collider, index, points)
+  assert(index < collider.pathCount, "index out of range")
+  collider.points = index == 0 and points or collider.points
+  collider.others[index] = index > 0 and points or nil
 end
 
 function methods.CopyTo(runtime, array, other)

@@ -105,7 +105,7 @@ return function(bridge, without)
       end
       return struct
     end
-    return class.IsValueType and class.sort ~= "bool" and 0 or nil
+    return class.IsValueType and class.sort ~= "bool" and class.sort ~= "nullable" and 0 or nil
   end
 
   function runtime.class_of(value)
@@ -118,6 +118,8 @@ return function(bridge, without)
   function runtime.push(class, value)
     if value == nil or class.sort == "raw" or class.sort == "bool" then
       return value
+    elseif class.sort == "nullable" then
+      return runtime.push(class.arguments[1], value)
     elseif NUMBERS[class.sort] or class.sort == "string" or not value then
       return value or nil
     elseif class.IsEnum then
@@ -140,6 +142,8 @@ return function(bridge, without)
       or (value == nil and not class.IsValueType)
     then
       return value
+    elseif class.sort == "nullable" then
+      return value and runtime.check(class.arguments[1], value)
     elseif NUMBERS[class.sort] then
       return NUMBERS[class.sort](assert(type(value) == "number" and value, "number expected"))
     elseif type(value) == ({ bool = "boolean", string = "string" })[class.sort] then
@@ -166,6 +170,11 @@ return function(bridge, without)
     local value = peek(object, name)
     if name == "Length" or name == "Count" then
       value = #object
+    elseif name == "Keys" or name == "Values" then
+      value = {}
+      for i, pair in ipairs(object) do
+        value[i] = pair[name == "Keys" and 1 or 2]
+      end
     elseif value == nil then
       value = (name == "name" and object) or (name == "mipmapCount" and 1) or nil
     end

@@ -12,6 +12,7 @@ local PRIMITIVES = {
   float = "Single",
   string = "String",
 }
+local REFERENCE_SORTS = "class interface serializable array list set dictionary enumerator string"
 local TYPE = { __name = "RuntimeType" }
 
 local function new_type(sort, full_name)
@@ -22,7 +23,7 @@ local function new_type(sort, full_name)
     IsArray = sort == "array",
     IsAbstract = sort == "interface",
     IsInterface = sort == "interface",
-    IsValueType = not ("class interface serializable array list string"):find(sort, 1, true),
+    IsValueType = not REFERENCE_SORTS:find("%f[%w]" .. sort .. "%f[%W]"),
     IsSerializable = sort ~= "class",
     members = {},
     methods = {},
@@ -67,29 +68,50 @@ local function read_member(types, owner, word)
   }, { __name = "MemberInfo" })
 end
 
--- `T[]` is an array, and `T<>` a List.
-local function collection(types, name)
-  local element, brackets = name:match("^(.+)([[<].)$")
-  if not element then
-    return nil
+local GENERIC = "System.Collections.Generic."
+local COMPOUNDS = {
+  { "^(.+)%[%]$", "array", "%s[]" },
+  { "^(.+)<>$", "list", GENERIC .. "List`1[%s]" },
+  { "^(.+){}$", "set", GENERIC .. "HashSet`1[%s]" },
+  { "^(.+)|(.+)$", "dictionary", GENERIC .. "Dictionary`2[%s,%s]" },
+  { "^(.+)%?$", "nullable", "System.Nullable`1[%s]" },
+  { "^(.+)%.%.%.$", "enumerator", GENERIC .. "IEnumerator`1[%s]" },
+}
+local MEMBERS = {
+  array = "",
+  list = "Count:int Add(T): Clear():",
+  set = "Add(T): Clear(): GetEnumerator():T...",
+  dictionary = "Keys:T{} Values:U{} Add(T,U): Clear():",
+  nullable = "",
+  enumerator = "MoveNext():bool Current:T",
+}
+
+local function compound(types, name)
+  for _, form in ipairs(COMPOUNDS) do
+    local sort, first, second = form[2], name:match(form[1])
+    local arguments = first and { types[first], second and types[second] }
+    local full_name = first
+      and form[3]:format(types[first].FullName, second and types[second].FullName)
+    if first and not rawget(types, full_name) then
+      local made = new_type(sort, full_name)
+      made.arguments, made.BaseType =
+        arguments, types[sort == "array" and "Array" or "System.Object"]
+      made.element = (sort == "array" or sort == "list") and arguments[1] or nil
+      types[full_name] = made
+      for word in MEMBERS[sort]:gmatch("%S+") do
+        read_member(types, made, (word:gsub("%f[%w][TU]%f[%W]", { T = first, U = second })))
+      end
+    end
+    if first then
+      return types[full_name]
+    end
   end
-  element = types[element]
-  local is_array = brackets == "[]"
-  local format = is_array and "%s[]" or "System.Collections.Generic.List`1[%s]"
-  local full_name = format:format(element.FullName)
-  local made = rawget(types, full_name) or new_type(is_array and "array" or "list", full_name)
-  made.element, made.BaseType = element, types[is_array and "Array" or "System.Object"]
-  made.members.Count = { Name = "Count", FieldType = types.int, IsPublic = true }
-  made.methods.Add = { element, name = "Add" }
-  made.methods.Clear = { name = "Clear" }
-  types[full_name] = made
-  return made
 end
 
 -- The types by full and by short name, less the types and members in the set `without`.
 return function(without)
   local types = setmetatable({ raw = { sort = "raw" }, object = { sort = "object" } }, {
-    __index = collection,
+    __index = compound,
   })
   for short, name in pairs(PRIMITIVES) do
     types[short] = new_type(short, "System." .. name)
@@ -99,7 +121,8 @@ return function(without)
     local sort, full_name = heading:match("^(%S+) (%S+)")
     local made = new_type(sort, full_name)
     types[full_name:find(".", 1, true) and full_name or "global::" .. full_name] = made
-    types[full_name:match("[.+]([%w_]+)$") or made] = made
+    local short = full_name:match("[.+]([%w_]+)$") or made
+    types[short] = rawget(types, short) == nil and made -- false if two types have it
   end
   for heading, body in pairs(DECLARED) do
     local full_name = heading:match("^%S+ (%S+)")

@@ -3,12 +3,14 @@ local values = require "moonstow.bindings.unity.values"
 
 local collections = {}
 
-local function elements_of(collection)
-  local list, enumerator = {}, collection:GetEnumerator()
+local function items_of(types, class, collection)
+  local items, enumerator = {}, collection:GetEnumerator()
   while enumerator:MoveNext() do
-    list[#list + 1] = enumerator.Current
+    local item = values.to_item(types, class, enumerator.Current)
+    assert(type(item) ~= "nil", "this collection has a value that is null")
+    items[#items + 1] = item
   end
-  return list
+  return items
 end
 
 local function declare_enum(types, class)
@@ -57,23 +59,18 @@ local function declare_list(types, class, kind_of)
 end
 
 -- A hash table has no order of its own, and equal data is to give equal bytes.
-local function sorted_keys(types, class, collection)
-  local keys, originals = {}, {}
-  for i, element in ipairs(elements_of(collection)) do
-    keys[i] = values.to_lua(types, class, element)
-    originals[keys[i]] = element
-  end
+local function sorted(keys)
   if type(keys[1]) == "number" or type(keys[1]) == "string" then
     table.sort(keys)
   end
-  return keys, originals
+  return keys
 end
 
 local function declare_set(types, class, kind_of)
   local element = class.arguments[1]
   local kind = { "list", of = kind_of(element) }
   local function write(set, ctx)
-    return { items = ctx:write((sorted_keys(types, element, set)), kind) }
+    return { items = ctx:write(sorted(items_of(types, element, set)), kind) }
   end
   local function read(data, live, ctx)
     local set = live or types:instance(class) -- a live one has the game's comparer
@@ -92,12 +89,13 @@ local function declare_dictionary(types, class, kind_of)
   local key_kind = { "list", of = kind_of(key_class) }
   local item_kind = { "list", of = kind_of(item_class) }
   local function write(dictionary, ctx)
-    local keys, originals = sorted_keys(types, key_class, dictionary.Keys)
-    local items = {}
+    local keys, by_key = items_of(types, key_class, dictionary.Keys), {}
+    local items = items_of(types, item_class, dictionary.Values)
     for i, key in ipairs(keys) do
-      local _, item = dictionary:TryGetValue(originals[key])
-      items[i] = values.to_lua(types, item_class, item)
-      assert(type(items[i]) ~= "nil", "a Dictionary has a value that is null")
+      by_key[key] = items[i]
+    end
+    for i, key in ipairs(sorted(keys)) do
+      items[i] = by_key[key]
     end
     return { keys = ctx:write(keys, key_kind), values = ctx:write(items, item_kind) }
   end

@@ -57,6 +57,11 @@ local function enum_kind(types, class)
   return { is_flags and "flags" or "enum", values = numbers }
 end
 
+-- Unity stores a field of such a type only if it has [SerializeReference].
+local function is_polymorphic(types, class)
+  return class.full_name == "System.Object" or types.dialect.property(class.cs_type, "IsInterface")
+end
+
 -- A type that has no converter is left out by the policy.
 local function kind_of(types, class, is_element)
   local name = class.full_name
@@ -70,7 +75,7 @@ local function kind_of(types, class, is_element)
     return enum_kind(types, class)
   elseif class.element and not is_element then
     return { "list", of = kind_of(types, class.element, true) }
-  elseif name == "System.Object" or types.dialect.property(class.cs_type, "IsInterface") then
+  elseif is_polymorphic(types, class) then
     return { "Serializable" }
   end
   return { class.name }
@@ -125,12 +130,12 @@ local function read_field(types, owner, info, in_script)
   local name = property(info, "Name")
   local class, is_nullable = types:class_of_member(property(info, "FieldType"))
   local field = not in_script
-      and class.is_engine_object
+      and is_reference(class)
       and references.field(types, types:member(owner, name))
     or field_for(types, name, class)
   local is_by_reference = types:attributes(info, "UnityEngine.SerializeReference")[1]
   local is_left_out = (is_nullable or is_extra(class)) and (in_script or not is_storable(class))
-    or (field.of or field)[field.of and 1 or 2] == "Serializable" and not is_by_reference
+    or is_polymorphic(types, class.element or class) and not is_by_reference
   field.optional = field.optional or is_nullable or nil
   field.access = property(info, "IsPublic") and "public" or "private"
   field.readonly = property(info, "IsInitOnly")

@@ -33,7 +33,8 @@ local tables = require "moonstow.base.tables"
 ---@field by_object table<userdata, moonstow.CsClass>
 ---@field put_back table<userdata, fun(copy: userdata)> For each copy of a struct.
 ---@field lists table<table, userdata> The C# list or array that each Lua list was read from.
----@field listed table<userdata, table> By what lies in a list, the references that it has had.
+---@field listed table<userdata, true> What lies within a collection.
+---@field loaded table<moonstow.CsClass, table> Unity's objects of a class, by name.
 ---@field unknown table<string, true>
 ---@field unknown_count integer
 local Types = {}
@@ -49,6 +50,9 @@ local GENERICS = {
   ["System.Collections.Generic.Dictionary`2"] = "Dictionary",
   ["System.Nullable`1"] = "Nullable",
 }
+-- What a member of Unity 6 was called before. Either Unity stores it under the new name.
+local BODY = { linearDamping = "drag", angularDamping = "angularDrag", linearVelocity = "velocity" }
+local FORMER_MEMBERS = { ["UnityEngine.Rigidbody"] = BODY, ["UnityEngine.Rigidbody2D"] = BODY }
 local LONGEST_NAME = 400
 local GLOBAL = "global::"
 local MAX_UNKNOWN = 1000 -- a file can hold any number of names
@@ -59,6 +63,7 @@ function Types.new(dialect)
   local self = { dialect = dialect, by_type = {}, by_name = {}, unknown = {}, unknown_count = 0 }
   self.by_object, self.put_back = tables.weak_keyed(), tables.weak_keyed()
   self.lists, self.listed = tables.weak_keyed(), tables.weak_keyed()
+  self.loaded = setmetatable({}, { __mode = "v" })
   return setmetatable(self, Types)
 end
 
@@ -283,7 +288,9 @@ end
 ---@return moonstow.CsMember?
 function Types:member(class, name)
   if class.members[name] == nil then
+    local former = (FORMER_MEMBERS[class.full_name] or tables.NONE)[name]
     class.members[name] = declared_member(self, class, name)
+      or (former and declared_member(self, class, former))
       or (class.base and self:member(class.base, name))
       or false
   end

@@ -55,18 +55,32 @@ local function in_place_of_null(types, class)
   return types:instance(class)
 end
 
-local function list_to_lua(types, class, value)
-  local list = {}
-  for i = 1, class.is_array and value.Length or value.Count do
-    list[i] = values.to_lua(types, class.element, value[i - 1])
-    if type(list[i]) == "nil" then
-      list[i] = in_place_of_null(types, class.element)
-    elseif type(list[i]) == "userdata" then
-      types.listed[list[i]] = types.listed[list[i]] or {}
-    end
+-- The elements of a C# list or array, each as `convert` gives it.
+---@param types moonstow.CsTypes
+---@param class moonstow.CsClass
+---@param list any
+---@param convert fun(element: any): any It gets a plain value, or nil, and must not give nil.
+---@return any[]
+function values.from_list(types, class, list, convert)
+  local items = {}
+  for i = 1, class.is_array and list.Length or list.Count do
+    items[i] = convert(values.to_item(types, class.element, list[i - 1]))
   end
-  types.lists[list] = value
-  return list
+  types.lists[items] = list
+  return items
+end
+
+-- As `to_lua`, for what a collection holds.
+---@param types moonstow.CsTypes
+---@param class moonstow.CsClass
+---@param element any
+---@return any
+function values.to_item(types, class, element)
+  local item = values.to_lua(types, class, element)
+  if type(item) == "userdata" then
+    types.listed[item] = true
+  end
+  return item
 end
 
 ---@param types moonstow.CsTypes
@@ -92,7 +106,9 @@ function values.to_lua(types, class, value)
   elseif name == BYTES then
     return dialect.bytes(value)
   elseif class.element then
-    return list_to_lua(types, class, value)
+    return values.from_list(types, class, value, function(item)
+      return type(item) == "nil" and in_place_of_null(types, class.element) or item
+    end)
   elseif values.LONG[name] then
     return from_long(value)
   end
@@ -178,15 +194,21 @@ local function empty_list(types, class, items)
     or types.dialect.new(class.cs_type)
 end
 
-local function new_list(types, class, items)
-  local element, list = class.element, empty_list(types, class, items)
+-- A C# list or array, with what `convert` gives for each item.
+---@param types moonstow.CsTypes
+---@param class moonstow.CsClass
+---@param items any[]
+---@param convert fun(item: any, position: integer): any
+---@return any
+function values.to_list(types, class, items, convert)
+  local list = empty_list(types, class, items)
   for i, item in ipairs(items) do
     if class.is_array then
-      list[i - 1] = values.to_csharp(types, element, item)
+      list[i - 1] = convert(item, i)
     else
-      list:Add(values.to_csharp(types, element, item))
+      list:Add((convert(item, i)))
     end
-    if is_copy(element, item) then
+    if is_copy(class.element, item) then
       types.put_back[item] = function(copy)
         list[i - 1] = copy
       end
@@ -215,7 +237,9 @@ function values.to_csharp(types, class, value, is_mask)
   elseif name == ULONG and sort ~= "number" then
     return ulong_of(value)
   elseif class.element and sort == "table" then
-    return new_list(types, class, value)
+    return values.to_list(types, class, value, function(item)
+      return values.to_csharp(types, class.element, item)
+    end)
   end
   return sort == "number" and fit_number(name, value, is_mask) or value
 end
@@ -238,7 +262,7 @@ function values.get(types, object, member)
   local value = values.to_lua(types, member.class, types.dialect.read(object, member))
   tie(types, object, member, value)
   if types.listed[object] and type(value) == "userdata" then
-    types.listed[value] = types.listed[value] or {}
+    types.listed[value] = true
   end
   return value
 end
