@@ -4,25 +4,28 @@ local moonstow = require "moonstow"
 local Editor = {}
 Editor.__index = Editor
 
-local PREFABS = {
-  crate = function()
-    return { Transform = { position = moonstow.Vector3() } }
-  end,
-  lamp = function()
-    return { Transform = { position = moonstow.Vector3(0, 3, 0) }, Spotlight = { power = 1 } }
-  end,
+---@type moonstow.Converter
+local SPOTLIGHT = {
+  type = "Spotlight",
+  fields = { { "power", "float" }, { "range", "float" }, { "target", "ref" } },
 }
-
-local function spawn(prefab)
-  return PREFABS[prefab](), { prefab = prefab }
-end
 
 function Editor.new(folder)
   local stow = moonstow.new { editor = true }
-  stow:register { type = "Spotlight", fields = { { "power", "float" }, { "target", "ref" } } }
+  stow:register(SPOTLIGHT)
+  local prefabs = { crate = { height = 0 }, lamp = { height = 3, power = 1, range = 10 } }
+  local function make(name)
+    local prefab = prefabs[name]
+    return {
+      Transform = { position = moonstow.Vector3(0, prefab.height, 0) },
+      Spotlight = prefab.power and { power = prefab.power, range = prefab.range },
+    }, { prefab = name }
+  end
   return setmetatable({
     stow = stow,
-    scene = stow:scene { spawn = spawn },
+    prefabs = prefabs,
+    make = make,
+    scene = stow:scene { spawn = make, prefab = make }, -- so a level has only its overrides
     history = stow:history { limit = 100 },
     levels = stow:slots { dir = folder, pretty = true }, -- indented, for git
   }, Editor)
@@ -30,12 +33,25 @@ end
 
 function Editor:place(prefab, id)
   assert(self.history:record("Place " .. id, { self.scene }))
-  self.scene:add(id, spawn(prefab))
+  self.scene:add(id, self.make(prefab))
 end
 
 function Editor:move(id, x, y, z)
   assert(self.history:record("Move " .. id, self.scene:get(id)))
   self.scene:get(id).Transform.position = moonstow.Vector3(x, y, z)
+end
+
+function Editor:dim(id, power)
+  assert(self.history:record("Dim " .. id, self.scene:get(id)))
+  self.scene:get(id).Spotlight.power = power
+end
+
+-- A load puts the level's overrides over the edited prefab.
+function Editor:edit_prefab(name, setting, value)
+  assert(self.history:record("Edit " .. name, { self.prefabs, self.scene }))
+  local overrides = assert(self.stow:encode(self.scene))
+  self.prefabs[name][setting] = value
+  assert(self.stow:decode_into(self.scene, overrides))
 end
 
 function Editor:aim(id, target)

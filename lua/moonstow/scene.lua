@@ -25,6 +25,7 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.SceneOptions
 ---@field spawn? fun(prefab: string?, id: string): moonstow.Components?, moonstow.ObjectOptions?
 ---@field despawn? fun(id: string, components: moonstow.Components, object: any)
+---@field prefab? fun(name: string): moonstow.Components?, moonstow.ObjectOptions?
 ---@field components? fun(id: string, object: any): moonstow.Components
 ---@field attach? fun(id: string, type: string, object: any): any
 ---@field detach? fun(id: string, type: string, component: any, object: any)
@@ -38,6 +39,7 @@ local tables = require "moonstow.base.tables"
 ---@field gone table<any, "removed"|"destroyed"> What it once held.
 ---@field destroyed table<string, true>
 ---@field unknown? moonstow.UnknownData
+---@field kept_templates? table<string, table> Those of the last load that `prefab` did not know.
 ---@field arrivals? string[] Where to list new ids, while a load spawns.
 ---@field listeners table<string, function[]>
 ---@field order moonstow.Order
@@ -47,6 +49,7 @@ Scene.__index = Scene
 local SCENE_OPTIONS = {
   spawn = "function",
   despawn = "function",
+  prefab = "function",
   components = "function",
   attach = "function",
   detach = "function",

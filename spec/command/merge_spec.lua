@@ -1,5 +1,6 @@
 local moonstow = require "moonstow"
 local new_random = require "spec.support.random"
+local prefabs = require "spec.support.prefabs"
 local seeds = require "spec.support.seeds"
 
 describe("moonstow merge", function()
@@ -170,6 +171,111 @@ describe("moonstow merge", function()
     local level = assert(stow:slots({ dir = command.folder.root .. "/repo" }):load("level"))
     assert.is_true(level.chest.look == level.door.look and level.wall.look == level.gate.look)
     assert.is_true(level.chest.look.worn)
+  end)
+
+  describe("on overrides", function()
+    local function level(game, ...)
+      game = game or prefabs.game()
+      game.place("a").Script.stats.luck = 7
+      game.place("b")
+      for _, edit in ipairs { ... } do
+        edit(game)
+      end
+      return game.save { pretty = true }
+    end
+
+    local function hurt(game)
+      game.get("b").Health.hp = 1
+    end
+
+    it("joins an edit of the template to an override", function()
+      local function tougher()
+        return prefabs.updated(function(bat)
+          bat.Health.armour = 9
+        end)
+      end
+      assert.are.equal(level(tougher(), hurt), merge(level(), level(tougher()), level(nil, hurt)))
+    end)
+
+    it("keeps a template that one side no longer uses", function()
+      local function clear(game)
+        game.scene:remove("a")
+        game.scene:remove("b")
+      end
+      local function add(game)
+        game.place("c")
+      end
+      local text = merge(level(), level(nil, clear), level(nil, add))
+      assert.are.same(
+        prefabs.bat(),
+        prefabs.game({ hooks = { prefab = false } }).load(text).get("c")
+      )
+    end)
+
+    it("refuses an override for an older form of the template", function()
+      local fields = { { "life", "int", was = "hp" }, { "armour", "int" } }
+      local renamed = prefabs.updated(function(bat)
+        bat.Health = { life = 5, armour = 1 }
+      end, { converters = { Health = { fields = fields } } })
+      local raised = prefabs.game {
+        converters = { Script = { open = true, version = 2, migrations = { error } } },
+      }
+      for _, game in ipairs { renamed, raised, prefabs.game { hooks = { prefab = false } } } do
+        local ours = level(game)
+        assert.are.same(
+          moonstow.json.decode(ours),
+          moonstow.json.decode(merge(level(), ours, level()))
+        )
+        local text, paths = merge(level(), ours, level(nil, hurt))
+        assert.is_nil(text)
+        assert.matches('$["$prefabs"].bat', paths, 1, true)
+      end
+    end)
+
+    it("has both sets of random edits, or reports a conflict", function()
+      local function edits(seed, side)
+        local random, list = new_random(seed * 7919 + #side), {}
+        random()
+        for i = 1, random(3) do
+          local kind, id, value = random(9), ({ "a", "b" })[random(2)], 100 + random(1e6)
+          list[i] = function(game)
+            local bat = game.get(id) or {}
+            local health, stats = bat.Health or {}, (bat.Script or { stats = {} }).stats
+            local holder, key = health, kind == 1 and "hp" or kind == 2 and "armour"
+            if kind == 3 or kind == 4 then
+              holder, key = stats, kind == 3 and "speed" or side
+            elseif kind == 5 then
+              stats.luck = stats.luck and 1
+            elseif kind == 6 then
+              stats.speed = nil
+            elseif kind == 7 then
+              bat.Health = nil
+            elseif kind == 8 then
+              game.place(side .. i)
+            elseif kind == 9 then
+              game.scene:remove(id)
+            end
+            holder[key or "unused"] = key and value or nil
+          end
+        end
+        return function(game)
+          for _, edit in ipairs(list) do
+            edit(game)
+          end
+        end
+      end
+      local clean = 0
+      seeds.check(function(seed)
+        local ours, theirs = edits(seed, "ours"), edits(seed, "theirs")
+        local text = merge(level(), level(nil, ours), level(nil, theirs))
+        if text then
+          local got = prefabs.game().load(text).save { pretty = true }
+          assert(got == level(nil, ours, theirs) and got == level(nil, theirs, ours), text)
+          clean = clean + 1
+        end
+      end)
+      assert.is_true(clean > seeds.COUNT * 0.6, clean)
+    end)
   end)
 
   describe("on random levels", function()

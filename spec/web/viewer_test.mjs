@@ -38,6 +38,19 @@ test("the viewer searches the demo's save, and finds its texture", async (t) => 
   assert.equal(await page.evaluate(() => performance.getEntriesByType("resource").length), 0);
 });
 
+test("the viewer leads from the level editor's overrides to their template", async (t) => {
+  const env = { ...process.env, LUA_CPATH: `${build}/?.so` };
+  execFileSync("lua5.4", ["examples/undo/main.lua", folder, join(build, "bin/moonstow")], { env });
+  const page = await view(t, "ours.save", "base.save");
+  assert.equal(await search(page, "target"), '$["$prefabs"].lamp.components.Spotlight["$nil"][1]');
+  await page.click('#results button[title="$.objects.lamp.Spotlight.target"]');
+  await page.keyboard.press("Enter");
+  assert.equal(await page.textContent("#path"), "$.objects.barrel");
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  assert.equal(await page.textContent("#path"), '$["$prefabs"].crate.components');
+});
+
 test("the viewer keeps HTML as text, follows a reference and lists changes", async (t) => {
   const html = "</script><!--<h3>{{data}}</h3><img src=x onerror=document.title=1>";
   const write = (name, id, gold) => {

@@ -12,6 +12,7 @@
 ---@class moonstow.SceneOptions
 ---@field spawn? fun(prefab: string?, id: string): moonstow.Components?, moonstow.ObjectOptions?
 ---@field despawn? fun(id: string, components: moonstow.Components, object: any)
+---@field prefab? fun(name: string): moonstow.Components?, moonstow.ObjectOptions? A template.
 ---@field components? fun(id: string, object: any): moonstow.Components?
 ---@field attach? fun(id: string, type: string, object: any): any
 ---@field detach? fun(id: string, type: string, component: any, object: any)

@@ -193,9 +193,10 @@ function hooks.locate(session, value, place, waited) end
 function hooks.find(session, marker, name, ...) end
 
 -- Whether a table in its place in a file may not fill, patch or copy a value that has a name.
+---@param session moonstow.Session
 ---@param live any
 ---@return boolean
-function hooks.protects(live) end
+function hooks.protects(session, live) end
 
 --- For the name in a `$meta`: the kind to read such tables as, if their class has been declared
 --- since, and whether `raw_loaded` is to be told of each.
@@ -253,6 +254,13 @@ function hooks.migrate_instances(session, instances, descriptions) end
 ---@param kind? moonstow.KindDescription The root's.
 ---@return string text
 function hooks.migrate_file(session, data, kind) end
+
+-- For a file that has `$prefabs`.
+---@param session moonstow.Session
+---@param data any
+---@param kind? moonstow.KindDescription The root's.
+---@return string text With every object whole.
+function hooks.apply_prefabs(session, data, kind) end
 
 -- Gives nil if more is wrong with the data than its being unknown.
 ---@param session moonstow.Session

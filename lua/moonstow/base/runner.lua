@@ -64,4 +64,17 @@ function runner.read_json(handle, text, relaxed, source)
   return runner.fail(err, "FieldMapFailed", source)
 end
 
+-- The plain data of a text that a save has just printed. It raises if memory runs out.
+---@param handle userdata
+---@param text string
+---@return any
+function runner.read_own(handle, text)
+  local data, err = native.read(handle, { keeps_digits = true }, nil, "data", nil, text)
+  if data == nil then
+    local message, code = errors.read(err.raised)
+    errors.raise(err.code or code or "LimitExceeded", "%s", message)
+  end
+  return data
+end
+
 return runner

@@ -30,6 +30,10 @@ local errors = require "moonstow.base.errors"
 ---@field written? table<moonstow.Scene, true>
 ---@field written_in_order? moonstow.Scene[]
 ---@field numbers? table<moonstow.Scene, integer>
+---@field is_whole? boolean It stores objects whole, and not as overrides.
+---@field has_templates? boolean Its capture has some, so that C gives its compact text.
+---@field only_templates? table<moonstow.Scene, table<string, moonstow.TemplateRecord>> And no objects.
+---@field template_of? table<any, moonstow.TemplateRecord> By each of its parts.
 ---@field scene_count? integer
 ---@field checked? table<moonstow.SceneRecord, true> Those whose components are known to be indexed.
 ---@field contents? table<table, table> What that rollback has noted of large tables.
@@ -70,6 +74,10 @@ local errors = require "moonstow.base.errors"
 ---@field source? string
 ---@field box? userdata The C load, while it runs.
 ---@field claimed? table<any, true> The live objects that are being populated.
+---@field keeps_digits? boolean Its plain data may hold integers that Lua cannot.
+---@field prefabs? table<any, moonstow.PrefabLoad> By the scene's number.
+---@field lent? table The names that it gives to templates' shared tables, as a list and a set.
+---@field protected? table<any, true> The templates' objects, which it must not fill.
 ---@field loads? moonstow.SceneLoad[]
 ---@field load_of? table<moonstow.Scene|integer, moonstow.SceneLoad> By scene, and by number.
 ---@field made_of_data? table<table, any> What the load made of each table that the file shares.

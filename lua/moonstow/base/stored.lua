@@ -1,5 +1,11 @@
--- What the markers of stored data mean, from the table in src/core/format/marker.c.
+-- What the markers of stored data mean, from the table in src/core/format/marker.c, and walks over it.
 local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
+local tables = require "moonstow.base.tables"
+
+local next, type = next, type
+
+local NONE = tables.NONE
 
 local function markers_that_are(column)
   local set = {}
@@ -33,10 +39,59 @@ end
 ---@return table<any, true>
 function stored.removed_keys(removed)
   local keys = {}
-  for _, key in ipairs(removed or {}) do
+  for _, key in ipairs(removed or NONE) do
     keys[type(key) == "string" and key:gsub("^%$%$", "$") or key] = true
   end
   return keys
+end
+
+-- Visits each table of plain data once, and goes on into those that `visit` is true of. Gives how
+-- many places hold each.
+---@param data any
+---@param visit? fun(node: table): boolean
+---@return table<any, integer>
+function stored.walk(data, visit)
+  local places, queue, last = {}, {}, 0
+  local function reach(node)
+    places[node] = (places[node] or 0) + 1
+    if places[node] == 1 then
+      last = last + 1
+      queue[last] = node
+    end
+  end
+  if type(data) == "table" then
+    reach(data)
+  end
+  for _, node in ipairs(queue) do
+    if not visit or visit(node) then
+      for key, value in next, node do
+        if type(key) == "table" then
+          reach(key)
+        end
+        if type(value) == "table" then
+          reach(value)
+        end
+      end
+    end
+  end
+  return places
+end
+
+-- The same for the tables at whose place `other` has an object, which `visit` is given too.
+---@param data table
+---@param other any Plain data, or a live value.
+---@param visit fun(node: table, other: any): boolean
+function stored.walk_beside(data, other, visit)
+  local queue, beside = { data }, { [data] = other }
+  for _, node in ipairs(queue) do
+    local holder = beside[node]
+    for key, value in next, visit(node, holder) and type(holder) == "table" and node or NONE do
+      local found = type(value) == "table" and not beside[value] and rawget(holder, key)
+      if objects.is_object(found) then
+        queue[#queue + 1], beside[value] = value, found
+      end
+    end
+  end
 end
 
 return stored

@@ -39,6 +39,17 @@ function attaching.slots_by_key(compiler, components)
 end
 
 ---@param compiler moonstow.Compiler
+---@param components moonstow.Components
+---@return table<string, any>
+function attaching.by_key(compiler, components)
+  local by_key = {}
+  for key, slot in pairs(attaching.slots_by_key(compiler, components)) do
+    by_key[key] = components[slot]
+  end
+  return by_key
+end
+
+---@param compiler moonstow.Compiler
 ---@param target moonstow.Scene
 ---@param id string
 ---@param key string
@@ -119,11 +130,14 @@ function attaching.abandon(session)
   detach_all(session, session.attached or NONE)
 end
 
--- With no `detach`, only what a load could make again goes, and only if play has added it.
-local function is_surplus(compiler, target, key, component)
-  local definition = compiler:definition((component_keys.split(key)))
-  return definition
-    and (target.detach or definition.create and target.late[component] and not target.components)
+-- With no `detach`, only what a load could make again goes, and only if play has added it. But
+-- overrides tell exactly which components their object has.
+local function is_surplus(compiler, load, id, key, component)
+  local target, definition = load.scene, compiler:definition((component_keys.split(key)))
+  local prefab = load.prefabs and load.prefabs.of_object[id]
+  local may_go = prefab and prefab == target.records[id].prefab
+    or definition and definition.create and target.late[component]
+  return definition and (target.detach or may_go and not target.components)
 end
 
 -- Attaches what a file has and an object lacks, and notes what the file lacks.
@@ -138,7 +152,7 @@ function attaching.match(compiler, session, load, id, stored)
   membership.reindex(target, id)
   local slots = attaching.slots_by_key(compiler, components)
   for _, key in ipairs(load.diff and NONE or tables.sorted_keys(slots)) do
-    if stored[key] == nil and is_surplus(compiler, target, key, components[slots[key]]) then
+    if stored[key] == nil and is_surplus(compiler, load, id, key, components[slots[key]]) then
       attaching.detach_later(session, attaching.place(compiler, target, id, key))
     end
   end

@@ -4,10 +4,13 @@ local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
 local membership = require "moonstow.scene.membership"
+local native = require "moonstow.native"
+local objects = require "moonstow.base.objects"
 local scene = require "moonstow.scene"
 local sessions = require "moonstow.base.sessions"
 local spawning = require "moonstow.scene.spawning"
 local tables = require "moonstow.base.tables"
+local templates = require "moonstow.scene.templates"
 local unknown_data = require "moonstow.unknown.scenes"
 local wording = require "moonstow.base.wording"
 
@@ -23,6 +26,14 @@ local wording = require "moonstow.base.wording"
 ---@field unknown_objects table<string, table>
 ---@field stored? any C's: where the file has each object.
 ---@field matched table<string, true> The objects whose components were compared with the file's.
+---@field prefabs? moonstow.PrefabLoad
+
+-- What a load knows of a scene that has overrides.
+---@class moonstow.PrefabLoad
+---@field scene? moonstow.Scene The one whose `prefab` it has asked.
+---@field live table<string, moonstow.TemplateRecord>
+---@field kept table<string, table> The file's own templates, where `prefab` gave none.
+---@field of_object table<string, string> The prefab of each object that had overrides.
 
 local scene_load = {}
 
@@ -91,6 +102,9 @@ function scene_load.commit(session)
       load.destroyed[id] = not (load.scene.records[id] and (not load.ids or load.ids[id])) or nil
     end
     load.scene.destroyed = load.destroyed
+    if not load.diff then
+      load.scene.kept_templates = load.prefabs and load.prefabs.kept
+    end
   end
 end
 
@@ -128,6 +142,11 @@ local function open_scene(session, target, ids, number, modules, destroyed, diff
     matched = {},
     stored = stored,
   }
+  load.prefabs = session.prefabs and session.prefabs[load.number]
+  if load.prefabs and (load.prefabs.scene or NONE).prefab ~= target.prefab then
+    local warning = "a scene is not where the file has it, and got the templates of the newest one"
+    sessions.append(session, "warnings", warning)
+  end
   table.insert(session.loads, load)
   session.load_of[target], session.load_of[load.number] = load, session.load_of[load.number] or load
   return target.records
@@ -151,7 +170,22 @@ local function admit(session, target, id, prefab)
   target.order:touch(id)
   record.prefab = prefab or record.prefab
   membership.refresh(target, id)
+  if load.prefabs and load.prefabs.live[prefab] then
+    templates.check_apart(load.prefabs.live[prefab])
+  end
   return nil
+end
+
+-- Where an object's template is made of tables, a component that it lacks can be a new table. Gives
+-- the component to take its metatable from.
+local function model_for(compiler, load, id, key)
+  local template = load.prefabs and load.prefabs.live[load.prefabs.of_object[id]]
+  local components = template and template.components or NONE
+  local own = attaching.by_key(compiler, components)[key]
+  for _, component in next, own and NONE or components do
+    template = objects.is_plain_table(component) and template
+  end
+  return template and type(own or NONE) == "table" and (own or NONE)
 end
 
 local function explain_stray(compiler, session, load, id, key, current_key)
@@ -161,13 +195,17 @@ local function explain_stray(compiler, session, load, id, key, current_key)
     load.unknown_data[id] = load.unknown_data[id] or {}
     load.unknown_data[id][key] = data
   end
+  local model = definition and not definition.create and model_for(compiler, load, id, current_key)
   local function attach(component)
+    if model and native.metatable(model) then
+      native.set_metatable(component, native.metatable(model))
+    end
     attaching.add(session, attaching.place(compiler, load.scene, id, current_key), component)
     if session.component_keys then
       session.component_keys[load.scene:get(id) or NONE] = nil
     end
   end
-  local is_makeable = definition and definition.create and not definition.abstract
+  local is_makeable = definition and (definition.create or model) and not definition.abstract
   if is_makeable and not load.scene.components then
     return nil, attach, compiler:plan(definition).compiled
   elseif session.unknown == "keep" then

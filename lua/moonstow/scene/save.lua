@@ -8,6 +8,7 @@ local membership = require "moonstow.scene.membership"
 local scene = require "moonstow.scene"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
+local templates = require "moonstow.scene.templates"
 local unknown_data = require "moonstow.unknown.scenes"
 
 local scene_save = {}
@@ -62,6 +63,10 @@ end
 local function begin_scene(compiler, session, target)
   session.written = session.written or {}
   session.written[target] = true
+  if session.only_templates then
+    local order = Order.with(NONE, templates.to_save(compiler, session, target))
+    return order, {}, {}, number_of(session, target)
+  end
   if not (session.refreshed or NONE)[target] then
     membership.refresh_all(target)
   end
@@ -72,6 +77,9 @@ local function begin_scene(compiler, session, target)
     local dropped
     order, dropped = with_unknown_data(compiler, session, target, order, modules)
     gone = tables.copy(gone, dropped)
+  end
+  if target.prefab and not session.is_whole then
+    order = Order.with(order, templates.to_save(compiler, session, target))
   end
   local destroyed = json.array(tables.sorted_keys(gone))
   return order, modules, { modules = modules, destroyed = destroyed }, number_of(session, target)
@@ -143,6 +151,19 @@ function scene_save.locate(compiler, session, value, declared, waited)
   return "reference", id, number_of(session, target), components
 end
 
+-- The same for a part of a template.
+---@param session moonstow.Session
+---@param value any
+---@return moonstow.native.Advice?, string?, integer?, table?
+function scene_save.locate_in_template(session, value)
+  local template = session.template_of[value]
+  local components = not rawequal(template.object, value) and template.components or nil
+  return "reference",
+    templates.id_of(template.prefab),
+    number_of(session, template.scene),
+    components
+end
+
 local function canonical(compiler, session, object)
   local scene_index = compiler.settings.scene_index
   local key = not compiler.settings.names:entry(object) and scene_index.identities:of(object)
@@ -180,7 +201,8 @@ function scene_save.install(hooks, compiler)
   end
 
   function hooks.unconverted_component(target, id, key)
-    if (target.records[id].unknown_data or NONE)[key] == nil then
+    local record = target.records[id] -- a template has none, and its objects fail in its place
+    if record and (record.unknown_data or NONE)[key] == nil then
       fail_on_component(compiler, scene.label(target, id), key)
     end
   end

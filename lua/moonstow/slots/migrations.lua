@@ -1,5 +1,6 @@
 -- Brings the data of an older save up to the game's version.
 local errors = require "moonstow.base.errors"
+local prefab_scenes = require "moonstow.prefabs.scenes"
 local transfer = require "moonstow.transfer"
 
 ---@alias moonstow.Migrations table<integer, fun(data: any): any, string?>
@@ -42,6 +43,27 @@ local function run_steps(steps, data, from, to, source)
   return data
 end
 
+-- The steps get whole objects, with their templates among them, and the result has overrides again.
+local function run_on_whole_objects(stow, data, route)
+  for _, scene in ipairs((prefab_scenes.open(data, stow.limits.bytes))) do
+    prefab_scenes.expand(scene)
+  end
+  local result, message, details = run_steps(route.steps, data, route.from, route.to, route.source)
+  return result and prefab_scenes.shrink(result), message, details
+end
+
+local function run(stow, data, route, has_prefabs)
+  if not has_prefabs then
+    return run_steps(route.steps, data, route.from, route.to, route.source)
+  end
+  local succeeded, result, message, details = pcall(run_on_whole_objects, stow, data, route)
+  if not succeeded then
+    local err, code = errors.read(result)
+    return errors.fail(code or "LimitExceeded", "%s (%s)", err, route.source)
+  end
+  return result, message, details
+end
+
 ---@param stow moonstow.Engine
 ---@param payload moonstow.Payload
 ---@param route { steps: moonstow.Migrations, from: integer, to: integer, source: string }
@@ -51,7 +73,7 @@ function migrations.apply(stow, payload, route)
   local data, message, details =
     transfer.to_data(stow, payload.text, { from = payload.from, source = source })
   if not message then
-    data, message, details = run_steps(route.steps, data, route.from, route.to, source)
+    data, message, details = run(stow, data, route, payload.text:find('"$prefabs"', 1, true))
   end
   if message then
     return nil, message, details

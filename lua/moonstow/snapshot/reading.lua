@@ -86,7 +86,7 @@ local function load_as(self, compiled, data, live)
   local compiler = self.restoring.compiler
   local definition = compiler:definition(compiler.kind_descriptions[compiled].type)
   local target = definition and definition.component and live or nil
-  local value, err = native.write(compiler.runner, {}, data)
+  local value, err = native.write(compiler.runner, { is_whole = true }, data)
   if value then
     value, err = native.read(compiler.runner, { strict = true }, target, nil, compiled, value)
   end

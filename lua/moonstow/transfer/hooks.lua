@@ -3,6 +3,7 @@ local callbacks = require "moonstow.objects.callbacks"
 local functions = require "moonstow.objects.functions"
 local names = require "moonstow.transfer.names"
 local open = require "moonstow.objects.open"
+local prefab_load = require "moonstow.prefabs.load"
 local program_load = require "moonstow.program.load"
 local rollback = require "moonstow.transfer.rollback"
 local scene_load = require "moonstow.scene.load"
@@ -13,8 +14,19 @@ local unknown = require "moonstow.unknown.hooks"
 local versions = require "moonstow.versions.hooks"
 local wording = require "moonstow.base.wording"
 
-local PARTS =
-  { types, open, functions, callbacks, rollback, names, versions, unknown, scene_save, scene_load }
+local PARTS = {
+  types,
+  open,
+  functions,
+  callbacks,
+  rollback,
+  names,
+  versions,
+  unknown,
+  scene_save,
+  scene_load,
+  prefab_load,
+}
 
 local function warn(session, message, path, line, column)
   local warnings = session.warnings

@@ -37,9 +37,22 @@ function names.install(hooks, compiler)
     return nil
   end
 
+  -- A template's parts may have names, or lie in a scene. In a save, those come first.
+  local function locate_beside_templates(session, value, place, waited)
+    local is_part = session.template_of[value] and place ~= "root" and place ~= "contents"
+    if is_part and (session.only_templates or not locate(session, value, place, waited)) then
+      return scene_save.locate_in_template(session, value)
+    end
+    return locate(session, value, place, waited)
+  end
+
   function hooks.locate(session, value, place, waited)
     if session.unidentified and session.unidentified[value] then
       error(session.unidentified[value], 0)
+    elseif session.only_templates and scene_index.scenes[value] then
+      return nil -- not even an anchor's name stands for it
+    elseif session.template_of then
+      return locate_beside_templates(session, value, place, waited)
     elseif session.checker then
       return session.checker(value, place, locate(session, value, place, waited))
     end
@@ -71,8 +84,10 @@ function names.install(hooks, compiler)
 
   hooks.raw_loaded = program_load.note_refilled
 
-  function hooks.protects(live)
-    return unknown.absent(live) ~= nil or program_load.protects(compiler, live)
+  function hooks.protects(session, live)
+    return unknown.absent(live) ~= nil
+      or session and session.protected and session.protected[live]
+      or program_load.protects(compiler, live)
   end
 end
 

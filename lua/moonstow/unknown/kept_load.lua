@@ -57,16 +57,17 @@ function kept_load.note_shared(compiler, session)
 end
 
 -- A loader's calls are numbered anew in each run, so kept data cannot go on using a file's numbers.
--- It refers to what the load has made of such a name, or else gets a number that is free.
+-- It refers to what the load has made of such a name, or else gets a number that is free. So it
+-- does to the tables that templates have lent.
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
 ---@param kept table<any, true> All the tables of the kept data, and its strings.
 function kept_load.note_calls(compiler, session, kept)
   local program, renamed = compiler.settings.program, {}
-  for data in pairs(next(program.loaders.wrappers) and kept or NONE) do
+  for data in pairs((next(program.loaders.wrappers) or session.lent) and kept or NONE) do
     local name = type(data) == "table" and data["$resource"]
     local made = name and (session.resources or NONE)[name]
-    if program.resources.calls[made] then
+    if program.resources.calls[made] or (session.lent or NONE)[name] then
       setmetatable(data, marks.PLACEHOLDER)
       data["$resource"], data[2] = nil, made
     elseif type(name) == "string" then

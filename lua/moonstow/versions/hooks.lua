@@ -31,12 +31,25 @@ end
 
 -- A step's error has no place in the file, so it is kept as it was raised.
 local function migrated(session, run, ...)
-  local succeeded, text = pcall(run, ...)
+  local succeeded, text, more = pcall(run, ...)
   if not succeeded then
     session.migration_failure = text
     error(text, 0)
   end
-  return text
+  return text, more
+end
+
+-- Migrates a whole file's plain data. Gives the definition of each instance.
+---@param compiler moonstow.Compiler
+---@param session moonstow.Session
+---@param data table
+---@param kind? moonstow.KindDescription The root's.
+---@return table<table, moonstow.Definition>
+function hooks_for_versions.migrate_in_place(compiler, session, data, kind)
+  local owners, has_migrated =
+    migrated(session, migrate.in_place, compiler, data, { type = kind and kind.type })
+  session.report.migrated = has_migrated or nil
+  return owners
 end
 
 local function note_migrated(session, text)

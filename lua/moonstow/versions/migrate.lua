@@ -23,6 +23,7 @@ local ANY = { kind = "any" }
 ---@field blamed? string|false The module whose steps have run, unless those of several have.
 ---@field root any[] Holds the data as its only item.
 ---@field sandboxed table<string, true> The sandboxed modules whose steps may have run.
+---@field owners? table<table, moonstow.Definition> Of each instance, where that is wanted.
 ---@field check_names? fun(text: string)
 local Migrator = {}
 Migrator.__index = Migrator
@@ -87,6 +88,9 @@ function Migrator:visit_instance(instance, owner, is_alone)
     end
     instance = versions.migrate(registry, owner, instance, is_alone)
   end
+  if self.owners then
+    self.owners[instance] = owner
+  end
   self.kinds[owner] = self.kinds[owner] or kinds_of(owner)
   self:add_members(instance, self.kinds[owner], ANY)
   local patches = instance["$patches"]
@@ -150,8 +154,7 @@ local function new_migrator(compiler, data)
   return setmetatable(self, Migrator)
 end
 
--- Visits all that waits, and gives the text of the data.
-function Migrator:finish()
+function Migrator:visit_all()
   local waiting = self.waiting
   while waiting[1] do
     local last = #waiting
@@ -159,6 +162,11 @@ function Migrator:finish()
     waiting[last], waiting[last - 1], waiting[last - 2] = nil, nil, nil
     self:visit(holder, key, kind)
   end
+end
+
+-- Visits all that waits, and gives the text of the data.
+function Migrator:finish()
+  self:visit_all()
   local text, err = runner.write_plain(self.compiler.runner, "data", self.root[1])
   if not text then
     local format = "a migration returned what cannot be stored: %s"
@@ -169,8 +177,25 @@ function Migrator:finish()
   return text
 end
 
--- Both give the text of the migrated data, and raise if a migration fails.
+-- These raise if a migration fails. A text is that of the migrated data.
 local migrate = {}
+
+---@param compiler moonstow.Compiler
+---@param data table
+---@param kind { type: string? }
+---@return table<table, moonstow.Definition> owners Of each instance.
+---@return boolean has_migrated
+function migrate.in_place(compiler, data, kind)
+  local migrator = new_migrator(compiler, data)
+  migrator.owners = {}
+  migrator:add(migrator.root, 1, kind)
+  migrator:visit_all()
+  local has_migrated = next(migrator.noted) ~= nil
+  if has_migrated then
+    migrator:finish() -- which checks what the steps have made
+  end
+  return migrator.owners, has_migrated
+end
 
 ---@param compiler moonstow.Compiler
 ---@param data any

@@ -46,6 +46,7 @@ static bool has_live_marker(const msl_load *load, ms_value_origin origin) {
 static void plan_passes(msl_task *task) {
   msl_load *load = &task->load;
   lua_State *L = load->job.L;
+  if (load->index.markers & MS_MARKER_BIT(MS_MARKER_PREFABS)) msl_apply_prefabs(load, task->kind);
   if (msl_request_flag(L, MSL_SESSION, "may_be_outdated"))
     msl_migrate(load, task->kind, task->relaxed);
   bool has_anchors = has_live_marker(load, MS_FROM_PROGRAM);
@@ -194,6 +195,9 @@ static void run(void *argument) {
     task->phase = MSL_PHASE_PLANNING;
   }
   if (load->job.mode != MSL_MODE_LIVE) {
+    lua_State *L = load->job.L;
+    load->keeps_digits =
+        !lua_isnil(L, MSL_SESSION) && msl_request_flag(L, MSL_SESSION, "keeps_digits");
     bool is_json = load->job.mode == MSL_MODE_JSON;
     msl_push_data_as(load, is_json ? ms_json_root(&load->tape) : msl_root_of(load, true),
                      is_json ? MSL_AS_JSON : MSL_AS_DATA);

@@ -156,9 +156,9 @@ bool msl_targets_anchor(const msl_load *load) {
 bool msl_ask_if_protected(msl_load *load, int live) {
   lua_State *L = load->job.L;
   msl_need_stack(&load->job);
-  msl_push_constant(&load->job, MSL_HOOK_PROTECTS);
+  msl_push_session_hook(&load->job, MSL_HOOK_PROTECTS);
   lua_pushvalue(L, live);
-  lua_call(L, 1, 1);
+  lua_call(L, 2, 1);
   bool protects = lua_toboolean(L, -1);
   lua_pop(L, 1);
   return protects;

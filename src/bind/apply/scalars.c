@@ -2,6 +2,7 @@
 
 #include "bind/apply/errors.h"
 #include "bind/apply/stored.h"
+#include "bind/objects/wide.h"
 #include <float.h>
 #include <math.h>
 
@@ -50,6 +51,10 @@ msl_result msl_read_number(msl_load *load, const ms_json_node *node) {
   uint64_t magnitude = 0;
   bool is_whole = msl_to_whole(load, node, &negative, &magnitude);
   bool exact = is_whole && fits_double(magnitude);
+  if (!exact && is_whole && load->keeps_digits) {
+    msl_push_wide(load->job.L, (msl_wide){magnitude, negative});
+    return MSL_PUSHED;
+  }
   if (!exact && is_whole && load->job.runner->exact_json)
     return push_boxed(load, node, negative, magnitude);
   if (!exact && load->job.mode != MSL_MODE_JSON) msl_mismatch(load, node, INEXACT);

@@ -112,6 +112,7 @@ typedef struct msl_load {
   msl_merge merge;
   bool has_kept;           // some live object has members that an earlier load kept
   bool keeps_unknown_data; // some of the file stays as plain data
+  bool keeps_digits;       // plain data may hold an integer that Lua cannot, as userdata
   ms_json_node nothing;    // a null, which stands for a field that a diff removes
 
   // The loop's. See frames.h.

@@ -180,6 +180,29 @@ static bool migrate_apart(msl_load *load, workspace *own) {
   return false;
 }
 
+// Pushes the text that a hook makes of the whole file's plain data.
+static void rewrite(msl_load *load, msl_constant hook, const msl_kind *kind) {
+  msl_push_session_hook(&load->job, hook);
+  msl_push_data_as(load, msl_root_of(load, false), MSL_AS_DATA);
+  kind ? msl_push_constant(&load->job, kind->source) : lua_pushnil(load->job.L);
+  lua_call(load->job.L, 3, 1);
+}
+
+// For the text on top of the stack.
+static void take_up(msl_load *load) {
+  msl_free_text(load);
+  msl_keep(&load->job, -1);
+  msl_parse(load, msl_to_text(load->job.L, -1), 0, false);
+}
+
+void msl_apply_prefabs(msl_load *load, const msl_kind *kind) {
+  load->keeps_digits = true;
+  rewrite(load, MSL_HOOK_APPLY_PREFABS, kind);
+  load->keeps_digits = false;
+  take_up(load);
+  lua_pop(load->job.L, 1);
+}
+
 void msl_migrate(msl_load *load, msl_kind *kind, bool relaxed) {
   lua_State *L = load->job.L;
   int top = lua_gettop(L);
@@ -187,20 +210,12 @@ void msl_migrate(msl_load *load, msl_kind *kind, bool relaxed) {
   workspace *own = push_workspace(L);
   msl_survey(load, kind, root, &own->places, &own->outdated);
   bool is_outdated = own->outdated.size;
-  if (is_outdated && (relaxed || !stand_alone(&own->outdated) || !migrate_apart(load, own))) {
-    msl_push_session_hook(&load->job, MSL_HOOK_MIGRATE_FILE);
-    msl_push_data_as(load, root, MSL_AS_DATA);
-    kind ? msl_push_constant(&load->job, kind->source) : lua_pushnil(L);
-    lua_call(L, 3, 1);
-  }
+  if (is_outdated && (relaxed || !stand_alone(&own->outdated) || !migrate_apart(load, own)))
+    rewrite(load, MSL_HOOK_MIGRATE_FILE, kind);
   lua_pushcfunction(L, free_workspace);
   lua_pushvalue(L, top + 1);
   lua_call(L, 1, 0);
-  if (is_outdated) {
-    msl_free_text(load);
-    msl_keep(&load->job, -1);
-    msl_parse(load, msl_to_text(L, -1), 0, false);
-  }
+  if (is_outdated) take_up(load);
   lua_settop(L, top);
 }
 

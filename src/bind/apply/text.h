@@ -1,4 +1,4 @@
-// The text of a load: parsing and indexing it, and bringing its old instances up to date.
+// The text of a load: parsing and indexing it, and bringing its objects up to date.
 #ifndef MSL_APPLY_TEXT_H
 #define MSL_APPLY_TEXT_H
 
@@ -12,6 +12,9 @@ void msl_start_tape(msl_load *load, size_t from);
 
 // If the text has instances of earlier versions, has Lua migrate them, and takes up the new text.
 void msl_migrate(msl_load *load, msl_kind *kind, bool relaxed);
+
+// Has Lua make whole objects of the text's overrides, and takes up the new text.
+void msl_apply_prefabs(msl_load *load, const msl_kind *kind);
 
 // Frees the tape, and all that points into it.
 void msl_free_text(msl_load *load);

@@ -7,6 +7,7 @@
 #include "bind/capture/simple.h"
 #include "bind/capture/tables.h"
 #include "bind/capture/twins.h"
+#include "bind/objects/wide.h"
 #include "bind/plan/value_plan.h"
 #include "core/format/format.h"
 #include "core/number.h"
@@ -522,8 +523,20 @@ static bool capture_json_integer(msl_capture *capture, uint32_t node, int index)
   return capture_boxed(capture, &(msl_kind){.id = MSL_KIND_INT, .bits = 64}, index);
 }
 
+static bool capture_wide(msl_capture *capture, uint32_t node, int index) {
+  const msl_wide *wide = msl_to_wide(capture->job.L, index);
+  if (!wide) return false;
+  uint64_t bits = wide->negative ? 0 - wide->magnitude : wide->magnitude;
+  msl_node(capture, node)->flags |= MS_NODE_DATA | MS_NODE_UNTRACKED;
+  msl_begin_row(capture, node, MS_FORM_VALUE);
+  msl_put(capture, ms_put_cell, wide->negative ? MS_CELL_INT64 : MS_CELL_UINT64, &bits,
+          sizeof bits);
+  return true;
+}
+
 static void capture_plain_data(msl_capture *capture, uint32_t node, int index) {
   lua_State *L = capture->job.L;
+  if (lua_type(L, index) == LUA_TUSERDATA && capture_wide(capture, node, index)) return;
   if (lua_type(L, index) == MSL_TCDATA && capture_json_integer(capture, node, index)) return;
   if (!lua_istable(L, index)) msl_fail_kind(capture, "plain data", index);
   if (msl_has_metafield(L, index, "__pairs"))

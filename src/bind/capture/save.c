@@ -110,12 +110,23 @@ static bool may_not_print(const save *task) {
          task->capture.snapshot.cells.size > runner->max_bytes / LIKELY_RATIO;
 }
 
+// Lua then makes overrides of the text, and writes those for the purpose.
+static bool has_templates(const msl_capture *capture) {
+  lua_State *L = capture->job.L;
+  return capture->snapshot.scenes && lua_istable(L, MSL_SESSION) &&
+         msl_request_flag(L, MSL_SESSION, "has_templates");
+}
+
 static void run(void *argument) {
   save *task = argument;
   msl_capture *capture = &task->capture;
   msl_capture_all(capture, task->kind);
   free_bookkeeping(capture);
   if (!end_snapshot(&capture->snapshot)) msl_raise_memory(&capture->job);
+  if (has_templates(capture)) {
+    task->purpose = TEXT;
+    task->formatting.pretty = false;
+  }
   if (task->purpose != SNAPSHOT || may_not_print(task)) format(task);
   if (task->formatting.signs && lua_istable(capture->job.L, MSL_SESSION)) {
     lua_pushboolean(capture->job.L, true);

@@ -59,6 +59,8 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
     [MS_MARKER_LENGTH] = {"$length", 3, MS_JSON_INTEGER, .in_tables = true},
     [MS_MARKER_CTYPE] = {"$ctype", 3, MS_JSON_STRING, MS_FROM_NAME, .alone = true, .in_data = true,
                          .names = true, .whole = true, .power = MS_POWER_ALWAYS},
+    [MS_MARKER_PREFABS] = {"$prefabs", 3, MS_JSON_OBJECT, .in_data = true,
+                           .stray = "belongs to a scene"},
 };
 
 ms_marker ms_marker_named(const char *name, size_t size) {

@@ -36,6 +36,7 @@ typedef enum {
   MS_MARKER_NUMERIC,
   MS_MARKER_LENGTH,
   MS_MARKER_CTYPE,
+  MS_MARKER_PREFABS,
   MS_MARKERS,
 } ms_marker;
 

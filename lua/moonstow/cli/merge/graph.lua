@@ -133,6 +133,17 @@ function graph.link(root, resolve)
   return { root = root, nodes = nodes }
 end
 
+-- For a graph that has been edited.
+---@param edited moonstow.cli.Graph
+---@return moonstow.cli.Graph
+function graph.relink(edited)
+  local is_counted = {}
+  return graph.link(edited.root, function(node)
+    node.places, is_counted[node] = is_counted[node] and node.places or 0, true
+    return node
+  end)
+end
+
 ---@param text string Valid JSON.
 ---@param from? integer Where the value starts, from 0.
 ---@return moonstow.cli.Graph

@@ -2,6 +2,7 @@
 local graph = require "moonstow.cli.merge.graph"
 local match = require "moonstow.cli.merge.matching"
 local merge_lists = require "moonstow.cli.merge.lists"
+local overrides = require "moonstow.cli.merge.overrides"
 local tables = require "moonstow.base.tables"
 
 ---@alias moonstow.cli.Conflict { path: string, message: string }
@@ -19,6 +20,8 @@ local Merger = {}
 Merger.__index = Merger
 
 local BOTH_CHANGED = "both sides changed it"
+local RESHAPED = "one side changed its fields or their version, and the other its objects; "
+  .. "load and save the older one first"
 local TYPE, VERSION, OBJECTS = '"$type"', '"$version"', '"objects"'
 
 function Merger:conflict(node, key, message)
@@ -256,6 +259,12 @@ end
 ---@param conflicts moonstow.cli.Conflict[]
 ---@return string?
 return function(base, ours, theirs, root_name, conflicts)
+  local earlier, graphs = #conflicts, { base, ours, theirs }
+  local has_overrides = overrides.prepare(graphs, function(scene, prefab)
+    local place = { parent = scene, key = '"$prefabs"' } ---@type any
+    conflicts[#conflicts + 1] = { path = graph.path(place, prefab, root_name), message = RESHAPED }
+  end)
+  base, ours, theirs = graphs[1], graphs[2], graphs[3]
   local self = setmetatable({
     ours = match(base, ours),
     theirs = match(base, theirs),
@@ -265,7 +274,6 @@ return function(base, ours, theirs, root_name, conflicts)
     root_name = root_name,
     conflicts = conflicts,
   }, Merger)
-  local earlier = #conflicts
   local root = self:choose(base.root, self:identity(ours.root), self:identity(theirs.root))
   -- All twins are known once the base's tables are merged, so those come before any is linked.
   for _, node in ipairs(base.nodes) do
@@ -279,5 +287,8 @@ return function(base, ours, theirs, root_name, conflicts)
   end)
   self:check_removed(base)
   self:check_scene_references(base)
+  if has_overrides then
+    overrides.finish(result)
+  end
   return #conflicts == earlier and graph.write(result.root) or nil
 end

@@ -45,13 +45,19 @@ function survey(root) {
   return found;
 }
 
-// The route that a reference leads to, if any. A `ref` field holds just its object's id.
-function targetOf(save, value, key) {
+// The route that a reference or a prefab's name leads to, if any. A `ref` field holds just its object's id.
+function targetOf(save, value, route) {
   if (value?.$ref) return save.shared.get(value.$ref);
+  const key = route.at(-1);
+  const templateOf = (scene, name) => [...scene, "$prefabs", String(name).replace(/^\$/, "$$$$"), "components"];
+  const exists = (target) => valueAt(save.root, target) !== undefined;
+  if (key === "$prefab") return [templateOf(route.slice(0, -3), value)].find(exists);
   const id = typeof value === "string" && !String(key).startsWith("$") ? value : value?.$object;
   const scene = typeof id === "string" && save.scenes.get(value.$scene ?? 1);
-  const route = scene && [...scene, "objects", id, ...(value.$component ? [value.$component] : [])];
-  return route && valueAt(save.root, route) !== undefined ? route : undefined;
+  if (!scene) return undefined;
+  // An object has no entry for a component that is as its template's.
+  const object = id.startsWith("$$prefab:") ? templateOf(scene, id.slice(9)) : [...scene, "objects", id];
+  return [...(value.$component ? [[...object, value.$component]] : []), object].find(exists);
 }
 
 // About the bytes of compact JSON: a character counts as one.

@@ -35,7 +35,7 @@ function brief(value, room = 80) {
 }
 
 function itemOf(value, route) {
-  const target = targetOf(save, value, route.at(-1));
+  const target = targetOf(save, value, route);
   const shown = target ? span("link", "→ " + pathOf(target)) : span(typeof value, brief(value, 2000));
   const row = element("div", {}, span("key", route.length ? labelOf(route.at(-1)) : "$"), shown);
   if (target && typeof value === "string") shown.before(span("string", brief(value)));

@@ -1,0 +1,197 @@
+-- Lets scenes with prefab overrides merge as whole ones do. While they merge, a patch that one side
+-- has is in all three, if only empty, and what a patch removes is a member with a value of its own.
+local graph = require "moonstow.cli.merge.graph"
+local tables = require "moonstow.base.tables"
+
+local overrides = {}
+
+local NONE = tables.NONE
+local PREFABS, PREFAB, OBJECTS = '"$prefabs"', '"$prefab"', '"objects"'
+local DIFF, REMOVED, GONE = '"$diff"', '"$removed"', "gone"
+local VERSION = '"$version"'
+local SIDES = 3 -- the base, ours and theirs
+
+---@return any
+local function member(node, key)
+  return type(node) == "table" and node.values[key] or nil
+end
+
+---@return any[]
+local function keys_of(node)
+  return type(node) == "table" and node.keys or NONE
+end
+
+-- A save sorts its keys.
+local function set(node, key, value)
+  node.values[key] = value
+  node.keys = tables.sorted_keys(node.values)
+  return value
+end
+
+---@return any[]
+local function members(nodes, key)
+  return { member(nodes[1], key), member(nodes[2], key), (member(nodes[3], key)) }
+end
+
+local function all_keys(nodes)
+  local keys = {}
+  for side = 1, SIDES do
+    tables.assign(keys, tables.set(keys_of(nodes[side])))
+  end
+  return keys
+end
+
+local function is_object(node)
+  return type(node) == "table" and node.kind == "object"
+end
+
+-- Whether `new` lacks a member of `old` or has another version; with `wholly`, whether it differs at
+-- all. Shared tables are passed over, which ends any loop.
+local function differs(old, new, wholly)
+  if type(old) ~= "table" or type(new) ~= "table" then
+    return not new or wholly and old ~= new
+  elseif old.places > 1 or not (wholly or is_object(old)) then
+    return false
+  end
+  for _, key in ipairs(old.keys) do
+    local is_note = key == '"$nil"' or key == '"$numeric"' or key == '"shared"'
+    if (wholly or not is_note) and differs(old.values[key], new.values[key], wholly) then
+      return true
+    end
+  end
+  local version, later = member(old, VERSION), member(new, VERSION)
+  return wholly and #old.keys ~= #new.keys or later and differs(version, later, true) or false
+end
+
+local function align(nodes)
+  for side = 1, SIDES do
+    local removed = member(nodes[side], REMOVED)
+    for _, key in ipairs(type(removed) == "table" and removed.values or NONE) do
+      set(nodes[side], type(key) == "string" and key or REMOVED, GONE)
+      set(nodes[side], REMOVED, nil)
+    end
+  end
+  for key in pairs(all_keys(nodes)) do
+    local inner, has_patch = members(nodes, key), false
+    for side = 1, SIDES do
+      has_patch = has_patch or member(inner[side], DIFF) and inner[side].places == 1
+    end
+    for side = 1, has_patch and SIDES or 0 do
+      if nodes[side] and not inner[side] then
+        inner[side] = set(nodes[side], key, graph.node("object"))
+        set(inner[side], DIFF, "true")
+      end
+      inner[side] = member(inner[side], DIFF) and inner[side] or nil
+    end
+    if has_patch then
+      align(inner)
+    end
+  end
+end
+
+-- By side, the prefabs that its objects have: true if it has added or changed one of those.
+local function prefabs_in_use(objects)
+  local used = { {}, {}, {} }
+  for id in pairs(all_keys(objects)) do
+    local object = members(objects, id)
+    for side = 1, SIDES do
+      local name = member(object[side], PREFAB)
+      if name then
+        used[side][name] = used[side][name] or differs(object[side], object[1], true)
+      end
+    end
+  end
+  return used
+end
+
+local function prepare_scene(scenes, conflict)
+  local objects, lists = members(scenes, OBJECTS), members(scenes, PREFABS)
+  local used = prefabs_in_use(objects)
+  for side = 1, SIDES do
+    lists[side] = is_object(lists[side]) and lists[side]
+      or set(scenes[side], PREFABS, graph.node("object"))
+  end
+  for name in pairs(all_keys(lists)) do
+    local template, is_reshaped = members(lists, name), {}
+    for side = 2, SIDES do
+      local other = template[5 - side] or template[1]
+      if used[side][name] == nil and not template[side] then -- a save has only those that it uses
+        template[side] = set(lists[side], name, graph.read(graph.write(other)).root)
+      end
+      is_reshaped[side] = template[1] and differs(template[1], template[side])
+        or not template[1] and used[1][name] ~= nil and template[side] ~= nil
+    end
+    if is_reshaped[2] ~= is_reshaped[3] and used[is_reshaped[2] and 3 or 2][name] then
+      conflict(scenes[2], name)
+    end
+  end
+  for id in pairs(all_keys(objects)) do
+    local object = members(objects, id)
+    for side = 1, SIDES do
+      object[side] = is_object(object[side]) and member(object[side], PREFAB) and object[side]
+        or nil
+    end
+    align(object)
+  end
+end
+
+-- The table at the same place in another graph.
+local function counterpart(node, root)
+  local keys = {}
+  while node.parent do
+    keys[#keys + 1], node = node.key, node.parent
+  end
+  for i = #keys, 1, -1 do
+    root = member(root, keys[i])
+  end
+  return root
+end
+
+-- Rewrites the three graphs, and gives whether they have any overrides. `conflict` is told of a
+-- template that one side has reshaped, where the other has overrides for the old shape.
+---@param graphs moonstow.cli.Graph[] The base, ours and theirs.
+---@param conflict fun(scene: moonstow.cli.Node, prefab: string)
+---@return boolean
+function overrides.prepare(graphs, conflict)
+  local found = {}
+  for _, side in ipairs(graphs) do
+    for _, node in ipairs(side.nodes) do
+      local scenes = {}
+      for i = 1, node.values[PREFABS] and SIDES or 0 do
+        local scene = counterpart(node, graphs[i].root)
+        scenes[#scenes + 1] = is_object(member(scene, OBJECTS)) and scene or nil
+      end
+      found[scenes[1] or false] = scenes[SIDES] and scenes or found[scenes[1] or false]
+    end
+  end
+  for _, scenes in pairs(found) do
+    prepare_scene(scenes, conflict)
+  end
+  for i = 1, next(found) and SIDES or 0 do
+    graphs[i] = graph.relink(graphs[i])
+  end
+  return next(found) ~= nil
+end
+
+-- Gives the merge the form of a file again.
+---@param merged moonstow.cli.Graph
+function overrides.finish(merged)
+  for i = #merged.nodes, 1, -1 do
+    local node, removed = merged.nodes[i], graph.node("array")
+    for _, key in ipairs(is_object(node) and keys_of(node) or NONE) do
+      local value = node.values[key]
+      if value == GONE then
+        graph.put(removed, #removed.keys + 1, key)
+      end
+      local is_empty = #keys_of(value) == (key == PREFABS and 0 or member(value, DIFF) and 1)
+      if value == GONE or is_empty then
+        set(node, key, nil)
+      end
+    end
+    if removed.keys[1] and (node.values[DIFF] or node.values[PREFAB]) then
+      set(node, REMOVED, removed)
+    end
+  end
+end
+
+return overrides

@@ -1,0 +1,158 @@
+-- Makes a file's objects whole, of today's templates and their overrides, before the load reads it.
+local SceneIndex = require "moonstow.scene.index"
+local attaching = require "moonstow.scene.attaching"
+local errors = require "moonstow.base.errors"
+local native = require "moonstow.native"
+local overrides_of = require "moonstow.prefabs.overrides"
+local program_load = require "moonstow.program.load"
+local rebase = require "moonstow.prefabs.rebase"
+local runner = require "moonstow.base.runner"
+local scene = require "moonstow.scene"
+local scenes = require "moonstow.prefabs.scenes"
+local stored = require "moonstow.base.stored"
+local tables = require "moonstow.base.tables"
+local templates = require "moonstow.scene.templates"
+
+-- Today's edition of a template.
+---@class moonstow.CurrentTemplate
+---@field object table As plain data.
+---@field live table<string, any> Its components, by key.
+
+local prefab_load = {}
+
+local NONE = tables.NONE
+
+-- The live scene at the place of each stored one, in the target or in an anchor.
+local function live_scenes(compiler, session, data, places)
+  local found, anchored = {}, program_load.anchored_contents(compiler)
+  local function visit(node, live)
+    found[node] = compiler.settings.scene_index.scenes[live] and live or found[node]
+    return not found[node]
+  end
+  if session.target then
+    stored.walk_beside(data, session.target, visit)
+  end
+  for node in pairs(next(anchored) and places or NONE) do
+    local live = type(node["$anchor"]) == "string" and anchored[node["$anchor"]:match("^[^\n]*")]
+    if live then
+      stored.walk_beside(node, live, visit)
+    end
+  end
+  return found
+end
+
+-- The templates as plain data, by id. A reference names its scene unless that is the first, so
+-- another scene goes ahead of a target that is not.
+local function capture(compiler, target, number, asked)
+  local list = { target }
+  if number ~= 1 then
+    list = { scene.new(SceneIndex.new(compiler.settings.names)), target }
+  end
+  local session = { only_templates = { [target] = asked }, names_only = true }
+  local text, err = native.write(compiler.runner, session, list)
+  if not text then
+    local message, code, module = errors.read(err.raised)
+    errors.raise_from(module, err.code or code, "in a template: %s (at %s)", message, err.path)
+  end
+  local objects = runner.read_own(compiler.runner, text)[#list].objects
+  stored.walk(number ~= 1 and objects, function(node)
+    node["$scene"] = node["$scene"] == 2 and number or nil
+    return true
+  end)
+  return objects
+end
+
+-- Notes in the session what the scene's own load is to know of its prefabs.
+---@param stored_scene moonstow.StoredScene
+---@return table<string, moonstow.CurrentTemplate>
+local function ask_for_templates(compiler, session, stored_scene, target)
+  local number = type(stored_scene.data.number) == "number" and stored_scene.data.number or 1
+  local prefabs, current =
+    { scene = target, live = {}, kept = {}, of_object = stored_scene.prefabs }, {}
+  session.prefabs[number == number and number] = prefabs
+  for _, name in ipairs(tables.sorted_keys(stored_scene.templates)) do
+    local template = stored_scene.templates[name]
+    local record = target and target.prefab and templates.ask(target, name)
+    if record then
+      prefabs.live[name], record.example = record, template.object
+    elseif not next(template.shared) then
+      prefabs.kept[name] = template.object
+    end
+  end
+  local objects = next(prefabs.live) and capture(compiler, target, number, prefabs.live) or NONE
+  for name, record in pairs(prefabs.live) do
+    local object = objects[templates.id_of(name)]
+    local live = attaching.by_key(compiler, record.components)
+    for key in pairs(live) do
+      if object[key] == nil then -- it has no converter
+        object[key] = record.example[key]
+      end
+    end
+    current[name] = { object = object, live = live }
+  end
+  return current
+end
+
+-- A live object may hold one of its template's objects where the file has another.
+local function protect(compiler, session, template, live)
+  stored.walk_beside(template.object, live, function(node, part)
+    local is_own = not (template.shared[node] or node["$object"])
+    session.protected[part] = is_own or nil
+    compiler.settings.names:add(part)
+    return is_own
+  end)
+end
+
+local function is_unchanged(old, current)
+  if next(old.shared) then
+    return false
+  end
+  local places = stored.walk(current.object)
+  local changes = overrides_of(old, places)(templates.id_of(old.object["$prefab"]), current.object)
+  changes["$prefab"] = nil
+  return next(changes) == nil
+end
+
+local function apply_prefabs(compiler, session, data, kind)
+  local found, places = scenes.open(data, compiler.settings.limits.bytes)
+  local targets, has_changed = live_scenes(compiler, session, data, places), false
+  session.prefabs, session.lent, session.protected = {}, {}, {}
+  session.resources = session.resources or {}
+  for _, stored_scene in ipairs(found) do
+    local target = targets[stored_scene.data]
+      or compiler.settings.scene_index:newest(function(candidate)
+        return candidate.prefab
+      end)
+    stored_scene.current = ask_for_templates(compiler, session, stored_scene, target)
+    for name, current in pairs(stored_scene.current) do
+      has_changed = has_changed or not is_unchanged(stored_scene.templates[name], current)
+    end
+  end
+  if has_changed then
+    rebase(compiler, session, data, kind, found)
+  end
+  for _, stored_scene in ipairs(found) do
+    for name, current in pairs(stored_scene.current) do
+      protect(compiler, session, stored_scene.templates[name], current.live)
+    end
+    if not has_changed then
+      scenes.make_whole(stored_scene)
+    end
+  end
+  local text, err, details = runner.write_plain(compiler.runner, "data", data)
+  if details then
+    errors.raise(details.code, "%s", err)
+  end
+  session.from, session.source = 0, session.source and "the whole objects of " .. session.source
+  return text
+end
+
+---@param hooks moonstow.native.Hooks
+---@param compiler moonstow.Compiler
+function prefab_load.install(hooks, compiler)
+  function hooks.apply_prefabs(session, data, kind)
+    return apply_prefabs(compiler, session, data, kind)
+  end
+end
+
+return prefab_load

@@ -1,0 +1,219 @@
+-- What an object has that differs from its template. Both are plain data, and the result is a diff.
+local Template = require "moonstow.prefabs.template"
+local stored = require "moonstow.base.stored"
+local tables = require "moonstow.base.tables"
+
+local getmetatable, next, type = getmetatable, next, type
+
+local NONE = tables.NONE
+local NUMBER_TYPE = rawget(math, "type") or type
+local LISTS_OF_FIELDS = { "$nil", "$numeric" }
+
+-- What the overrides are to be applied to, if that is a later edition of the template.
+---@class moonstow.LaterTemplate
+---@field template moonstow.Template
+---@field owners table<table, moonstow.Definition> Of each instance in the file.
+
+-- A shared table can be left out only if all of its places are, or else it would load as two.
+---@class moonstow.Overrides
+---@field id string
+---@field template moonstow.Template
+---@field edition? moonstow.LaterTemplate
+---@field places table<any, integer> How many places in the file hold each table.
+---@field pinned table<table, true> The shared tables that have to be stored.
+---@field met table[] A shared table for each of its places that is left out.
+---@field times table<table, integer> How often each is in `met`.
+---@field twins table<table, table> The template's table for each of those.
+---@field taken table<table, true> The values of `twins`.
+local Overrides = {}
+Overrides.__index = Overrides
+
+local function is_same_scalar(self, value, base)
+  if value ~= base then
+    return value ~= value and base ~= base or value == self.id and self.template.own_ids[base]
+  end
+  -- Equal numbers may still be an integer and a float, or zeros of two signs.
+  return NUMBER_TYPE(value) == NUMBER_TYPE(base) and (value ~= 0 or 1 / value == 1 / base)
+end
+
+-- Compares two tables, but for the tables in them, which it adds to `waiting`.
+function Overrides:compare(value, base, waiting)
+  if self.template.shared[base] then
+    return value == base
+  elseif self.places[value] > 1 or self.template.places[base] > 1 then
+    local twin = self.twins[value]
+    if self.pinned[value] or twin ~= base and (twin or self.taken[base]) then
+      return false
+    end
+    self.met[#self.met + 1], self.times[value] = value, (self.times[value] or 0) + 1
+    self.twins[value], self.taken[base] = base, true
+    if twin then
+      return true
+    end
+  end
+  for key, inner in next, value do
+    if type(inner) == "table" and type(base[key]) == "table" then
+      waiting[#waiting + 1], waiting[#waiting + 2] = inner, base[key]
+    elseif not is_same_scalar(self, inner, base[key]) then
+      return false
+    end
+  end
+  for key in next, base do
+    if value[key] == nil then
+      return false
+    end
+  end
+  return #value == #base and getmetatable(value) == getmetatable(base)
+end
+
+function Overrides:forget_after(count)
+  while #self.met > count do
+    local value = table.remove(self.met)
+    self.times[value] = self.times[value] - 1
+    if self.times[value] == 0 then
+      self.taken[self.twins[value]], self.twins[value], self.times[value] = nil, nil, nil
+    end
+  end
+end
+
+function Overrides:is_same(value, base)
+  if type(base) ~= "table" then
+    return false
+  end
+  local waiting, count, at = { value, base }, #self.met, 1
+  while waiting[at] do
+    if not self:compare(waiting[at], waiting[at + 1], waiting) then
+      self:forget_after(count)
+      return false
+    end
+    at = at + 2
+  end
+  return true
+end
+
+-- The members of what `write` gave, or of a rotation, mean nothing apart from each other.
+local function is_one_value(owner)
+  return owner and (owner.write or owner.type == "Quaternion")
+end
+
+function Overrides:can_patch(value, base, later)
+  local edition = self.edition
+  local owner = edition and edition.owners[value]
+  if
+    not Template.is_record(value)
+    or edition and (not edition.template.records[later] or is_one_value(owner))
+  then
+    return false
+  end
+  for marker in next, stored.IDENTITY do
+    local differs = value[marker] ~= base[marker] or value[marker] ~= later[marker]
+    -- What has an owner has been migrated, and its version differs only in those of absent mods.
+    if differs and not (marker == "$version" and (owner or not edition)) then
+      return false
+    end
+  end
+  return true
+end
+
+local function set_of(list)
+  return tables.set(type(list) == "table" and list or NONE)
+end
+
+-- Fits a patch to the later edition, which may list other fields, or have another name for one.
+function Overrides:adapt(patch, removed, value, base, later)
+  for _, marker in ipairs(LISTS_OF_FIELDS) do
+    if patch[marker] or removed[marker] then
+      local own, old, names = set_of(value[marker]), set_of(base[marker]), set_of(later[marker])
+      for name in pairs(tables.copy(own, old)) do
+        names[name] = own[name] == old[name] and names[name] or not old[name] or nil
+      end
+      patch[marker], removed[marker] = next(names) and tables.sorted_keys(names), true
+    end
+  end
+  patch["$version"] = value["$version"]
+  for _, field in ipairs((self.edition.owners[value] or NONE).fields or NONE) do
+    for _, former in ipairs(field.was or NONE) do
+      if patch[former.name] ~= nil or removed[former.name] then
+        removed[field.name] = true
+      end
+    end
+  end
+end
+
+-- What to store for a table, or nil if it is the same.
+function Overrides:member(value, base, later)
+  if not self.template.records[base] or self.places[value] > 1 or getmetatable(value) then
+    return not self:is_same(value, base) and value or nil
+  end
+  local count = #self.met
+  local patch = self:patch(value, base, type(later) == "table" and later or NONE)
+  if patch and not self:can_patch(value, base, later) then
+    self:forget_after(count)
+    return value
+  end
+  return patch
+end
+
+-- Nil if nothing differs.
+function Overrides:patch(value, base, later)
+  local patch, removed = nil, nil
+  for key, inner in next, value do
+    local change = nil
+    if type(inner) == "table" then
+      change = self:member(inner, base[key], later[key])
+    elseif not is_same_scalar(self, inner, base[key]) then
+      change = inner
+    end
+    if change ~= nil then
+      patch = patch or {}
+      patch[key] = change
+    end
+  end
+  for key in next, base do
+    if value[key] == nil then
+      removed = removed or {}
+      removed[key] = true
+    end
+  end
+  if not (patch or removed) then
+    return nil
+  end
+  patch, removed = patch or {}, removed or {}
+  if self.edition then
+    self:adapt(patch, removed, value, base, later)
+  end
+  patch["$diff"], patch["$removed"] = true, next(removed) and tables.sorted_keys(removed)
+  return patch
+end
+
+-- Pins the shared tables that have a place which is not left out. Gives whether there were any.
+function Overrides:pin()
+  local has_pinned = false
+  for value, times in next, self.times do
+    if times < self.places[value] then
+      self.pinned[value], has_pinned = true, true
+    end
+  end
+  self:forget_after(0)
+  return has_pinned
+end
+
+-- Gives the function that makes the overrides of one of the template's objects.
+---@param template moonstow.Template
+---@param places table<any, integer>
+---@param edition? moonstow.LaterTemplate
+---@return fun(id: string, object: table): table
+return function(template, places, edition)
+  local self = setmetatable({ template = template, places = places, edition = edition }, Overrides)
+  self.pinned, self.met, self.times, self.twins, self.taken = {}, {}, {}, {}, {}
+  local later = (edition and edition.template or template).object
+  return function(id, object)
+    self.id = id
+    local patch
+    repeat
+      patch = self:patch(object, template.object, later) or {}
+    until not self:pin()
+    patch["$diff"], patch["$prefab"] = nil, object["$prefab"]
+    return patch
+  end
+end

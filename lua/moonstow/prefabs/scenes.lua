@@ -1,0 +1,196 @@
+-- The two forms of a scene in plain data. A file has its templates in `$prefabs`, and only the
+-- overrides of their objects. A capture and a migration have every object whole, and the templates
+-- among them.
+local Template = require "moonstow.prefabs.template"
+local errors = require "moonstow.base.errors"
+local overrides_of = require "moonstow.prefabs.overrides"
+local stored = require "moonstow.base.stored"
+local tables = require "moonstow.base.tables"
+local templates = require "moonstow.scene.templates"
+local unknown = require "moonstow.base.unknown"
+local wording = require "moonstow.base.wording"
+
+-- A scene whose templates have been taken out of its data.
+---@class moonstow.StoredScene
+---@field data table
+---@field objects table<string, table>
+---@field templates table<string, moonstow.Template> By the prefab's name.
+---@field prefabs table<string, string> By id, that of each object that has overrides.
+---@field current table<string, moonstow.CurrentTemplate> Today's, once a load has asked for them.
+
+local next, type = next, type
+
+local scenes = {}
+
+local NONE = tables.NONE
+local REFERS_TO_TEMPLATE = "something refers to a part of the template '%s', and not to an "
+  .. "object's copy of that; a load could not find it"
+
+---@return any
+local function prefab_of(object)
+  return type(object) == "table" and object["$prefab"] or false
+end
+
+-- Replaces each object with what the function for its prefab makes of it, if there is one.
+---@param scene { objects: table<string, table> }
+---@param makers table<string, fun(id: string, object: table): table>
+function scenes.convert(scene, makers)
+  for id, object in next, scene.objects do
+    local make = makers[prefab_of(object)]
+    if make then
+      scene.objects[id] = make(id, object)
+    end
+  end
+end
+
+-- ---- From a file's form
+
+---@return any name, moonstow.Template
+local function read_template(key, entry)
+  local name = type(key) == "string" and key:gsub("^%$%$", "$")
+  local is_sound = name
+    and type(entry) == "table"
+    and Template.is_record(entry.components)
+    and type(entry.shared or NONE) == "table"
+  if not is_sound then
+    local format = 'the marker "$prefabs" has no "components" for \'%s\''
+    errors.raise("ParseError", format, wording.shown(tostring(key)))
+  end
+  local object = tables.copy(entry.components, { ["$prefab"] = name })
+  return name, Template.new(object, entry.shared or NONE)
+end
+
+-- Takes the templates out. Also gives the set of the tables in the rest of the file.
+---@param data any
+---@param max_bytes integer Of the text, were every object whole.
+---@return moonstow.StoredScene[], table<any, integer> places
+function scenes.open(data, max_bytes)
+  local found, size = {}, 0
+  local places = stored.walk(data, function(node)
+    local entries = node["$prefabs"]
+    if entries == nil then
+      return true
+    elseif type(entries) ~= "table" or type(node.objects) ~= "table" then
+      errors.raise("ParseError", 'the marker "$prefabs" must be an object, beside "objects"')
+    end
+    local scene = { data = node, objects = node.objects, templates = {}, prefabs = {} }
+    for key, entry in pairs(entries) do
+      local name, template = read_template(key, entry)
+      scene.templates[name] = template
+    end
+    for id, object in next, scene.objects do
+      local template = scene.templates[prefab_of(object)]
+      if template then
+        size, scene.prefabs[id] = size + template.size, object["$prefab"]
+      end
+    end
+    found[#found + 1], node["$prefabs"] = scene, nil
+    return true
+  end)
+  if size > max_bytes then
+    local format = "with their templates, the objects are over the limit of %d bytes"
+    errors.raise("LimitExceeded", format, max_bytes)
+  end
+  return found, places
+end
+
+---@param scene moonstow.StoredScene
+function scenes.make_whole(scene)
+  for id, name in pairs(scene.prefabs) do
+    scene.objects[id] = scene.templates[name]:instantiate(id, scene.objects[id])
+  end
+end
+
+-- The same, and puts the templates among the objects.
+---@param scene moonstow.StoredScene
+function scenes.expand(scene)
+  scenes.make_whole(scene)
+  for name, template in pairs(scene.templates) do
+    scene.objects[templates.id_of(name)] = template.object
+  end
+end
+
+-- ---- To a file's form
+
+-- Takes the templates from among a scene's objects. Gives them by name, if there are any.
+local function take_templates(objects)
+  local by_id, by_name = {}, {}
+  for id, object in next, objects do
+    if type(prefab_of(object)) == "string" and templates.name_of(id) then
+      by_id[id], objects[id] = object, nil
+    end
+  end
+  for _, id in ipairs(tables.sorted_keys(by_id)) do
+    by_name[by_id[id]["$prefab"]] = by_id[id] -- a migration may have renamed it
+  end
+  return next(by_name) and by_name
+end
+
+-- The tables of a template that the rest of the file holds too, unless most objects have copies.
+local function shared_tables(template, objects, places)
+  local shared, votes = {}, nil
+  local function count_votes()
+    votes = {}
+    for _, object in ipairs(objects) do
+      stored.walk_beside(template, object, function(node, other)
+        votes[node] = (votes[node] or 0) + (node == other and 1 or -1)
+        return node ~= other
+      end)
+    end
+    return votes
+  end
+  stored.walk(template, function(node)
+    shared[node] = (node["$anchor"] or places[node] and ((votes or count_votes())[node] or 0) >= 0)
+        and true
+      or nil
+    return not shared[node]
+  end)
+  return shared
+end
+
+local function shrink(scene, by_name, places)
+  local users, makers, entries = {}, {}, {}
+  for _, object in next, scene.objects do
+    local name = prefab_of(object)
+    if by_name[name] then
+      users[name] = users[name] or {}
+      table.insert(users[name], object)
+    end
+  end
+  for name, objects in pairs(users) do
+    local template = Template.new(by_name[name], shared_tables(by_name[name], objects, places))
+    local components = template:instantiate(templates.id_of(name), { ["$removed"] = { "$prefab" } })
+    makers[name] = overrides_of(template, places)
+    entries[unknown.stored_key(name)] =
+      { components = components, shared = next(template.shared) and template.shared }
+  end
+  scenes.convert(scene, makers)
+  scene["$prefabs"] = next(entries) and entries
+end
+
+-- Gives every scene in the data a file's form.
+---@param data any
+---@return any data
+function scenes.shrink(data)
+  local found, strings = {}, {}
+  local places = stored.walk(data, function(node)
+    found[node] = type(node.objects) == "table" and take_templates(node.objects) or nil
+    for _, value in next, node do
+      if type(value) == "string" then
+        strings[value] = true
+      end
+    end
+    return true
+  end)
+  for node, by_name in pairs(found) do
+    for _, name in ipairs(tables.sorted_keys(by_name)) do
+      if strings[templates.id_of(name)] then
+        errors.raise("SerializationFailed", REFERS_TO_TEMPLATE, name)
+      end
+    end
+    shrink(node, by_name, places)
+  end
+  return data
+end
+
+return scenes
