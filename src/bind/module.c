@@ -14,6 +14,7 @@
 #include "bind/lib/program.h"
 #include "bind/lib/prune.h"
 #include "bind/lib/system.h"
+#include "bind/lib/tables.h"
 #include "bind/lib/tasks.h"
 #include "bind/lib/userdata.h"
 #include "bind/objects/value.h"
@@ -26,20 +27,6 @@
 #include "moonstow.h"
 
 enum { LOADED = 1, ENVIRONMENT = 2 }; // upvalues of the private `require`
-
-// native.metatable(value) -> its metatable, even one that `__metatable` hides
-static int raw_metatable(lua_State *L) {
-  if (!lua_getmetatable(L, 1)) lua_pushnil(L);
-  return 1;
-}
-
-// native.set_metatable(table, metatable), even if `__metatable` protects the one that it has
-static int set_raw_metatable(lua_State *L) {
-  luaL_checktype(L, 1, LUA_TTABLE);
-  lua_settop(L, 2);
-  lua_setmetatable(L, 1);
-  return 0;
-}
 
 // native.embedded(prefix) -> { [path] = text }
 static int embedded_under(lua_State *L) {
@@ -74,8 +61,6 @@ static int require_embedded(lua_State *L) {
 
 static void push_native(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"metatable", raw_metatable},
-      {"set_metatable", set_raw_metatable},
       {"embedded", embedded_under},
       {"sorted_keys", msl_sorted_keys},
       {"footprint", msl_footprint},
@@ -91,6 +76,7 @@ static void push_native(lua_State *L) {
   msl_open_envelope(L);
   msl_open_powers(L);
   msl_open_pruning(L);
+  msl_open_tables(L);
   msl_open_tasks(L);
   msl_open_userdata(L);
   msl_open_indent(L);

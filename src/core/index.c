@@ -2,11 +2,8 @@
 
 #include <stdlib.h>
 
-#include "core/word.h"
-
 enum {
   WORD = sizeof(uint64_t),
-  LOOKAHEAD = 12, // objects; the tape has left the processor's cache since it was parsed
   FIRST_WORD_SLOTS = 64,
   MAX_WORDS = UINT16_MAX,
   MAX_PROBES = 32, // a text whose words are made to collide only leaves them unnumbered
@@ -24,14 +21,6 @@ static bool add_position(const indexer *task, ms_buffer *list, const ms_json_nod
   uint32_t *position = ms_buffer_extend(list, sizeof *position);
   if (position) *position = (uint32_t)(node - task->root);
   return position != NULL;
-}
-
-// The node at one of a list of positions, which are being gone through in order.
-MS_INLINE ms_json_node *node_in(const indexer *task, const ms_buffer *list, size_t at) {
-  const uint32_t *positions = MS_ARRAY(const uint32_t, *list);
-  if (at + LOOKAHEAD < MS_COUNT(uint32_t, *list))
-    ms_prefetch((uintptr_t)(task->root + positions[at + LOOKAHEAD]), 2 * MS_CACHE_LINE);
-  return task->root + positions[at];
 }
 
 // ---- Words
@@ -243,7 +232,7 @@ ms_shared *ms_shared_of(const ms_index *index, ms_json_node *node) {
 // The id in each `$ref` becomes the position of its object among the shared ones.
 static void resolve_references(const indexer *task) {
   for (size_t i = 0; i < MS_COUNT(uint32_t, task->references); i++) {
-    ms_json_node *reference = node_in(task, &task->references, i);
+    ms_json_node *reference = ms_node_in(task->tape, &task->references, i);
     ms_shared *found = with_id(task->index, reference[2].integer);
     reference->flags |= found ? MS_INDEX_REFERENCE : MS_INDEX_FAULTY;
     if (!found) continue;
@@ -267,7 +256,7 @@ bool ms_index_tape(ms_index *index, ms_json_tape *tape, ms_error *error) {
   bool whole = true;
   if (!count) return true;
   for (size_t i = 0; whole && i < count; i++)
-    whole = index_object(&task, node_in(&task, &tape->marked, i));
+    whole = index_object(&task, ms_node_in(tape, &tape->marked, i));
   whole = whole ? sort_ids(&task, error) : ms_fail_memory(error);
   if (whole) resolve_references(&task);
   if (whole && task.deep) find_moved_objects(&task);

@@ -9,6 +9,7 @@
 #define MS_INDEX_H
 
 #include "core/format/marker.h"
+#include "core/word.h"
 
 // The flags that the index adds to the tape's arrays and objects.
 enum {
@@ -74,6 +75,16 @@ ms_shared *ms_shared_of(const ms_index *index, ms_json_node *node);
 // What a node with MS_INDEX_REFERENCE leads to.
 static inline const ms_shared *ms_referent(const ms_index *index, const ms_json_node *reference) {
   return MS_ARRAY(const ms_shared, index->shared) + reference[2].integer;
+}
+
+// The node at one of a list of positions that is gone through in order. A large tape has left the
+// processor's cache since it was parsed, so a later one is fetched meanwhile.
+MS_INLINE ms_json_node *ms_node_in(const ms_json_tape *tape, const ms_buffer *list, size_t at) {
+  enum { LOOKAHEAD = 12 };
+  const uint32_t *positions = MS_ARRAY(const uint32_t, *list);
+  if (at + LOOKAHEAD < MS_COUNT(uint32_t, *list))
+    ms_prefetch((uintptr_t)(ms_json_root(tape) + positions[at + LOOKAHEAD]), 2 * MS_CACHE_LINE);
+  return ms_json_root(tape) + positions[at];
 }
 
 // MS_MARKERS unless the key, of a marked object, is a marker.

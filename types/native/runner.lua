@@ -89,18 +89,13 @@ function native.drop_read(load) end
 ---@return string?, string?
 function native.prune(first, second, may_have_scenes) end
 
--- An empty table that will have the same `#` as this one, holes and all, once it has the same keys.
----@param original table
----@return table
-function native.table_like(original) end
-
 -- Each marker of the text that names something, and that name.
 ---@param text string
 ---@return string[]
 function native.names_in(text) end
 
 -- The columns of src/core/format/marker.h that Lua goes by.
----@type table<string, table<"in_data"|"names"|"is_name"|"whole"|"identity"|"hidden", boolean>>
+---@type table<string, table<"is_name"|"whole"|"identity"|"hidden", boolean>>
 native.markers = {}
 
 -- Gives the target and what was raised, if that came too late to undo the load.

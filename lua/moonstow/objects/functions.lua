@@ -11,6 +11,7 @@ local functions = {}
 -- These run for each object, and a global costs two lookups in our environment.
 local rawequal, type, xpcall = rawequal, type, xpcall
 
+local NOTHING = marks.NOTHING
 local VALUE_MEMBERS =
   { "x", "y", "z", "w", "r", "g", "b", "a", "width", "height", "center", "size" }
 
@@ -49,16 +50,6 @@ local function read_from_nothing(session, description, data, ctx)
   error(object, 0)
 end
 
--- Only our own reader of compound values takes `in_place`.
-local function run_read(session, description, data, existing, ctx, in_place)
-  if type(existing) == "nil" then
-    return read_from_nothing(session, description, data, ctx)
-  elseif description.form == "functions" then
-    return description.read(data, existing, ctx)
-  end
-  return description.read(data, existing, ctx, in_place)
-end
-
 -- For a value type whose `read` makes a new value where the old one must be filled.
 local function copy_value(from, to, description)
   if type(from) == "table" and type(to) == "table" then
@@ -84,11 +75,13 @@ end
 ---@param details any
 ---@return any object, string? message
 function functions.judge_read(description, existing, in_place, object, message, details)
-  if type(object) == "nil" and (message ~= nil or type(existing) == "nil") then
+  if object and not (existing or in_place or rawequal(object, NOTHING)) then
+    return object
+  elseif type(object) == "nil" and (message ~= nil or type(existing) == "nil") then
     return nil, complaints.why("read", description, message, details)
   elseif type(object) == "nil" or rawequal(object, existing) then
     return existing
-  elseif rawequal(object, marks.NOTHING) then
+  elseif rawequal(object, NOTHING) then
     return in_place and existing or nil
   elseif not in_place then
     return object
@@ -124,6 +117,8 @@ end
 ---@param hooks moonstow.native.Hooks
 ---@param compiler moonstow.Compiler
 function functions.install(hooks, compiler)
+  local judge_read = functions.judge_read
+
   function hooks.call_write(session, description, object)
     return functions.write(description, object, context_of(compiler, session))
   end
@@ -141,11 +136,17 @@ function functions.install(hooks, compiler)
   end
 
   function hooks.call_read(session, description, data, existing, in_place)
-    local ctx = context_of(compiler, session)
+    local ctx = session.context or context_of(compiler, session)
+    local object, message, details
     session.blamed = description.module
-    local object, message, details = run_read(session, description, data, existing, ctx, in_place)
-    object, message =
-      functions.judge_read(description, existing, in_place, object, message, details)
+    if not existing then
+      object, message, details = read_from_nothing(session, description, data, ctx)
+    elseif description.form == "functions" then
+      object, message, details = description.read(data, existing, ctx)
+    else -- only our own reader of compound values takes `in_place`
+      object, message, details = description.read(data, existing, ctx, in_place)
+    end
+    object, message = judge_read(description, existing, in_place, object, message, details)
     session.blamed = message and session.strict and description.module or nil
     return object, message
   end

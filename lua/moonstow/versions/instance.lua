@@ -8,9 +8,9 @@ local wording = require "moonstow.base.wording"
 local versions = {}
 
 -- These run for each instance, and a global costs two lookups in our environment.
-local ipairs, next, pcall, type = ipairs, next, pcall, type
+local next, pcall, rawequal, type = next, pcall, rawequal, type
 
-local NONE = tables.NONE
+local HIDDEN, NONE = stored_data.HIDDEN, tables.NONE
 
 local function is_version(value)
   return type(value) == "number" and value >= 1 and value < 2 ^ 53 and value % 1 == 0
@@ -122,7 +122,7 @@ local function run_step(declared, from, data)
   local step, err, code = declared.migrations[from], "is missing", nil
   if step then
     local ok, result, reason = pcall(step, data)
-    if ok and type(result) ~= "nil" then
+    if ok and (result or type(result) ~= "nil") then
       return result
     elseif ok then
       err = reason and "failed: " .. tostring(reason) or "returned no data"
@@ -160,6 +160,19 @@ local function replace_members(instance, members)
   end
 end
 
+local function run_steps_by_key(registry, owner, stored, data)
+  local from = by_key(registry, owner, stored)
+  for _, declared in ipairs(owner.versions or NONE) do
+    -- A base's step that builds a new table does not know of them.
+    local added = added_members(registry, owner, declared, data)
+    for version = from[declared.key] or 1, declared.version - 1 do
+      data = run_step(declared, version, data)
+    end
+    data = next(added) and type(data) == "table" and tables.copy(added, data) or data
+  end
+  return data, versions.to_store(registry, owner, stored)
+end
+
 -- Brings an instance's plain data up to date. Gives the same table, unless it `is_alone`: only
 -- the caller holds it.
 ---@param registry moonstow.Registry
@@ -168,12 +181,11 @@ end
 ---@param is_alone? boolean
 ---@return table
 function versions.migrate(registry, owner, instance, is_alone)
-  local stored, data, hidden = instance["$version"], instance["$value"], nil
-  local name, only = instance["$type"], sole_version(owner, stored)
-  local from = not only and by_key(registry, owner, stored)
+  local name, stored, data = instance["$type"], instance["$version"], instance["$value"]
+  local hidden, version
   instance["$type"], instance["$version"] = nil, nil
   for key, value in next, instance do
-    if stored_data.HIDDEN[key] then
+    if HIDDEN[key] then
       hidden = hidden or {}
       hidden[key], instance[key] = value, nil
     end
@@ -182,24 +194,26 @@ function versions.migrate(registry, owner, instance, is_alone)
   if data == nil then
     data = is_alone and instance or tables.raw_copy(instance)
   end
-  for _, declared in ipairs(owner.versions or NONE) do
-    -- A base's step that builds a new table does not know of them.
-    local added = only and NONE or added_members(registry, owner, declared, data)
-    for version = (only and stored or from and from[declared.key]) or 1, declared.version - 1 do
-      data = run_step(declared, version, data)
+  local only = sole_version(owner, stored)
+  if only then
+    version = only.version
+    for from = stored or 1, version - 1 do
+      data = run_step(only, from, data)
     end
-    data = next(added) and type(data) == "table" and tables.copy(added, data) or data
+  else
+    data, version = run_steps_by_key(registry, owner, stored, data)
   end
-  local is_value = type(data) ~= "table" or data["$type"] or data["$object"] or data["$resource"]
-  if is_value or not rawequal(data, instance) then
+  local is_same = rawequal(data, instance)
+  local is_table = is_same or type(data) == "table"
+  local is_value = not is_table or data["$type"] or data["$object"] or data["$resource"]
+  if is_value or not is_same then
     instance = is_alone and {} or instance
     replace_members(instance, is_value and { ["$value"] = data } or data)
   end
   if hidden then
     tables.assign(instance, hidden)
   end
-  instance["$type"] = name
-  instance["$version"] = only and only.version or versions.to_store(registry, owner, stored)
+  instance["$type"], instance["$version"] = name, version
   return instance
 end
 

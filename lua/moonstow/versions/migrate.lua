@@ -2,13 +2,14 @@
 -- goes first, since its migrations may move or retype what it holds.
 local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
+local native = require "moonstow.native"
 local runner = require "moonstow.base.runner"
 local stored = require "moonstow.base.stored"
 local stored_names = require "moonstow.versions.stored_names"
 local tables = require "moonstow.base.tables"
 local versions = require "moonstow.versions.instance"
 
-local next, type = next, type
+local is_flat, next, type = native.is_flat, next, type
 
 local NONE = tables.NONE
 local ANY = { kind = "any" }
@@ -90,6 +91,9 @@ function Migrator:visit_instance(instance, owner, is_alone)
   end
   if self.owners then
     self.owners[instance] = owner
+  end
+  if not owner.fields and is_flat(instance) then
+    return instance
   end
   self.kinds[owner] = self.kinds[owner] or kinds_of(owner)
   self:add_members(instance, self.kinds[owner], ANY)

@@ -61,11 +61,30 @@ static msl_load *enter_context(lua_State *L) {
   return box ? *box : NULL;
 }
 
+typedef struct {
+  ms_json_node *node;
+  uint32_t table; // kept
+} given_table;
+
 void msl_note_node(msl_load *load, int table, ms_json_node *node) {
-  msl_need_table(&load->job, MSL_NODES);
-  lua_pushvalue(load->job.L, table);
-  lua_pushlightuserdata(load->job.L, node);
-  lua_rawset(load->job.L, MSL_NODES);
+  given_table given = {node, msl_keep(&load->job, table)};
+  *(given_table *)msl_append(&load->job, &load->given, sizeof given) = given;
+}
+
+// Many converters never call `ctx`, so their tables enter MSL_NODES only now.
+static ms_json_node *node_of(msl_load *load, int table) {
+  lua_State *L = load->job.L;
+  for (size_t i = 0; i < MS_COUNT(given_table, load->given); i++) {
+    msl_push_kept(&load->job, MS_ARRAY(given_table, load->given)[i].table);
+    lua_pushlightuserdata(L, MS_ARRAY(given_table, load->given)[i].node);
+    lua_rawset(L, MSL_NODES);
+  }
+  load->given.size = 0;
+  lua_pushvalue(L, table);
+  lua_rawget(L, MSL_NODES);
+  ms_json_node *node = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return node;
 }
 
 // Converters mostly walk a list in order, so the search goes on from the last item found.
@@ -144,10 +163,7 @@ static int read_member(lua_State *L) {
   lua_settop(L, 5);
   msl_load *load = enter_context(L);
   msl_need_stack(&load->job);
-  lua_pushvalue(L, DATA);
-  lua_rawget(L, MSL_NODES);
-  ms_json_node *node = lua_touserdata(L, -1);
-  lua_pop(L, 1);
+  ms_json_node *node = node_of(load, DATA);
   if (!node && lua_istable(L, DATA)) return 0;
   if (!node) complain_unless_absent(load);
   if (node && !lua_isnil(L, KEY)) node = member_at(load, node, KEY);

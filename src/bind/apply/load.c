@@ -218,9 +218,11 @@ static void run(void *argument) {
 // ---- The end
 
 void msl_free_load(msl_load *load) {
-  ms_buffer *buffers[] = {&load->matching.scenes, &load->members,  &load->components,
-                          &load->assignments,     &load->warnings, &load->ignored,
-                          &load->bytes,           &load->unfilled, NULL};
+  ms_buffer *buffers[] = {&load->matching.scenes, &load->members,
+                          &load->components,      &load->assignments,
+                          &load->warnings,        &load->ignored,
+                          &load->bytes,           &load->unfilled,
+                          &load->given,           NULL};
   if (load->box) *load->box = NULL;
   load->box = NULL;
   msl_free_text(load);

@@ -106,6 +106,7 @@ typedef struct msl_load {
   msl_job job;
   ms_json_tape tape;
   ms_index index;
+  ms_buffer migrated; // the tape's text, if instances have been migrated apart
   ms_json_place scanner;
   size_t offset; // of the value being applied, for errors that Lua code raises
   msl_manner manner;
@@ -135,6 +136,7 @@ typedef struct msl_load {
   ms_json_node *reading; // the node of the innermost `read`
   struct msl_load **box; // through which `ctx` reaches the load
   msl_item_hint hint;
+  ms_buffer given; // the tables that converters have been given, and that MSL_NODES lacks
 
   ms_buffer records, record_slots;
   size_t reread; // nodes that have been read again through a `$ref`

@@ -197,7 +197,7 @@ void msl_survey(msl_load *load, msl_kind *kind, ms_json_node *root, ms_buffer *p
   if (kind) add_place(&task, root, kind);
   visit_places(&task);
   for (size_t i = 0; i < MS_COUNT(uint32_t, load->tape.marked); i++) {
-    ms_json_node *node = ms_json_root(&load->tape) + MS_ARRAY(uint32_t, load->tape.marked)[i];
+    ms_json_node *node = ms_node_in(&load->tape, &load->tape.marked, i);
     msl_stored stored;
     if (node->flags & MS_INDEX_REFERENCE || !locate(load, node, &stored)) continue;
     msl_kind *raw = stored.type ? NULL : msl_raw_class_of(load, &stored).kind;

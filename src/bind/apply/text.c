@@ -38,6 +38,7 @@ void msl_free_text(msl_load *load) {
   load->scanner = (ms_json_place){0};
   ms_json_tape_free(&load->tape);
   ms_index_free(&load->index);
+  ms_buffer_free(&load->migrated);
   ms_buffer_free(&load->words);
   ms_buffer_free(&load->keys);
   ms_buffer_free(&load->records);
@@ -50,8 +51,14 @@ void msl_free_text(msl_load *load) {
 typedef struct {
   ms_json_tape tape;
   ms_index index;
-  ms_buffer places, outdated, spliced;
+  ms_buffer places, outdated, extents, spliced;
 } workspace;
+
+// Where an old instance lies in the text.
+typedef struct {
+  uint32_t from, to;
+  uint32_t id; // the offset of its digits, or 0
+} extent;
 
 static int free_workspace(lua_State *L) {
   workspace *own = lua_touserdata(L, 1);
@@ -59,6 +66,7 @@ static int free_workspace(lua_State *L) {
   ms_index_free(&own->index);
   ms_buffer_free(&own->places);
   ms_buffer_free(&own->outdated);
+  ms_buffer_free(&own->extents);
   ms_buffer_free(&own->spliced);
   return 0;
 }
@@ -79,9 +87,13 @@ static void index_own_text(lua_State *L, workspace *own, msl_text text) {
 // ---- Migrating
 
 // Where an object ends in a text that has been parsed, and that has no comments.
-static size_t end_of_object(const char *text, const ms_json_node *object) {
-  size_t at = object->offset;
-  for (size_t depth = 0;; at++) {
+static size_t end_of_object(const char *text, ms_json_node *object) {
+  const ms_json_node *last = object + object->span - 1;
+  size_t depth = 0; // of the containers that are open at `last`
+  for (ms_json_node *node = object; node < last; depth++) {
+    for (node++; ms_json_skip(node) <= last;) node = ms_json_skip(node);
+  }
+  for (size_t at = last->offset;; at++) {
     if (text[at] == '"') {
       for (at++; text[at] != '"'; at++) at += text[at] == '\\';
     } else if (text[at] == '{' || text[at] == '[') {
@@ -97,81 +109,78 @@ static void append(msl_load *load, ms_buffer *text, const char *bytes, size_t si
 }
 
 // An instance keeps its id, which plain data does not have.
-static void append_instance(msl_load *load, ms_buffer *text, ms_json_node *old, const char *bytes,
+static void append_instance(msl_load *load, ms_buffer *text, extent old, const char *bytes,
                             size_t size) {
-  const ms_json_node *id = ms_find_marker(old, MS_MARKER_ID);
-  if (id) {
-    const char *digits = load->tape.text + id->offset;
+  if (old.id) {
+    const char *digits = load->tape.text + old.id;
     append(load, text, "{\"$id\":", strlen("{\"$id\":"));
     append(load, text, digits, strspn(digits, "-0123456789"));
     if (bytes[1] != '}') append(load, text, ",", 1);
   }
-  append(load, text, bytes + (id != NULL), size - (id != NULL));
+  append(load, text, bytes + (old.id != 0), size - (old.id != 0));
 }
 
-// Takes the text of a list of the migrated instances from the top of the stack, and pushes the
-// file's new text. False if the instances have come to share tables, whose ids could clash with the
-// file's.
-static bool splice(msl_load *load, workspace *own, const ms_json_node *top) {
-  lua_State *L = load->job.L;
-  msl_text list = msl_to_text(L, -1);
-  index_own_text(L, own, list);
+// Makes the file's new text from that of a list of the migrated instances, which is on top of the
+// stack. False if the instances have come to share tables, whose ids could clash with the file's.
+static bool splice(msl_load *load, workspace *own) {
+  msl_text list = msl_to_text(load->job.L, -1);
+  index_own_text(load->job.L, own, list);
+  ms_json_node *top = ms_json_root(&load->tape);
   ms_json_node *item = ms_json_root(&own->tape) + 1;
   if (own->index.shared.size) return false;
   size_t from = top->offset;
-  size_t count = MS_COUNT(msl_outdated, own->outdated);
+  size_t count = MS_COUNT(extent, own->extents);
   if (!ms_buffer_reserve(&own->spliced, load->tape.size + list.size / 2))
     msl_raise_memory(&load->job);
   for (size_t i = 0; i < count; i++, item = ms_json_skip(item)) {
-    ms_json_node *old = MS_ARRAY(msl_outdated, own->outdated)[i].node;
+    extent old = MS_ARRAY(extent, own->extents)[i];
     size_t end = (i + 1 < count ? ms_json_skip(item)->offset : list.size) - 1;
     if (item->kind != MS_JSON_OBJECT) return false;
-    append(load, &own->spliced, load->tape.text + from, old->offset - from);
+    append(load, &own->spliced, load->tape.text + from, old.from - from);
     append_instance(load, &own->spliced, old, list.bytes + item->offset, end - item->offset);
-    from = end_of_object(load->tape.text, old);
+    from = old.to;
   }
   // What follows the value in a slot's file is no part of the text.
   size_t end = load->scanner.from ? end_of_object(load->tape.text, top) : load->tape.size;
   append(load, &own->spliced, load->tape.text + from, end - from);
-  msl_push_and_free(L, &own->spliced);
   return true;
 }
 
-static bool stand_alone(const ms_buffer *outdated) {
-  for (size_t i = 0; i < MS_COUNT(msl_outdated, *outdated); i++) {
-    const ms_json_node *node = MS_ARRAY(msl_outdated, *outdated)[i].node;
-    if (node->kind != MS_JSON_OBJECT || msl_shares_anything(node, true)) return false;
-  }
-  return true;
-}
-
-// Pushes the instances as plain data, and the descriptions of their plans.
-static void push_instances(msl_load *load, const ms_buffer *outdated) {
+// Pushes the instances as plain data, and the descriptions of their plans. False if one of them
+// does not stand alone.
+static bool push_instances(msl_load *load, workspace *own) {
+  enum { LOOKAHEAD = 8 };
   lua_State *L = load->job.L;
-  size_t count = MS_COUNT(msl_outdated, *outdated);
+  const msl_outdated *all = MS_ARRAY(msl_outdated, own->outdated);
+  size_t count = MS_COUNT(msl_outdated, own->outdated);
   lua_createtable(L, (int)count, 0);
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {
-    msl_outdated old = MS_ARRAY(msl_outdated, *outdated)[i];
-    msl_push_data_as(load, old.node, MSL_AS_DATA);
+    ms_json_node *node = all[i].node;
+    if (i + LOOKAHEAD < count) ms_prefetch((uintptr_t)all[i + LOOKAHEAD].node, 3 * MS_CACHE_LINE);
+    if (node->kind != MS_JSON_OBJECT || msl_shares_anything(node, true)) return false;
+    const ms_json_node *id = ms_find_marker(node, MS_MARKER_ID);
+    *(extent *)msl_append(&load->job, &own->extents, sizeof(extent)) =
+        (extent){node->offset, (uint32_t)end_of_object(load->tape.text, node), id ? id->offset : 0};
+    msl_push_data_as(load, node, MSL_AS_DATA);
     msl_rawseti(L, -3, i + 1);
-    msl_push_constant(&load->job, old.plan->source);
+    msl_push_constant(&load->job, all[i].plan->source);
     msl_rawseti(L, -2, i + 1);
   }
+  return true;
 }
 
-// Pushes the new text, and returns true, if the instances can be migrated apart from the rest.
-// Where that shows only afterwards, the plain data of the whole file will hold the migrated
-// instances.
+// False if the instances cannot be migrated apart from the rest. Where that shows only afterwards,
+// the plain data of the whole file will hold the migrated instances.
 static bool migrate_apart(msl_load *load, workspace *own) {
   lua_State *L = load->job.L;
-  push_instances(load, &own->outdated);
+  if (!push_instances(load, own)) return false;
   int instances = lua_gettop(L) - 1;
   msl_push_session_hook(&load->job, MSL_HOOK_MIGRATE_INSTANCES);
   lua_pushvalue(L, instances);
   lua_pushvalue(L, instances + 1);
   lua_call(L, 3, 1);
-  if (splice(load, own, ms_json_root(&load->tape))) return true;
+  if (splice(load, own)) return true;
   for (size_t i = 0; i < MS_COUNT(msl_outdated, own->outdated); i++) {
     msl_rawgeti(L, instances, (int64_t)i + 1);
     uint32_t view = msl_keep_top(&load->job);
@@ -203,19 +212,32 @@ void msl_apply_prefabs(msl_load *load, const msl_kind *kind) {
   lua_pop(load->job.L, 1);
 }
 
+// The load owns the new text, which as a Lua string would set off the collector.
+static void take_up_spliced(msl_load *load, workspace *own) {
+  append(load, &own->spliced, "", 1);
+  ms_buffer nodes = load->tape.nodes;
+  load->tape.nodes = (ms_buffer){0};
+  msl_free_text(load);
+  load->tape.nodes = nodes;
+  load->migrated = own->spliced;
+  own->spliced = (ms_buffer){0};
+  msl_parse(load, (msl_text){load->migrated.data, load->migrated.size - 1}, 0, false);
+}
+
 void msl_migrate(msl_load *load, msl_kind *kind, bool relaxed) {
   lua_State *L = load->job.L;
   int top = lua_gettop(L);
-  ms_json_node *root = msl_root_of(load, false);
   workspace *own = push_workspace(L);
-  msl_survey(load, kind, root, &own->places, &own->outdated);
-  bool is_outdated = own->outdated.size;
-  if (is_outdated && (relaxed || !stand_alone(&own->outdated) || !migrate_apart(load, own)))
+  msl_survey(load, kind, msl_root_of(load, false), &own->places, &own->outdated);
+  if (own->outdated.size && !relaxed && migrate_apart(load, own)) {
+    take_up_spliced(load, own);
+  } else if (own->outdated.size) {
     rewrite(load, MSL_HOOK_MIGRATE_FILE, kind);
+    take_up(load);
+  }
   lua_pushcfunction(L, free_workspace);
   lua_pushvalue(L, top + 1);
   lua_call(L, 1, 0);
-  if (is_outdated) take_up(load);
   lua_settop(L, top);
 }
 
@@ -230,16 +252,6 @@ static int names_in(lua_State *L) {
   return 1;
 }
 
-// native.table_like(table) -> an empty one that will have the same `#` once it has the same keys
-static int table_like(lua_State *L) {
-  luaL_checktype(L, 1, LUA_TTABLE);
-  size_t length = msl_rawlen(L, 1);
-  size_t count = 0;
-  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) count++;
-  lua_createtable(L, length / 1024 <= count ? (int)length : 0, (int)count);
-  return 1;
-}
-
 static void set_flag(lua_State *L, const char *name, bool value) {
   lua_pushboolean(L, value);
   lua_setfield(L, -2, name);
@@ -249,8 +261,6 @@ static void push_markers(lua_State *L) {
   lua_createtable(L, 0, MS_MARKERS);
   for (const ms_marker_rule *rule = ms_marker_rules; rule < ms_marker_rules + MS_MARKERS; rule++) {
     lua_newtable(L);
-    set_flag(L, "in_data", rule->in_data);
-    set_flag(L, "names", rule->names);
     set_flag(L, "is_name", rule->origin == MS_FROM_NAME);
     set_flag(L, "whole", rule->whole);
     set_flag(L, "identity", rule->identity);
@@ -262,8 +272,6 @@ static void push_markers(lua_State *L) {
 void msl_open_texts(lua_State *L) {
   lua_pushcfunction(L, names_in);
   lua_setfield(L, -2, "names_in");
-  lua_pushcfunction(L, table_like);
-  lua_setfield(L, -2, "table_like");
   push_markers(L);
   lua_setfield(L, -2, "markers");
 }
