@@ -149,6 +149,9 @@ local function new(given, library)
   end
   local names = Names.new()
   local scene_index = SceneIndex.new(names, identities)
+  function scene_index.join(target, id) -- a scene cannot reach a load by itself
+    return transfer.join(self, target, id)
+  end
   local program, why = Program.new {
     files = self.files,
     closures = given.closures,

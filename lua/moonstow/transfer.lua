@@ -52,9 +52,6 @@ local function compiler_of(stow)
   if not compiler or compiler.registry ~= registry then
     compiler = Compiler.new(registry, stow.settings, hooks_for)
     stow.compiler = compiler
-    function stow.settings.scene_index.join(scene, id) -- a scene cannot reach a load by itself
-      return transfer.join(stow, scene, id)
-    end
   end
   return compiler
 end
