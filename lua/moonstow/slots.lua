@@ -256,7 +256,9 @@ local function untold_failure(ledger, fate)
     fate
   )
   local details = tables.copy(last.outcome[3], { earlier = slot })
-  ledger.untold = {}
+  for _, entry in ipairs(failures) do
+    store.tell(entry)
+  end
   return message, details
 end
 

@@ -153,6 +153,25 @@ describe("a slot", function()
     assert.are.equal(0, temporary_files())
   end)
 
+  it("tells standard error of a background failure that the game has ended without", function()
+    place.folder:write("file", "")
+    local function errors_of(body)
+      local start = 'local saves = moonstow.new():slots { dir = "file/saves" }\n'
+        .. 'local job = assert(saves:save_async("a", 1))\n'
+      local command = "timeout 60 " .. program("writer.lua", start .. body)
+      return select(3, shell.run(place.folder.root, command))
+    end
+    for _, ending in ipairs { "", "os.exit(0)", "repeat until job:done() os.exit(0)" } do
+      assert.matches(
+        "^moonstow: a background save failed: [^\n]*file/saves[^\n]*\n$",
+        errors_of(ending)
+      )
+      assert.are.equal("", errors_of("job:wait() " .. ending))
+    end
+    local next_save = 'saves:exists "a" select(3, saves:save_async("a", 2)).job:wait()'
+    assert.are.equal("", errors_of(next_save))
+  end)
+
   it("is saved while another program holds an exclusive lock on its folder", function()
     place.folder:write("saves/.moonstow-0123456789abcdef.tmp", "")
     local writer =

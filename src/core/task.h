@@ -16,6 +16,12 @@ typedef enum {
   MS_TASK_OPEN, // runs `opening`, and needs no other member
 } ms_task_kind;
 
+// For untold.c. `link` is what points at the task, or NULL if it is not in the list.
+typedef struct {
+  const void *owner;
+  struct ms_task *next, **link;
+} ms_untold_place;
+
 // It owns only its snapshot, which running it frees.
 typedef struct ms_task {
   ms_task_kind kind;
@@ -30,6 +36,7 @@ typedef struct ms_task {
   ms_error error; // the outcome: MS_OK or a failure
   bool done;      // this and `next` belong to the queue
   struct ms_task *next;
+  ms_untold_place untold;
 } ms_task;
 
 // With no `folder`, works in the OS's folder `task->dir`.

@@ -120,6 +120,7 @@ function native.is_foreign(bytes) end
 ---@field salt? string
 ---@field is_nested? boolean It was started from within a host's function.
 ---@field signs? boolean
+---@field failure? string It is not to be run, as it has failed already.
 ---@field compress? boolean
 ---@field pretty? boolean
 ---@field max_bytes? number
@@ -139,3 +140,7 @@ function native.start_task(request) end
 ---@return boolean? ok False while the task is under way.
 ---@return any notices_or_message, moonstow.Details? details
 function native.finish_task(handle, wait) end
+
+-- Notes that the game has been told of a task's failure, which the exit would otherwise report.
+---@param handle userdata Of a task that is done.
+function native.release_task(handle) end

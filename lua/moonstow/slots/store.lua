@@ -151,6 +151,15 @@ function store.run(files, request)
   return result, notices, why
 end
 
+-- Notes that the game has the outcome of a job.
+---@param entry moonstow.Pending
+function store.tell(entry)
+  entry.told = true
+  if entry.handle then
+    native.release_task(entry.handle)
+  end
+end
+
 ---@param entry moonstow.Pending
 ---@return moonstow.Job
 local function job_of(entry)
@@ -161,9 +170,9 @@ local function job_of(entry)
       return is_done
     end,
     wait = function()
-      entry.told = true
       wait_for(entry)
       has_outcome(entry)
+      store.tell(entry)
       store.poll()
       local outcome = entry.outcome --[=[@as any[]]=]
       if outcome[1] then
@@ -211,6 +220,14 @@ function store.start(files, request, on_durable, ledger)
     return job
   end
   entry.outcome = { store.run(files, request) } -- only this thread may call the host's functions
+  if not entry.outcome[1] then
+    entry.handle = native.start_task {
+      kind = "save",
+      dir = request.dir,
+      name = request.name,
+      failure = entry.outcome[2],
+    }
+  end
   conclude(entry)
   return job
 end

@@ -6,9 +6,11 @@
 #include "bind/vm/request.h"
 #include "bind/vm/result.h"
 #include "core/queue.h"
+#include "core/untold.h"
 
 // Its address is the queue's key in the registry. The queue's user value maps each task that is
-// under way to its request, which keeps alive the strings that the thread reads.
+// under way to its request, which keeps alive the strings that the thread reads. A task that has
+// failed stays in it until the game is told.
 static const char queue_key = 0;
 
 static ms_task_kind read_kind(lua_State *L, int request) {
@@ -126,11 +128,26 @@ static int start_task(lua_State *L) {
   ms_task *task = lua_newuserdata(L, sizeof *task);
   *task = read_task(L, 1);
   ms_snapshot *snapshot = snapshot_of(L, 1);
+  const char *failure = msl_request_span(L, 1, "failure").at;
+  ms_queue *queue = get_queue(L);
   lua_pushvalue(L, 1);
   anchor(L, 2);
-  take_snapshot(task, snapshot);
-  ms_queue_add(get_queue(L), task);
+  if (failure) {
+    task->done = !ms_fail(&task->error, MS_IO_ERROR, 0, "%s", failure);
+  } else {
+    take_snapshot(task, snapshot);
+    ms_queue_add(queue, task);
+  }
+  ms_untold_add(task, queue);
+  if (queue->closed) ms_untold_report(queue); // no later finalizer would
   return 1;
+}
+
+static int release_task(lua_State *L) {
+  ms_untold_remove(lua_touserdata(L, 1));
+  lua_pushnil(L);
+  anchor(L, 1);
+  return 0;
 }
 
 static int finish_task(lua_State *L) {
@@ -140,8 +157,7 @@ static int finish_task(lua_State *L) {
     lua_pushboolean(L, false);
     return 1;
   }
-  lua_pushnil(L);
-  anchor(L, 1);
+  if (task->error.code == MS_OK) release_task(L);
   return push_outcome(L, task);
 }
 
@@ -209,6 +225,7 @@ static int new_sighting(lua_State *L) {
 
 static int close_queue(lua_State *L) {
   ms_queue_close(lua_touserdata(L, 1));
+  ms_untold_report(lua_touserdata(L, 1));
   return 0;
 }
 
@@ -228,10 +245,15 @@ static void make_queue(lua_State *L) {
 
 void msl_open_tasks(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"run_task", run_task},       {"start_task", start_task},
-      {"finish_task", finish_task}, {"start_opening", start_opening},
-      {"is_opened", is_opened},     {"is_foreign", is_foreign},
-      {"sighting", new_sighting},   {NULL, NULL},
+      {"run_task", run_task},
+      {"start_task", start_task},
+      {"finish_task", finish_task},
+      {"start_opening", start_opening},
+      {"is_opened", is_opened},
+      {"is_foreign", is_foreign},
+      {"sighting", new_sighting},
+      {"release_task", release_task},
+      {NULL, NULL},
   };
   if (!get_queue(L)) make_queue(L);
   msl_setfuncs(L, functions);

@@ -86,6 +86,12 @@ bool ms_os_random(void *bytes, size_t size, ms_error *error);
 // it takes no more, and the first function returns false.
 bool ms_os_delay_exit(void);
 void ms_os_end_delay(void);
+// For another function that runs at the exit, and may run before that wait.
+void ms_os_await_delays(void);
+
+// The one lock for global state.
+void ms_os_lock_process(void);
+void ms_os_unlock_process(void);
 
 // A lock, a condition to wait on while holding it, and room for one thread.
 typedef struct ms_os_worker ms_os_worker;

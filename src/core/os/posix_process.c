@@ -56,7 +56,16 @@ bool ms_os_random(void *bytes, size_t size, ms_error *error) {
 
 #endif
 
-#ifndef __EMSCRIPTEN__
+#ifdef __EMSCRIPTEN__ // which has no threads
+
+void ms_os_lock_process(void) {
+}
+void ms_os_unlock_process(void) {
+}
+void ms_os_await_delays(void) {
+}
+
+#else
 
 // This state is global, as a process has only one exit.
 static struct {
@@ -66,47 +75,47 @@ static struct {
   bool exiting;
 } delays = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, false};
 
-static void lock_delays(void) {
+void ms_os_lock_process(void) {
   (void)pthread_mutex_lock(&delays.lock);
 }
 
-static void unlock_delays(void) {
+void ms_os_unlock_process(void) {
   (void)pthread_mutex_unlock(&delays.lock);
 }
 
 // The child of a fork has none of the threads that would end them.
 static void forget_delays(void) {
   delays.count = 0;
-  unlock_delays();
+  ms_os_unlock_process();
 }
 
-static void await_delays(void) {
-  lock_delays();
+void ms_os_await_delays(void) {
+  ms_os_lock_process();
   delays.exiting = true;
   while (delays.count > 0) (void)pthread_cond_wait(&delays.changed, &delays.lock);
-  unlock_delays();
+  ms_os_unlock_process();
 }
 
 static void watch_exit(void) {
-  delays.exiting =
-      pthread_atfork(lock_delays, unlock_delays, forget_delays) != 0 || atexit(await_delays) != 0;
+  delays.exiting = pthread_atfork(ms_os_lock_process, ms_os_unlock_process, forget_delays) != 0 ||
+                   atexit(ms_os_await_delays) != 0;
 }
 
 bool ms_os_delay_exit(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   (void)pthread_once(&once, watch_exit);
-  lock_delays();
+  ms_os_lock_process();
   bool delayed = !delays.exiting;
   delays.count += delayed;
-  unlock_delays();
+  ms_os_unlock_process();
   return delayed;
 }
 
 void ms_os_end_delay(void) {
-  lock_delays();
+  ms_os_lock_process();
   delays.count--;
   (void)pthread_cond_broadcast(&delays.changed);
-  unlock_delays();
+  ms_os_unlock_process();
 }
 
 struct ms_os_worker {

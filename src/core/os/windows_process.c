@@ -88,6 +88,21 @@ static BOOL CALLBACK watch_exit(INIT_ONCE *once, void *argument, void **result) 
   return atexit(await_delays) == 0; // for a program that has the runtime linked in
 }
 
+void ms_os_await_delays(void) {
+  await_delays();
+}
+
+static SRWLOCK process_lock = SRWLOCK_INIT;
+
+// A thread that the exit has ended may have held it.
+void ms_os_lock_process(void) {
+  if (!InterlockedOr(&exiting, 0) || !threads_are_gone()) AcquireSRWLockExclusive(&process_lock);
+}
+
+void ms_os_unlock_process(void) {
+  if (!InterlockedOr(&exiting, 0) || !threads_are_gone()) ReleaseSRWLockExclusive(&process_lock);
+}
+
 bool ms_os_delay_exit(void) {
   static INIT_ONCE once = INIT_ONCE_STATIC_INIT;
   if (!InitOnceExecuteOnce(&once, watch_exit, NULL, NULL)) return false;
