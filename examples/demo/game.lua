@@ -48,7 +48,7 @@ function game.new_world()
     wagon = wagon,
     sprite = { color = Color(1, 1, 1, 1), flipX = false },
     banner = moonstow.Texture2D(2, 1, "RGB24", "\255\0\0\255\255\0"),
-    furnace = setmetatable({ kelvin = 1173.5, fuel = { coal = 12 } }, game.Furnace),
+    furnace = setmetatable({ kelvin = 1173, fuel = { coal = 12 } }, game.Furnace),
     lantern = new_transform(Vector3(0, 2, 0), wagon),
     light = { type = "Point", color = Color(1, 0.75, 0.5, 1), intensity = 1.5 },
     eye = new_transform(Vector3(0, 3, -8), wagon),

@@ -116,14 +116,25 @@ describe("an enum", function()
   end)
 end)
 
-describe("an integer in a `double` field", function()
+describe("an integer in a `float` or `double` field", function()
   local with_integers = rawget(math, "type") and it or pending
   with_integers("keeps the digits that a float would lose", function()
     declare { { "total", "double" } }
     for _, total in ipairs { tonumber "9007199254740993", math.maxinteger, math.mininteger + 1 } do
       assert.are.equal(total, reloaded(hero { total = total }).total)
     end
-    assert.are.equal('{"total":3.0}', stow:encode(hero { total = 3 }))
+  end)
+
+  with_integers("is an integer again, and a whole float a float, also in a list", function()
+    declare { { "heat", "float" }, { "marks", "list", of = "double" } }
+    local copy = reloaded(hero { heat = 900, marks = { 1, 1.0, -0.0 } })
+    assert.are.equal("900 1 1.0 -0.0", copy.heat .. " " .. table.concat(copy.marks, " "))
+  end)
+
+  with_integers("is a float in a stock type, as it is in the engine", function()
+    local camera = { fieldOfView = 60 }
+    local text = assert(moonstow.new():encode(camera, { type = "Camera" }))
+    assert.are.equal('{"fieldOfView":60.0}', text)
   end)
 end)
 

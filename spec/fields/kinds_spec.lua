@@ -46,7 +46,7 @@ local CASES = {
   {
     field = { "v", "float" },
     stored = { ["1.0"] = 1.0, ["0.3333333333333333"] = 1 / 3, ['{"$number":"NaN"}'] = graphs.NAN },
-    read = { ["2"] = 2.0 },
+    read = { ["2e0"] = 2.0 },
     unsaved = { "1.5", {} },
     unloaded = { '"1.5"', "false", "{}", '{"$bytes":""}' },
   },
@@ -159,9 +159,8 @@ for _, case in ipairs(CASES) do
 end
 
 describe("a number", function()
-  it("is written as its kind, whichever subtype it has", function()
-    local thing = thing_with { { "i", "int" }, { "f", "float" } }
-    assert.are.equal('{"i":3,"f":3.0}', thing:encode { i = 3.0, f = 3 })
+  it("is written as an integer in an int, whichever subtype it has", function()
+    assert.are.equal('{"i":3}', thing_with({ { "i", "int" } }):encode { i = 3.0 })
   end)
 
   it("keeps 64 bits in an int, or is refused by a VM that would round it", function()

@@ -8,6 +8,7 @@ local wording = require "moonstow.base.wording"
 ---@field id string
 ---@field expected string What a message says should have been there.
 ---@field single? boolean
+---@field keeps_integers? boolean
 ---@field named? boolean
 ---@field bits? integer Of the cdata member that holds an integer or a C float.
 ---@field signed? boolean

@@ -139,11 +139,16 @@ local function as_numbers(kind)
   return tables.copy(kind, { keep_number = true, of = kind.of and as_numbers(kind.of) })
 end
 
--- The game's own fields come back as nil, and its enums as numbers, if that is what they were.
+-- The game's own fields come back as nil, its enums as numbers and its floats as integers, if that
+-- is what they were.
 local function keep_form(described, field, settings)
   local element = kinds.element(field)
   local is_named = element.kind == "enum" or element.kind == "flags"
-  described.keeps_form = true
+  local kind = described.kind
+  while kind.of do
+    kind = kind.of
+  end
+  described.keeps_form, kind.keeps_integers = true, kind.id == "real"
   if is_named and not element.keep_number then
     described.numeric = describe_kind(as_numbers(field), settings)
   end

@@ -164,7 +164,11 @@ static msl_result read_kind(msl_load *load, msl_kind *kind, ms_json_node *node, 
   case MSL_KIND_INT:
   case MSL_KIND_UINT:
   case MSL_KIND_MASK: return msl_read_integer(load, kind, node, live);
-  case MSL_KIND_REAL: return msl_read_real(load, kind, node);
+  case MSL_KIND_REAL:
+    if (!kind->keeps_integers || node->kind != MS_JSON_INTEGER || !msl_holds_integer(node->integer))
+      return msl_read_real(load, kind, node);
+    msl_pushint64(load->job.L, node->integer);
+    return MSL_PUSHED;
   case MSL_KIND_STRING: return msl_read_string(load, node, kind->expected);
   case MSL_KIND_BYTES:
     if (node->kind == MS_JSON_STRING) return msl_read_base64(load, node);

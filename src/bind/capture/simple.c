@@ -69,7 +69,9 @@ MS_INLINE bool put_simple(msl_capture *capture, const msl_kind *kind, const msl_
     return true;
   case MSL_KIND_REAL:
     if (!to_real(item, &real)) return false;
-    if (!kind->single && loses_digits(item, real)) return msl_put_scalar(capture, item);
+    if (kind->keeps_integers ? item->type == MSL_ITEM_INTEGER
+                             : !kind->single && loses_digits(item, real))
+      return msl_put_scalar(capture, item);
     msl_end_cells(capture, put_real(msl_cells(capture, MS_CELL_ROOM), real, kind->single));
     return true;
   case MSL_KIND_ASSET:

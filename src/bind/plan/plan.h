@@ -34,6 +34,7 @@ typedef struct msl_plan msl_plan;
 typedef struct msl_kind {
   msl_kind_id id;
   bool single;          // its numbers have float32 precision
+  bool keeps_integers;  // a real that is a Lua integer is stored and loaded as one
   uint8_t bits;         // of the cdata member that holds an integer or a C float, or 0
   bool is_signed;       // that member
   bool named;           // an enum or flags, to which a mod may add names
