@@ -81,6 +81,12 @@ describe("moonstow textures", function()
     assert.are.equal(expected, listing(command))
   end)
 
+  it("gives no file the name of a Windows device", function()
+    command:save("a", { CON = png, com1 = png, console = png })
+    command:run(0, "textures a.save out")
+    assert.are.equal("./a.save ./out/CON_.png ./out/com1_.png ./out/console.png ", listing(command))
+  end)
+
   it("reports a broken image, and writes the rest", function()
     command:save("a", { bad = png:sub(1, 40), good = png })
     assert.matches("$.bad", select(2, command:run(1, "textures a.save out")), 1, true)

@@ -69,6 +69,22 @@ describe("what a loader made", function()
     assert.matches("argument 1 of", found[2].message)
   end)
 
+  it("has no name after a call of 33 arguments: plain data is saved, and the rest fails", function()
+    local stow, art = start()
+    local unpack, numbers = rawget(table, "unpack") or unpack, {}
+    for index = 1, 33 do
+      numbers[index] = index
+    end
+    art.list = function(...)
+      return { count = select("#", ...) }
+    end
+    stow:loaders("lists", art, { "list" })
+    assert.matches("$resource", stow:encode { art.list(unpack(numbers, 1, 32)) }, 1, true)
+    assert.are.equal('[{"count":33}]', stow:encode { art.list(unpack(numbers)) })
+    local message = fails("SerializationFailed", stow:encode { (art.load(unpack(numbers))) })
+    assert.matches("art.load made it, and .*32", message)
+  end)
+
   it("fails the load with the loader's error, or if the name is no call to a loader", function()
     local stow, _, calls = start()
     local function load(name)
