@@ -76,6 +76,17 @@ for name, taker in pairs(TAKERS) do
       end
     end)
 
+    it("in a table that only it holds", function()
+      local state, take = start [[
+        local own = { thread = coroutine.running() }
+        for _ = 1, 9 do
+          coroutine.yield(own.thread) end]]
+      local snapshot = resumed(state.thread) and take()
+      resumed(state.thread)
+      restore(snapshot)
+      assert.equal(state.thread, resumed(state.thread))
+    end)
+
     it("behind the very same wrapper, and within a coroutine that has not moved", function()
       local state, take = start [[
         local function count() for i = 1, 9 do

@@ -22,6 +22,53 @@ describe("a snapshot", function()
     end
   end)
 
+  it("covers the scanned tables that it leads to, as a save does, but no named one", function()
+    local own, level, palette = moonstow.new(), { door = { open = false } }, { size = 1 }
+    own:resources("level", level)
+    own:resource("palette", palette)
+    local taken = assert(own:snapshot { room = level, colours = palette })
+    level.door.open, level.key, palette.size = true, {}, 2
+    assert(taken:restore())
+    assert.are.same({ { door = { open = false } }, 2 }, { level, palette.size })
+  end)
+
+  it("of a whole game has its anchors, but not what they skip", function()
+    local own, hero, apart =
+      moonstow.new(), { hp = 5, bag = { "rope" }, view = 1 }, { list = { 1 } }
+    local turns = 0
+    local function tick()
+      turns = turns + 1
+      return turns
+    end
+    own:anchor("hero", hero, { skip = { "view" } })
+    own:anchor("apart", apart)
+    own:anchor("turns", tick, { only = { "turns" } })
+    local taken = moonstow.game({ stow = own, roots = { hero = hero } }):snapshot()
+    hero.hp, hero.bag[2], hero.view, apart.list[1] = tick(), "lamp", 2, 9
+    assert.are.same({ true }, { taken:restore() })
+    assert.are.same({ hp = 5, bag = { "rope" }, view = 2 }, hero)
+    assert.are.same({ 1, 1 }, { apart.list[1], tick() })
+  end)
+
+  it("of a whole game has its scenes, and so has a save", function()
+    local own = moonstow.new { host = { files = (require "spec.support.memory_files")() } }
+    local scene, camera = own:scene(), { fieldOfView = 60 }
+    scene:add("eye", { Camera = camera })
+    local level = { scene = scene }
+    local game = moonstow.game { stow = own, roots = { level = level } }
+    camera.fieldOfView = 45
+    local taken = assert(game:save "a") and game:snapshot()
+    camera.fieldOfView = 10
+    assert.are.same({ true, 45 }, { taken:restore(), camera.fieldOfView })
+    camera.fieldOfView = 10
+    assert(game:load "a")
+    assert.are.equal(45, camera.fieldOfView)
+    level.cellar = own:scene()
+    assert.matches("play has made the Scene at .*cellar", select(2, game:save "a"))
+    own:anchor("cellar", level.cellar)
+    assert(game:save "a" and game:load "a")
+  end)
+
   it("points at what a save would refuse", function()
     local thread = coroutine.create(function() end)
     local door = { swing = thread, on_open = print, log = io.stderr }

@@ -1,23 +1,28 @@
 -- A whole game at one moment, which can be put back into the very same objects. It is one more
 -- scan, which names nothing: its record has every member as it was.
+local Anchors = require "moonstow.program.anchors"
 local Journal = require "moonstow.program.journal"
 local Rewind = require "moonstow.program.coroutines.rewind"
 local Survey = require "moonstow.program.survey"
 local errors = require "moonstow.base.errors"
+local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
 local watch = require "moonstow.program.watch"
 
 ---@class moonstow.GameSnapshot
 ---@field package whole moonstow.WholeGame
----@field package scans moonstow.Scan[] Each after the first has what only coroutines lead to.
+---@field package scans moonstow.Scan[] The later ones have what only anchors and coroutines hold.
 ---@field package holders integer[][] For each scan, the nodes that hold a coroutine.
 ---@field package rewind? moonstow.Rewind
 ---@field package host table
+---@field package setters table<string, fun()> For the anchors that no scan can enter.
 ---@field package parts table<moonstow.GamePart, true> The scans that the game had.
 local Snapshot = {}
 Snapshot.__index = Snapshot
 
 local NONE = tables.NONE
+-- A scan leaves out what anchors store, since a save has that apart. A snapshot has only its scans.
+local NO_ANCHORS = Anchors.new()
 
 local function never()
   return false
@@ -76,6 +81,9 @@ function Snapshot:restore()
     end
   end
   journal:finish()
+  for name, put_back in pairs(self.setters) do
+    guarded("putting back the anchor " .. name, put_back)
+  end
   whole:keep_only(self.parts)
   whole.host:load(self.host, guarded)
   return true, warnings[1] and { warnings = warnings } or nil
@@ -102,31 +110,54 @@ local function closures_of(scans)
   return list
 end
 
--- A scan does not look into coroutines. So what they hold gets another, and so on.
-local function add_coroutines(self, rewind)
-  local scans, scanned = self.scans, {}
+-- What anchors and coroutines hold, and no scan has reached, gets another scan; and so on.
+local function scan_the_rest(self)
+  local scans, rewind, scanned, held = self.scans, self.rewind, {}, {}
   setmetatable(scanned, {
     __index = function(_, value)
       return (find(scans, value))
     end,
   })
-  for _, scan in ipairs(scans) do
-    local held = {}
-    local function add(value)
-      held[#held + 1] = not scanned[value] and value or nil
+  local function add(value)
+    held[#held + 1] = objects.has_identity(value) and not scanned[value] and value or nil
+  end
+  for name, anchor in pairs(self.whole.program.anchors.by_name) do
+    add(anchor.object)
+    if self.whole.program.scenes[anchor.object] then
+      local taken = assert(self.whole.game.stow:snapshot(anchor.object))
+      self.setters[name] = function()
+        assert(taken:restore())
+      end
+    elseif anchor.only and type(anchor.object) ~= "table" and type(anchor.object) ~= "function" then
+      self.setters[name] = anchor:preserve()
+      for _, member in next, anchor:members() do
+        add(member)
+      end
     end
-    for _, node in ipairs(scan.record:all("object")) do
+  end
+  for _, scan in ipairs(scans) do
+    for _, node in ipairs(rewind and scan.record:all("object") or NONE) do
       if Rewind.takes(scan.values[node]) and not scan.frozen[node] then
         rewind:add(scan.values[node], add)
       end
     end
-    scans[#scans + 1] = held[1] and self.whole:scan("", held, nil, scanned) or nil
+    local rules = { anchors = NO_ANCHORS, foreign = scanned }
+    scans[#scans + 1], held = held[1] and self.whole:scan("", held, nil, rules) or nil, {}
   end
-  rewind:finish(closures_of, scans)
-  for index, scan in ipairs(rewind.pasts[1] and scans or NONE) do
+end
+
+-- A later scan leaves the coroutines that an earlier one has.
+local function find_holders(self, rewind)
+  local is_rewound = {}
+  for _, past in ipairs(rewind.pasts) do
+    is_rewound[past.original] = true
+  end
+  for index, scan in ipairs(rewind.pasts[1] and self.scans or NONE) do
     local nodes = {}
-    for _, past in ipairs(rewind.pasts) do
-      nodes[scan.record:number(past.original) or 0] = true
+    for _, kind in ipairs { "object", "left" } do
+      for _, node in ipairs(scan.record:all(kind)) do
+        nodes[node] = is_rewound[scan.values[node]]
+      end
     end
     self.holders[index] = scan.record:holders_of(nodes)
   end
@@ -137,14 +168,16 @@ end
 function Snapshot.new(whole)
   local self = { whole = whole, host = whole.host:save(), parts = tables.set(whole.parts) }
   whole.host:refresh()
-  local scans = { (whole:scan_all()) }
-  self.scans, self.holders = scans, {}
+  local scans = { (whole:scan_all { anchors = NO_ANCHORS }) }
+  self.scans, self.holders, self.setters = scans, {}, {}
   self.rewind = Rewind.new(whole.program.closures, function(fn)
     local is_alive, scan = pcall(find, scans, fn) -- the collector may have freed the records
     return is_alive and scan
   end, self)
+  scan_the_rest(self)
   if self.rewind then
-    add_coroutines(self, self.rewind)
+    self.rewind:finish(closures_of, scans)
+    find_holders(self, self.rewind)
   end
   for _, scan in ipairs(scans) do
     watch.start(whole.program.codec, scan, scan.record:all("object"))

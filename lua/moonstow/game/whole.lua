@@ -61,18 +61,22 @@ local IGNORE_FROM = { { "G" }, { "roots" }, { "modules" }, {} }
 ---@param prefix string
 ---@param root table
 ---@param strays? table<any, true> For a module that is loaded late: what it found there already.
----@param foreign? table<any, table> What else to leave alone.
+---@param rules? table Those of `moonstow.ScanRules` that are to be other than usual.
 ---@return moonstow.Scan
-function WholeGame:scan(prefix, root, strays, foreign)
+function WholeGame:scan(prefix, root, strays, rules)
   local program, arguments = self.program, rawget(GLOBALS, "arg")
-  return Scan.new(prefix, root, {
-    guard = strays and program.resources:guard() or Guard.new(),
-    anchors = program.anchors,
-    avoided = { program.state(), { [type(arguments) == "table" and arguments] = true } },
-    foreign = foreign or strays and program.names.known,
-    strays = strays,
-    is_game = true,
-  })
+  return Scan.new(
+    prefix,
+    root,
+    tables.assign({
+      guard = strays and program.resources:guard() or Guard.new(),
+      anchors = program.anchors,
+      avoided = { program.state(), { [type(arguments) == "table" and arguments] = true } },
+      foreign = strays and program.names.known,
+      strays = strays,
+      is_game = true,
+    }, rules)
+  )
 end
 
 ---@param scan moonstow.Scan
@@ -99,9 +103,10 @@ function WholeGame:add(scan, module)
 end
 
 -- A scan of all that the game can reach now, which names nothing.
+---@param rules? table
 ---@return moonstow.Scan scan, string? err
-function WholeGame:scan_all()
-  local scan = self:scan("", self.top)
+function WholeGame:scan_all(rules)
+  local scan = self:scan("", self.top, nil, rules)
   return scan, scan:ignore(self.ignore, IGNORE_FROM)
 end
 
@@ -223,8 +228,8 @@ function WholeGame:begin_save(compiler, session)
     save.indexes[part.scan], lines[index + 1] = index, part.text
     header[index] = collect(save, survey, part, contents)
   end
-  if self.program.has_bindings then
-    components.refuse_new(compiler, contents.changes, NONE)
+  if self.program.has_bindings or next(self.program.scenes) then
+    components.refuse_new(compiler, contents.changes)
   end
   local head = assert(json.encode { scans = header, files = self.build.hashes })
   local advice, marker, name = program_save.named("game", head, contents, "game")
@@ -247,6 +252,16 @@ function WholeGame:begin_load(compiler, session, start)
   return Resume.new(self, compiler, session, start)
 end
 
+-- A scan stays out of scenes, and a load can only fill one, as it does an anchor.
+local function anchor_scenes(program, scan)
+  for _, node in ipairs(next(program.scenes) and scan.record:all "left" or NONE) do
+    local scene = scan.values[node]
+    if program.scenes[scene] and not (scan.frozen[node] or program.anchors:of(scene)) then
+      assert(program.anchors:add(scan:path_to(node), scene))
+    end
+  end
+end
+
 ---@param game moonstow.Game
 ---@param roots table
 ---@param ignore any[]
@@ -265,6 +280,7 @@ function WholeGame.new(game, roots, ignore)
     return nil, err
   end
   self:add(scan)
+  anchor_scenes(program, scan)
   self.build:note_start()
   program.game = self
   if program.closures then

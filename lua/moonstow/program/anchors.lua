@@ -127,9 +127,10 @@ function Anchors.variable(fn, name)
   return identity or name .. native.function_source(fn)
 end
 
----@param names moonstow.Names
----@param on_named fun(value: any)
----@param forbids fun(value: any): boolean
+-- With no arguments, it must stay empty.
+---@param names? moonstow.Names
+---@param on_named? fun(value: any)
+---@param forbids? fun(value: any): boolean
 ---@return moonstow.Anchors
 local function new(names, on_named, forbids)
   local self = { by_name = {}, by_object = {}, by_view = {}, variables = {} }

@@ -33,8 +33,8 @@ local function within(compiler, root)
     if
       definition
       and definition.component
-      and not (definition.create or definition.type == "Scene" or definition.read)
-      and not settings.scene_index:knows(value)
+      and not (definition.create or definition.read)
+      and (definition.type == "Scene" or not settings.scene_index:knows(value))
     then
       found[#found + 1], steps[value] = value, record:path(node)
     end
@@ -52,18 +52,20 @@ function components.held_by(compiler, anchor)
   return found and setmetatable(tables.set(found), { __mode = "k" }) or nil
 end
 
--- Raises if `root` leads to any other than those.
+-- Raises if `root` leads to any other than those. An anchor may have a new scene in the next run.
 ---@param compiler moonstow.Compiler
 ---@param root table
----@param held table<any, true>
+---@param held? table<any, true> Nil if the root is no anchor.
 function components.refuse_new(compiler, root, held)
   local found, steps = within(compiler, root)
   for _, value in ipairs(found) do
-    if not held[value] then
-      local format = "play has made the %s at %s, and a load cannot make one; give its converter "
-        .. "`create`, or put it in a scene"
+    local is_scene = compiler.settings.program.scenes[value]
+    if not (held and (held[value] or is_scene)) then
+      local format = "play has made the %s at %s, and a load cannot make one; %s"
+      local cure = is_scene and "anchor it, before the load too"
+        or "give its converter `create`, or put it in a scene"
       local path = steps[value]:gsub("^%.", "")
-      errors.raise("SerializationFailed", format, compiler:type_of(value), path)
+      errors.raise("SerializationFailed", format, compiler:type_of(value), path, cure)
     end
   end
 end

@@ -122,7 +122,12 @@ function Survey:may_set(scan, node, key, old, new)
   elseif entry ~= scan and entry and entry ~= true and entry.kind == "given" then
     return false
   elseif
-    anchor and (anchor:stores(key) or not scan.is_game or anchor.skip[key] and not anchor.is_closed)
+    anchor
+    and (
+      scan.anchors.by_object[holder] and anchor:stores(key)
+      or not scan.is_game
+      or anchor.skip[key] and not anchor.is_closed
+    )
   then
     return false
   elseif

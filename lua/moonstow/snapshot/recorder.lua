@@ -91,6 +91,15 @@ function Recorder:context()
   return context_of(self.compiler, self.session)
 end
 
+-- A save stores what play has changed in a scanned table, so a snapshot has to cover it.
+local function is_scanned_state(self, value)
+  local scan = self.takes_closures and self.compiler.settings.program.names:entry(value) or NONE
+  return scan.kind == "scan"
+    and type(value) == "table"
+    and not rawequal(value, native.globals())
+    and not scan.frozen[scan.record:number(value)]
+end
+
 -- Whether the value is the program's, or a scene's, so that the snapshot has only its identity.
 ---@param value any
 ---@return boolean
@@ -105,7 +114,8 @@ function Recorder:only_points_at(value)
     and (
       unknown.absent(value) ~= nil
       or settings.program.libraries[value]
-      or program_save.is_named(self.compiler, self.session, value)
+      or not is_scanned_state(self, value)
+        and program_save.is_named(self.compiler, self.session, value)
     )
 end
 

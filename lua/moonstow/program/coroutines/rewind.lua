@@ -63,8 +63,8 @@ end
 
 -- All that is on a coroutine's stack, as one list with its length in `n`; and where its locals are.
 local function stack_of(thread)
-  local stack = { vm.status(thread), native.failure(thread) or false } ---@type table
-  local count, locals = 2, {}
+  local stack, count, locals = {}, 2, {} ---@type table<any, any>, integer, any[]
+  stack[1], stack[2] = vm.status(thread), native.failure(thread)
   local frames = stack[1] == "suspended" and native.frames(thread, vm.gap, 3 * vm.MOST_FRAMES)
   for depth, frame in ipairs(frames or NONE) do
     local varargs = native.varargs(thread, depth)
