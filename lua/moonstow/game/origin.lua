@@ -16,7 +16,7 @@ local tables = require "moonstow.base.tables"
 ---@field sounds table<integer, true>
 ---@field silence fun(path: string): any Gives a Source in place of one that is gone.
 ---@field is_same_build boolean
----@field is_saves fun(origin: moonstow.Origin, node: integer, key: any): boolean
+---@field chance? moonstow.Chance Nil in the same build.
 ---@field made table<integer, any> What has been made from the record, for want of a live node.
 ---@field unfilled integer[]
 ---@field holes { node: integer, key: any, lacking: integer }[] The members that could not be made.
@@ -76,6 +76,17 @@ function Origin:path(node, key)
   local steps = self.record:path(node, paths.MOST_SHOWN)
   steps = steps .. (key ~= nil and paths.step(key, self.record:kind(node) == "function") or "")
   return self.prefix == "" and steps:gsub("^%.", "") or self.prefix .. steps
+end
+
+-- Whether a member that differs at the two starts is to be the save's, and whether that is in doubt.
+---@param node integer
+---@param key any
+---@return boolean is_saves, boolean? is_in_doubt
+function Origin:is_saves(node, key)
+  if self.chance then
+    return self.chance:is_saves(node, key)
+  end
+  return true
 end
 
 local function holds_functions(self, node)

@@ -1,6 +1,8 @@
 -- One load of a whole game. Each scanned value is put back as this run's scan saw it. Then it gets
 -- the members that it had at the other run's start, where those differ and are not an update's, and
 -- then the changes that play had made.
+local Chance = require "moonstow.game.chance"
+local Dice = require "moonstow.game.dice"
 local Formers = require "moonstow.program.former"
 local Guard = require "moonstow.program.guard"
 local Journal = require "moonstow.program.journal"
@@ -8,7 +10,6 @@ local Origin = require "moonstow.game.origin"
 local Update = require "moonstow.game.update"
 local assets = require "moonstow.game.assets"
 local base64 = require "moonstow.base64"
-local chance = require "moonstow.game.chance"
 local delta = require "moonstow.program.delta"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
@@ -117,6 +118,7 @@ function Resume.new(whole, compiler, session, start)
   setmetatable(self, Resume)
   load_modules(self, header.scans)
   local update = Update.since(whole.build, header.files)
+  local dice = update and Dice.new(update)
   for index, scan in ipairs(header.scans) do
     local part = whole.part_of[scan.prefix]
     scan.part, scan.is_same_build, scan.closures =
@@ -125,7 +127,7 @@ function Resume.new(whole, compiler, session, start)
       warn(self, "the game no longer has the sound %s, so it is silent", path)
       return assets.silence()
     end
-    scan.is_saves = chance.judge(update)
+    scan.chance = dice and Chance.new(scan, dice)
     self.origins[index] = Origin.new(scan)
     if not part or part.text ~= scan.text then
       self.origins[index]:pair()
@@ -278,13 +280,16 @@ local function differences(origin, node)
 end
 
 -- A list is told as a whole, and so is a table of data in which many members differed.
-local function note_differed(self, origin, node, key)
-  local list = chance.list_around(origin.record, node, key)
+local function note_differed(self, origin, node, key, is_in_doubt)
+  local list = Chance.list_around(origin.record, node, key)
   local holder = origin:path(list or node)
-  local members = self.differed[holder] or {}
-  self.differed[holder], members[list and holder or origin:path(node, key)] = members, true
-  if list then
-    origin.random[list] = true
+  local members, path = self.differed[holder] or {}, list and holder or origin:path(node, key)
+  if is_in_doubt and not members[path] then
+    warn(self, "%s may differ by chance or by the update, and is the save's", path)
+  end
+  self.differed[holder], members[path] = members, true
+  if origin.is_same_build and Formers.is_position(key) and node > 1 then
+    origin.random[node] = true
   end
 end
 
@@ -323,16 +328,17 @@ local function restore_member(self, survey, journal, origin, node, difference, c
     not exists
     or is_hosts and Guard.is_built_in_name(key) -- the save may be another VM's
     or not survey:may_set(scan, other, type(key) == "nil" and step or key, old, nil)
-    or not origin:is_saves(node, step)
+    or is_overridden(changes[node], step)
   then
     return
   end
-  if is_overridden(changes[node], step) then
+  local is_saves, is_in_doubt = origin:is_saves(node, step)
+  if not is_saves then
     return
   elseif type(value) == "table" then
     value = origin:value(value[1], true)
   end
-  note_differed(self, origin, node, step)
+  note_differed(self, origin, node, step, is_in_doubt)
   if type(key) == "nil" or type(value) == "nil" and type(difference.member) ~= "nil" then
     warn(
       self,

@@ -1,19 +1,26 @@
--- What the source says of an update: which files it has changed, and what each file defines. These
--- are searches of the text, so they give evidence and no proof.
+-- An update of the game since a save: which files it has changed, and what today's source says.
+local Assignments = require "moonstow.program.source.assignments"
 local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Update
 ---@field build moonstow.Build
 ---@field changed table<string, true> Paths, also of files that are new or gone.
----@field texts table<string, string> Without comments.
----@field assigners table<string, table<string, true>> What `assigning` has given.
----@field definers? table<string, table<string, true>> By name, the files that define it.
----@field squeezed? string The changed files' texts, without spaces and quotes.
----@field spelt table<string, boolean>
+---@field files table<string, moonstow.Assignments> Those that have been parsed.
+---@field users table<string, string[]> By a use and a name, the files that may have that.
+---@field texts? table<string, string> Of the Lua files.
+---@field sorted? string[] Their paths.
+---@field data? string The words of the changed files that are not Lua.
 local Update = {}
 Update.__index = Update
 
-local NONE = tables.NONE
+local MOST_FILES = 12 -- a name that more of them use tells nothing of any one
+
+-- By use, what follows a name in a file that may use it so.
+local USES = {
+  values = "^[\"'%]]*%s*[=,(]",
+  items = "^%s*[%[,):]",
+  calls = "^%s*[({\"']",
+}
 
 -- Nil if nothing has changed.
 ---@param build moonstow.Build
@@ -27,125 +34,83 @@ function Update.since(build, hashes)
   for path in pairs(build.at_start) do
     changed[path] = changed[path] or not hashes[path] or nil
   end
-  local self = { build = build, changed = changed, texts = {}, assigners = {}, spelt = {} }
+  local self = { build = build, changed = changed, files = {}, users = {} }
   return next(changed) and setmetatable(self, Update) or nil
 end
 
 ---@param path string
----@return string
-function Update:text(path)
-  if not self.texts[path] then
-    self.texts[path] = "\n" .. self.build:text(path):gsub("%-%-[^\n]*", "")
-  end
-  return self.texts[path]
+---@return moonstow.Assignments
+function Update:file(path)
+  self.files[path] = self.files[path] or Assignments.new(path, self.build:text(path))
+  return self.files[path]
 end
 
--- The rest of each line of a file that gives a value to a name, or to an item of it.
----@param path string
----@param name string
----@param is_global? boolean A member or a local of that name does not count.
----@return string[]
-function Update:assignments(path, name, is_global)
-  local text, found = self:text(path), {}
+local function has_use(text, name, use)
   local first, last = text:find(name, 1, true)
-  while first and name:find("^[%w_]+$") do
-    local before = text:sub(math.max(first - 6, 1), first - 1)
-    local is_other = before:find("[%w_]$")
-      or is_global and (before:find("[.:]$") or before == "local ")
-    local rest = text:match("^%s*=([^=][^\n]*)", last + 1)
-      or text:match("^%b[]%s*=([^=][^\n]*)", last + 1)
-    found[#found + 1] = not is_other and rest or nil
+  while first and name ~= "" do
+    if not text:sub(first - 1, first - 1):find("[%w_]") and text:find(USES[use], last + 1) then
+      return true
+    end
     first, last = text:find(name, last + 1, true)
   end
-  return found
+  return false
 end
 
--- The files that give a value to a global.
+local function users_of(self, name, use)
+  if not self.texts then
+    self.texts = {}
+    for path in pairs(self.build.locations) do
+      self.texts[path] = path:find("%.lua$") and self.build:text(path) or nil
+    end
+    self.sorted = tables.sorted_keys(self.texts)
+  end
+  local id = use .. " " .. name
+  if not self.users[id] then
+    self.users[id] = {}
+    for _, path in ipairs(self.sorted) do
+      self.users[id][#self.users[id] + 1] = has_use(self.texts[path], name, use) and path or nil
+    end
+  end
+  return self.users[id]
+end
+
+-- The files that may use a name in some way. Of many, it gives those that are near or changed.
 ---@param name string
----@return table<string, true>
-function Update:assigning(name)
-  if not self.assigners[name] then
-    self.assigners[name] = {}
-    for path in pairs(self.build.locations) do
-      self.assigners[name][path] = path:find("%.lua$")
-          and self:assignments(path, name, true)[1]
-          and true
-        or nil
-    end
+---@param use "values"|"items"|"calls"
+---@param near table<string, true> Paths.
+---@return moonstow.Assignments[]
+function Update:using(name, use, near)
+  local all, files = users_of(self, name, use), {}
+  for _, path in ipairs(all) do
+    local is_taken = #all <= MOST_FILES or near[path] or self.changed[path] and #files < MOST_FILES
+    files[#files + 1] = is_taken and self:file(path) or nil
   end
-  return self.assigners[name]
+  return files
 end
 
-local function note_definer(definers, name, path)
-  definers[name] = definers[name] or {}
-  definers[name][path] = true
+-- The file that `require` loads for a module, if it is the game's.
+---@param name string
+---@return string? path
+function Update:module(name)
+  return (self.build:locate(self.build:file_of_module(name) or ""))
 end
 
--- The files that a word in another could mean: those that define it at their top level, or are
--- called so.
----@param word string
----@return table<string, true>
-function Update:defining(word)
-  if not self.definers then
-    self.definers = {}
-    for path in pairs(self.build.locations) do
-      note_definer(self.definers, path:match("([^/]*)%.%w+$") or "", path)
-      local text = path:find("%.lua$") and self:text(path) or ""
-      for first, after in text:gmatch("\n([%a_][%w_]*)()") do
-        local name = first == "function" and text:match("^%s+([%w_]+)%s*%(", after)
-          or text:find("^%s*=[^=]", after) and first
-        if name then
-          note_definer(self.definers, name, path)
-        end
-      end
-    end
-  end
-  return self.definers[word] or NONE
-end
-
----@param path string
----@return boolean
-function Update:rolls_dice(path)
-  local text = self:text(path)
-  return (text:find("[Rr]andom%s*[(,)\n]") or text:find("[Rr]andom[NF]") or text:find("noise%s*%("))
-    ~= nil
-end
-
-local function squeezed(text)
-  return (text:gsub("[%s\"']", ""):gsub(":", "="))
-end
-
--- Whether a changed file gives a member of this name this very value.
+-- Whether a changed file of data, such as JSON, has this value right after this key.
 ---@param key any
 ---@param value any
 ---@return boolean
 function Update:spells(key, value)
-  if type(key) ~= "string" or type(value) == "nil" then
-    return false
-  elseif not self.squeezed then
+  local function words(text)
+    return " " .. text:gsub("[^%w_.-]+", " ") .. " "
+  end
+  if not self.data then
     local texts = {}
     for path in pairs(self.changed) do
-      texts[#texts + 1] = squeezed((self:text(path):gsub("\n", ",")))
+      texts[#texts + 1] = not path:find("%.lua$") and words(self.build:text(path)) or nil
     end
-    self.squeezed = table.concat(texts, ",") .. ","
+    self.data = table.concat(texts)
   end
-  local pair = squeezed(key .. "=" .. tostring(value)):gsub("%p", "%%%0")
-  if self.spelt[pair] == nil then
-    self.spelt[pair] = self.squeezed:find(pair .. "[,};)]") ~= nil
-  end
-  return self.spelt[pair]
-end
-
--- Whether a changed file is called by this key, as a level's may be.
----@param key string
----@return boolean
-function Update:is_named(key)
-  for path in pairs(self.changed) do
-    if path:match("([^/]*)%.%w+$") == key:match("[^/]*$") then
-      return true
-    end
-  end
-  return false
+  return self.data:find((words(tostring(key) .. " " .. tostring(value)):gsub("  ", " ")), 1, true) ~= nil
 end
 
 return Update

@@ -1,0 +1,216 @@
+-- An update to a file that also makes something at random: the load keeps what the saved game had
+-- rolled, and takes what the update has tuned.
+local new_runs = require "spec.support.runs"
+
+local runs
+
+after_each(function()
+  runs:remove()
+end)
+
+local function copy(value)
+  if type(value) ~= "table" then
+    return type(value) ~= "function" and value or nil
+  end
+  local result = {}
+  for key, member in pairs(value) do
+    result[key] = copy(member)
+  end
+  return result
+end
+
+-- Saves a run, and loads that in a run of the updated game. Gives `read()` of each, and the report.
+local function across_update(files, path, old, new)
+  runs = new_runs(files)
+  local game, G = runs:start()
+  local saved = copy(G.read())
+  assert(game:save "quick")
+  runs:patch(path, old, new)
+  game, G = runs:start()
+  local fresh = copy(G.read())
+  local _, report = assert(game:load "quick")
+  return copy(G.read()), saved, fresh, report, G
+end
+
+local RANDOM = {
+  ["a local"] = "local roll = math.random(1e6) Made = roll + 1",
+  ["a local that a function keeps"] = [[
+    local secret = math.random(1e6)
+    function read() return secret end
+  ]],
+  ["an alias of the generator"] = "local roll = math.random Made = { x = roll(1e6) }",
+  ["a function's result"] = [[
+    local function roll(sides) return math.floor(math.random() * sides) end
+    Made = { x = 0 }
+    Made.x = roll(1e6)
+  ]],
+  ["a list of numbers"] = "Made = {} for i = 1, 5 do Made[i] = math.random(1e6) end",
+  ["a list's length"] = "Made = {} for i = 1, math.random(200) do Made[i] = 0 end",
+  ["a list of tables"] = [[
+    Made = {}
+    for _ = 1, 3 do table.insert(Made, { kind = "bat", x = math.random(1e6) }) end
+  ]],
+  ["a list that is written out"] = "Made = { { x = math.random(1e6) }, { x = math.random(1e6) } }",
+  ["a grid"] = [[
+    local function generate(side)
+      local rows = {}
+      for y = 1, side do
+        local row = {}
+        for x = 1, side do row[x] = math.random() < 0.5 and "wall" or "floor" end
+        rows[y] = row
+      end
+      return rows
+    end
+    Made = generate(6)
+  ]],
+  ["a branch"] = [[
+    Made = {}
+    for i = 1, 20 do
+      if math.random(2) == 1 then Made[i] = { kind = "bat", hp = 3 }
+      else Made[i] = { kind = "orc", hp = 9, club = true } end
+    end
+  ]],
+  ["a call in a branch"] = [[
+    Made = {}
+    local function plant(x) Made[#Made + 1] = { x = x } end
+    for x = 1, 40 do if math.random() < 0.5 then plant(x) end end
+  ]],
+  ["an argument"] = [[
+    Made = {}
+    function spawn(x) table.insert(Made, { x = x }) end
+    spawn(math.random(1e6))
+  ]],
+  ["a shuffle"] = [[
+    local function mix(list)
+      for i = #list, 2, -1 do
+        local j = math.random(i)
+        list[i], list[j] = list[j], list[i]
+      end
+    end
+    Made = {}
+    for i = 1, 20 do Made[i] = { name = "card " .. i } end
+    mix(Made)
+  ]],
+  ["computed keys"] = [[
+    local BASE = { sword = 10, bow = 20 }
+    Made = {}
+    for name, price in pairs(BASE) do Made[name] = price + math.random(1e6) end
+  ]],
+  ["a choice among definitions"] = [[
+    KINDS = {}
+    for i = 1, 500 do KINDS[i] = { name = "kind " .. i } end
+    Made = { boss = KINDS[math.random(#KINDS)] }
+  ]],
+  ["a constructor"] = [[
+    Bat = {}
+    Bat.__index = Bat
+    function Bat.new(x)
+      local self = setmetatable({}, Bat)
+      self.x, self.phase = x, math.random()
+      return self
+    end
+    Made = { Bat.new(1), leader = Bat.new(math.random(1e6)) }
+  ]],
+  ["another file's function"] = 'Made = require("maker").make()',
+  ["a generator of the game's own"] = [[
+    local state = math.random(1e6)
+    local function next_number() state = state * 7 % 1000003 return state end
+    Made = { a = next_number(), b = next_number() }
+  ]],
+  ["a set"] = 'Made = {} for _ = 1, 4 do Made["room " .. math.random(1e6)] = true end',
+}
+
+describe("what was made at random stays the save's after an update to its file", function()
+  for name, source in pairs(RANDOM) do
+    it("by " .. name, function()
+      local loaded, saved, fresh, report, G = across_update({
+        ["main.lua"] = "SPEED = 3\nTop = { speed = SPEED * 2 }\nfunction read() return Made end\n" .. source,
+        ["maker.lua"] = "return { make = function() return { depth = math.random(1e6) } end }",
+      }, "main.lua", "SPEED = 3", "SPEED = 4")
+      assert.are_not.same(saved, fresh)
+      assert.are.same(saved, loaded)
+      assert.are.same({ 4, 8, {} }, { G.SPEED, G.Top.speed, report.warnings })
+    end)
+  end
+end)
+
+local MIXED = [[
+  WIDTH = 100
+  Items = {
+    { name = "sword", price = 10, glint = math.random() },
+    { name = "bow", price = 20, glint = math.random() },
+  }
+  Body = {}
+  Body.__index = Body
+  function Body.new(x) return setmetatable({ x = x, speed = WIDTH / 10 }, Body) end
+  player, bats = Body.new(WIDTH / 2), {}
+  for i = 1, 3 do bats[i] = Body.new(math.random(1e6)) end
+  Shop = { price = math.random(1e6) }
+  function roll() return math.random(6) end
+  function update() player.x = math.random(WIDTH) end
+  function read() return { Items = Items, player = player, bats = bats, Shop = Shop } end
+]]
+
+describe("beside what is random, an update", function()
+  local function update(old, new)
+    return across_update({ ["main.lua"] = MIXED }, "main.lua", old, new)
+  end
+
+  it("tunes a member of the same table", function()
+    local loaded, saved = update("price = 10", "price = 11")
+    saved.Items[1].price = 11
+    assert.are.same(saved, loaded)
+  end)
+
+  it("inserts a definition", function()
+    local loaded, saved = update("Items = {", 'Items = { { name = "axe", price = 5 },')
+    table.insert(saved.Items, 1, { name = "axe", price = 5 })
+    assert.are.same(saved, loaded)
+  end)
+
+  it("tunes what is worked out, where other instances are rolled", function()
+    local loaded, saved, _, report = update("WIDTH = 100", "WIDTH = 200")
+    assert.are.same({ { x = 100, speed = 20 }, {} }, { loaded.player, report.warnings })
+    for index, bat in ipairs(loaded.bats) do
+      assert.are.equal(saved.bats[index].x, bat.x)
+    end
+  end)
+
+  it("adds a member that is random too", function()
+    local loaded, saved, fresh = update("Shop = {", "Shop = { mood = math.random(1e6),")
+    assert.are.same({ mood = fresh.Shop.mood, price = saved.Shop.price }, loaded.Shop)
+  end)
+
+  it("changes a function that rolls dice", function()
+    assert.are.equal(7, select(5, update("random(6)", "random(7, 7)")).roll())
+  end)
+end)
+
+it("warns where the source cannot tell chance from the update, and keeps the save's", function()
+  local loaded, saved, _, report = across_update({
+    ["main.lua"] = [[
+      WIDTH = 100
+      local function place(body) body.x = math.random(1e6) end
+      local function centre(body) body.x = WIDTH / 2 end
+      left, right = {}, {}
+      place(left)
+      centre(right)
+      function read() return { left, right } end
+    ]],
+  }, "main.lua", "WIDTH = 100", "WIDTH = 200")
+  assert.are.same(saved, loaded)
+  assert.matches("G.left.x may differ by chance or by the update", report.warnings[1])
+end)
+
+it("keeps the order that `pairs` gave a list", function()
+  local loaded, saved = across_update({
+    ["main.lua"] = [[
+      SPEED, Names = 3, {}
+      local set = {}
+      for i = 1, 30 do set[{}] = "name " .. i end
+      for _, name in pairs(set) do Names[#Names + 1] = name end
+      function read() return Names end
+    ]],
+  }, "main.lua", "= 3,", "= 4,")
+  assert.are.same(saved, loaded)
+end)
