@@ -234,9 +234,7 @@ describe("a source file", function()
       stow:resources("M", module)
       assert(reload > 5 or stow:encode { game:run("a.lua").get })
     end
-    for _ = 1, 4 do
-      collectgarbage()
-    end
+    collectgarbage() -- one cycle is enough, or else the table of names would swell between cycles
     local count = 0
     for _ in pairs(editions) do
       count = count + 1

@@ -74,7 +74,7 @@ static int name(lua_State *L) {
 }
 
 static int find_entry(lua_State *L) {
-  const msl_record *record = lua_touserdata(L, lua_upvalueindex(1));
+  const msl_record *record = *(msl_record **)lua_touserdata(L, lua_upvalueindex(1));
   uint32_t number = msl_number_at(&record->numbers, (uintptr_t)lua_topointer(L, 2));
   lua_pushvalue(L, lua_upvalueindex(2));
   return number && msl_node_of(record, number)->is_named && lua_type(L, 2) != LUA_TLIGHTUSERDATA;

@@ -4,7 +4,7 @@
 
 #include "bind/vm/result.h"
 
-static const char RECORD[] = "moonstow.record";
+static const char RECORD[] = "moonstow.record", MEMORY[] = "moonstow.record_memory";
 
 // Only their addresses count.
 static const char METATABLE_KEY = 'm', OBJECT_KEY = 'o';
@@ -66,24 +66,31 @@ static int free_record(lua_State *L) {
   return 0;
 }
 
+// The memory has an owner of its own. If the record had the finalizer, all the values of a scan
+// that has been replaced would outlive it by a cycle of the collector, and keep their places among
+// the names.
 msl_record *msl_push_record(lua_State *L) {
-  msl_record *record = msl_push_owner(L, sizeof *record, RECORD, free_record);
+  msl_record **handle = lua_newuserdata(L, sizeof(msl_record *));
   int index = lua_gettop(L);
-  msl_record_extend(L, &record->nodes, sizeof(msl_record_node));
-  msl_record_extend(L, &record->strings, sizeof(msl_record_string));
   lua_newtable(L);
   lua_newtable(L);
-  lua_createtable(L, MSL_RECORD_STRINGS, 0);
-  for (int part = MSL_RECORD_VALUES; part <= MSL_RECORD_STRINGS; part++) {
+  msl_record *record = *handle = msl_push_owner(L, sizeof *record, MEMORY, free_record);
+  lua_createtable(L, MSL_RECORD_MEMORY, 0);
+  for (int part = MSL_RECORD_VALUES; part <= MSL_RECORD_MEMORY; part++) {
     lua_pushvalue(L, index + part);
     msl_rawseti(L, -2, part);
   }
   msl_setuservalue(L, index);
+  lua_pop(L, 1);
+  luaL_getmetatable(L, RECORD);
+  lua_setmetatable(L, index);
+  msl_record_extend(L, &record->nodes, sizeof(msl_record_node));
+  msl_record_extend(L, &record->strings, sizeof(msl_record_string));
   return record;
 }
 
 msl_record *msl_check_record(lua_State *L, int index) {
-  msl_record *record = luaL_checkudata(L, index, RECORD);
+  msl_record *record = *(msl_record **)luaL_checkudata(L, index, RECORD);
   luaL_argcheck(L, record->order.size > 0, index, "the record has been collected");
   return record;
 }
@@ -417,11 +424,10 @@ void msl_open_records(lua_State *L, const luaL_Reg *const *more) {
   lua_setfield(L, -2, "METATABLE_KEY");
   lua_pushlightuserdata(L, (void *)&OBJECT_KEY);
   lua_setfield(L, -2, "OBJECT_KEY");
-  msl_push_owner(L, sizeof(msl_record), RECORD, free_record);
-  lua_getmetatable(L, -1);
+  luaL_newmetatable(L, RECORD);
   lua_newtable(L);
   msl_setfuncs(L, methods);
   for (; *more; more++) msl_setfuncs(L, *more);
   lua_setfield(L, -2, "__index");
-  lua_pop(L, 2);
+  lua_pop(L, 1);
 }

@@ -80,7 +80,7 @@ typedef struct {
 } msl_record;
 
 // What a record's user value holds.
-enum { MSL_RECORD_VALUES = 1, MSL_RECORD_STRINGS };
+enum { MSL_RECORD_VALUES = 1, MSL_RECORD_STRINGS, MSL_RECORD_MEMORY };
 
 MS_INLINE uint32_t msl_node_count(const msl_record *record) {
   return (uint32_t)MS_COUNT(msl_record_node, record->nodes) - 1;
