@@ -1,4 +1,6 @@
 -- The public face of the library.
+require "moonstow.base.standard" -- before the others, which use what it keeps
+
 local Guard = require "moonstow.program.guard"
 local engine = require "moonstow.engine"
 local member = require "moonstow.base.member"

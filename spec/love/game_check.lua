@@ -41,6 +41,35 @@ local function in_both(game, disturb, check)
 end
 
 describe("a whole game in LÖVE", function()
+  it(
+    "has closures that hold the methods of LÖVE's objects, but none that writes a file",
+    function()
+      local game, G = start [[
+      function wrap(object, method) return function() return method(object) end end
+    ]]
+      local body = love.physics.newBody(love.physics.newWorld(), 30, 0)
+      G.get_x = G.wrap(body, body.getX)
+      assert.is_nil((game.stow:encode { love.image.newImageData(1, 1).encode }))
+      in_both(game, function()
+        G.get_x = nil
+      end, function()
+        assert.are.equal(30, G.get_x())
+      end)
+    end
+  )
+
+  it("may have a global called `debug`", function()
+    local library = debug
+    finally(function()
+      rawset(_G, "debug", library)
+    end)
+    local game, G = start "debug = false"
+    G.debug = true
+    local is_resumed = game:save "quick" and game:load "quick" and G.debug
+    G.debug = library
+    assert.is_true(is_resumed)
+  end)
+
   it("has the assets that play has made, with what was set on them", function()
     local game, G = start ""
     G.image, G.font = dot(1), graphics.newFont(20)

@@ -18,3 +18,25 @@ describe("a game in strict mode", function()
     assert.are.equal(0, status, errors)
   end)
 end)
+
+describe("a game that has globals with the standard library's names", function()
+  it("saves and loads them", function()
+    local place = require "spec.support.folder"()
+    local program = [[
+      local ok = assert
+      debug = 0
+      local moonstow = require "moonstow"
+      type, next, select, error = "grass", 2, false, "none"
+      local game = moonstow.game { dir = ... }
+      debug, type, next, orc = 1, "water", 3, { hp = 1 }
+      ok(game:save "quick")
+      debug, type, next, orc = 2, "sand", 4, nil
+      ok(game:load "quick")
+      ok(debug == 1 and type == "water" and next == 3 and orc.hp == 1)
+    ]]
+    place:write("main.lua", program)
+    local status, _, errors = shell.run(place.root, shell.lua() .. " main.lua saves")
+    place:remove()
+    assert.are.equal(0, status, errors)
+  end)
+end)

@@ -375,6 +375,9 @@ function assets.install(stow)
     }
   end
   stow:register(converters)
+  love_objects.each_method(function(name, method)
+    stow:resource("love:" .. name, method)
+  end)
 end
 
 -- The Worlds and Sources that some changes lead to, which play has made or a load will make anew.

@@ -3,6 +3,7 @@
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
+local tables = require "moonstow.base.tables"
 
 local love_objects = {}
 
@@ -34,17 +35,51 @@ function love_objects.source_methods(holder)
   return love and rawequal(love.audio, holder) and debug.getregistry().Source or nil
 end
 
--- A World is built anew by each load, with all its parts.
----@param value any
----@return boolean
-function love_objects.is_physics(value)
-  local name = love_objects.type_of(value) or ""
+-- No method of these, or of the types of love.physics, reaches a file or raw memory.
+local HARMLESS_TYPES = tables.set {
+  "BezierCurve",
+  "Font",
+  "ParticleSystem",
+  "Quad",
+  "RandomGenerator",
+  "Source",
+  "SpriteBatch",
+  "Transform",
+}
+
+local function is_physics_type(name)
   return name == "World"
     or name == "Body"
     or name == "Fixture"
     or name == "Contact"
     or name:find("Joint$") ~= nil
     or name:find("Shape$") ~= nil
+end
+
+-- A World is built anew by each load, with all its parts.
+---@param value any
+---@return boolean
+function love_objects.is_physics(value)
+  return is_physics_type(love_objects.type_of(value) or "")
+end
+
+-- Visits the methods that a file may name, such as `Body.getX`. Wrappers of LÖVE's objects, as in
+-- windfield, keep them in closures.
+---@param visit fun(name: string, method: function)
+function love_objects.each_method(visit)
+  local types = {}
+  for name, methods in next, debug.getregistry() do
+    local is_harmless = type(name) == "string" and (HARMLESS_TYPES[name] or is_physics_type(name))
+    types[name] = is_harmless and type(methods) == "table" and rawget(methods, "typeOf") and methods
+      or nil
+  end
+  for _, name in ipairs(tables.sorted_keys(types)) do
+    for key, method in next, types[name] do
+      if type(method) == "function" and type(key) == "string" and not key:find("^_") then
+        visit(name .. "." .. key, method)
+      end
+    end
+  end
 end
 
 -- ---- Settings

@@ -1,6 +1,7 @@
 -- Runs the text of one script in an environment of its own.
 local native = require "moonstow.native"
 local script_error = require "moonstow.declare.script_error"
+local standard = require "moonstow.base.standard"
 
 local script = {}
 
@@ -64,7 +65,7 @@ end
 ---@param stock? boolean It is one of ours.
 ---@return any
 function script.run(place, library, stock)
-  local environment = setmetatable({ moonstow = library }, { __index = _G })
+  local environment = setmetatable({ moonstow = library }, { __index = stock and standard or _G })
   local line
   local ok, result = xpcall(function()
     local chunk = script.compile(place.name, place.text, environment)
