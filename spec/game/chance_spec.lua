@@ -124,7 +124,8 @@ describe("what was made at random stays the save's after an update to its file",
   for name, source in pairs(RANDOM) do
     it("by " .. name, function()
       local loaded, saved, fresh, report, G = across_update({
-        ["main.lua"] = "SPEED = 3\nTop = { speed = SPEED * 2 }\nfunction read() return Made end\n" .. source,
+        ["main.lua"] = "SPEED = 3\nTop = { speed = SPEED * 2 }\nfunction read() return Made end\n"
+          .. source,
         ["maker.lua"] = "return { make = function() return { depth = math.random(1e6) } end }",
       }, "main.lua", "SPEED = 3", "SPEED = 4")
       assert.are_not.same(saved, fresh)
@@ -199,7 +200,7 @@ it("warns where the source cannot tell chance from the update, and keeps the sav
     ]],
   }, "main.lua", "WIDTH = 100", "WIDTH = 200")
   assert.are.same(saved, loaded)
-  assert.matches("G.left.x may differ by chance or by the update", report.warnings[1])
+  assert.matches("G.left.x, G.right.x may differ by chance or by the update", report.warnings[1])
 end)
 
 it("keeps the order that `pairs` gave a list", function()

@@ -22,7 +22,7 @@ local tables = require "moonstow.base.tables"
 ---@field settings table<integer, moonstow.Setting> By node, as are the next four.
 ---@field members table<integer, { before: table, now: table }>
 ---@field rolled table<integer, boolean> Whether dice chose the node, or one that it lies in.
----@field lists table<integer, boolean> Whether its items are the save's.
+---@field lists table<integer, moonstow.Odds> Those of its items' order and number.
 ---@field keys_within table<integer, table<any, true>> The keys that its items had.
 local Chance = {}
 Chance.__index = Chance
@@ -71,7 +71,12 @@ local function add_files(self, node, files)
   local record = self.origin.record
   local class = record:child(node, native.METATABLE_KEY)
   local functions = { node }
-  for _, holder in ipairs(record:kind(node) == "table" and { node, class, class and record:child(class, "__index") } or NONE) do
+  for _, holder in
+    ipairs(
+      record:kind(node) == "table" and { node, class, class and record:child(class, "__index") }
+        or NONE
+    )
+  do
     for _, child in ipairs((record:children(holder))) do
       functions[#functions + 1] = child
     end
@@ -113,7 +118,9 @@ local function setting_of(self, node)
     local holder, key = record:parent(step)
     local outer = self.settings[holder]
     local inner = outer and outer.inner or {}
-    local id = (type(key) == "string" and key or "") .. " " .. (record:child(step, native.METATABLE_KEY) or "")
+    local id = (type(key) == "string" and key or "")
+      .. " "
+      .. (record:child(step, native.METATABLE_KEY) or "")
     inner[id] = inner[id] or new_setting(self, outer, step, key)
     self.settings[step] = inner[id]
   end
@@ -150,7 +157,12 @@ local function places_of(self, node, key, use)
   local setting = setting_of(self, node)
   local places = self.dice:places(use, names_with(setting.names, key), setting.near)
   -- One of `roots` is most likely a local of that name, and so is a module.
-  for _, file in ipairs(not setting.names[1] and not setting.names.is_global and self.update:using(key, use, NONE) or NONE) do
+  for _, file in
+    ipairs(
+      not setting.names[1] and not setting.names.is_global and self.update:using(key, use, NONE)
+        or NONE
+    )
+  do
     for _, variable in ipairs(file.locals[key] or NONE) do
       for _, assignment in ipairs(file[use][variable] or NONE) do
         places[#places + 1] = { assignment = assignment, fit = 1 }
@@ -183,9 +195,19 @@ local function refitted(place, before, now)
   local assignment, fit = place.assignment, place.fit
   for _, field in ipairs(assignment.at.kind == "field" and assignment.at.parent or NONE) do
     local member = field.name and now[field.name]
-    if field.name and member == nil and before[field.name] == nil and field[1].kind ~= "name" and field[1].kind ~= "index" then
+    if
+      field.name
+      and member == nil
+      and before[field.name] == nil
+      and field[1].kind ~= "name"
+      and field[1].kind ~= "index"
+    then
       return { assignment = assignment, fit = 0 }
-    elseif type(member) == "string" and field ~= assignment.at and (assignment.file:literal(field[1]) or NONE)[1] == member then
+    elseif
+      type(member) == "string"
+      and field ~= assignment.at
+      and (assignment.file:literal(field[1]) or NONE)[1] == member
+    then
       fit = place.fit + 0.5
     end
   end
@@ -237,9 +259,11 @@ local function is_rolled(self, node)
   for step in way_to(record, node, self.rolled) do
     local holder, key = record:parent(step)
     local is_its_own = holder and holder > 1 and record:kind(step) == "table"
-    self.rolled[step] = is_its_own and (self.rolled[holder]
-        or odds_of_items(self, holder) == ROLLED and setting_of(self, holder).names[1] ~= nil
-        or odds_of(self, assignments_for(self, holder, key)) == ROLLED)
+    self.rolled[step] = is_its_own
+        and (self.rolled[holder] or odds_of_items(self, holder) == ROLLED and setting_of(
+          self,
+          holder
+        ).names[1] ~= nil or odds_of(self, assignments_for(self, holder, key)) == ROLLED)
       or false
   end
   return self.rolled[node]
@@ -352,7 +376,8 @@ local function is_by_pairs(assignment)
   while node.kind ~= "function" and node.kind ~= "for" do
     node = node.parent
   end
-  local iterator = node[1] and assignment.file:chain(node[1].kind == "call" and node[1][1] or node[1])[1]
+  local iterator = node[1]
+    and assignment.file:chain(node[1].kind == "call" and node[1][1] or node[1])[1]
   return iterator == "pairs" or iterator == "next"
 end
 
@@ -389,7 +414,7 @@ local function odds_of_list(self, list)
   return math.max(odds, odds_within(self, list))
 end
 
--- Whether a member that differs at the two starts is to be the save's, and whether that is in doubt.
+-- Whether a member that differs at the two starts is to be the save's, and if that is in doubt.
 ---@param node integer
 ---@param key any
 ---@return boolean is_saves, boolean is_in_doubt

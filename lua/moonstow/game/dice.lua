@@ -17,7 +17,7 @@ Dice.__index = Dice
 
 local NONE = tables.NONE
 local FIXED, MAYBE, ROLLED = Dice.FIXED, Dice.MAYBE, Dice.ROLLED
-local DEEPEST = 60
+local DEEPEST = 40
 local max = math.max
 
 local DICE = tables.set { "rand", "noise", "shuffle", "uuid", "getTime" }
@@ -83,12 +83,18 @@ local function callers_of(self, file, definition)
   local chain, callers = file.names[definition] or NONE, {}
   for index, name in ipairs(names_of(file, definition)) do
     local is_local = chain.variable and not chain[2]
-    for _, other in ipairs(is_local and { file } or self.update:using(name, "calls", { [file.path] = true })) do
+    for _, other in
+      ipairs(is_local and { file } or self.update:using(name, "calls", { [file.path] = true }))
+    do
       for _, call in ipairs(other.calls[name] or NONE) do
         local callee = other:callee(call)
-        local is_another_class = index == 1 and CONSTRUCTORS[name] and callee[#callee - 1] ~= chain[#chain - 1]
+        local is_another_class = index == 1
+          and CONSTRUCTORS[name]
+          and callee[#callee - 1] ~= chain[#chain - 1]
         -- A call of a class gives its constructor no object.
-        callers[#callers + 1] = not is_another_class and { file = other, at = call, shift = index - 1 } or nil
+        callers[#callers + 1] = not is_another_class
+            and { file = other, at = call, shift = index - 1 }
+          or nil
       end
     end
   end
@@ -101,11 +107,13 @@ runs_at_start = question(function(self, definition, file)
   local name = names_of(file, definition)[1]
   if not definition.parent or name == "load" then
     return ROLLED
+  elseif IN_PLAY[name] then
+    return FIXED
   elseif not name then
     return runs_at_start(self, function_around(definition), file)
   end
   local passed = file.items[Assignments.key(file.names[definition])] -- to a call, such as `pcall`
-  for _, callers in ipairs(IN_PLAY[name] and NONE or { callers_of(self, file, definition), passed }) do
+  for _, callers in ipairs { callers_of(self, file, definition), passed } do
     for _, caller in ipairs(callers) do
       if runs_at_start(self, function_around(caller.at), caller.file) ~= FIXED then
         return ROLLED
@@ -123,7 +131,8 @@ local function fit(assignment, names, near)
     count = count + 1
   end
   local is_rooted = count == #chain and chain.is_global and names.is_global and count == #names
-  local is_alias = count == #chain - 1 and chain.variable
+  local is_alias = count == #chain - 1
+    and chain.variable
     and (chain[1] ~= "self" or near[assignment.file.path])
   if is_rooted or count == #chain and not chain.is_global or is_alias then
     return count + (is_rooted and 1 or 0)
@@ -147,14 +156,17 @@ function Dice:places(use, names, near)
   return places
 end
 
--- The assignments of the places that fit best, of those that may have run before the scan if any has.
+-- The assignments of the places that fit best, among those that may run before the scan.
 ---@param places { assignment: moonstow.Assignment, fit: number }[]
 ---@return moonstow.Assignment[] assignments, number fit
 function Dice:best(places)
   local early, best, most = {}, {}, 0
   for _, place in ipairs(places[2] and places or NONE) do
     local at, file = place.assignment.at, place.assignment.file
-    early[#early + 1] = place.fit > 0 and runs_at_start(self, function_around(at), file) ~= FIXED and place or nil
+    early[#early + 1] = place.fit > 0
+        and runs_at_start(self, function_around(at), file) ~= FIXED
+        and place
+      or nil
   end
   for _, place in ipairs(early[1] and early or places) do
     best, most = place.fit > most and {} or best, max(most, place.fit)
@@ -168,7 +180,8 @@ local function assignments_to(self, file, chain, use)
   if type(key) ~= "string" then
     return file[use][key or false] or NONE
   end
-  return (self:best(self:places(use, chain, { [file.path] = true })))
+  local assignments, best_fit = self:best(self:places(use, chain, { [file.path] = true }))
+  return (best_fit > 0 or not chain.is_global) and assignments or NONE
 end
 
 local of_expression, of_assignment, of_items
@@ -195,16 +208,20 @@ end
 local of_running
 of_running = question(function(self, node, file)
   local callers = self.is_in_call and NONE or callers_of(self, file, function_around(node))
-  return max(of_conditions(self, file, node), of_either(self, callers, function(_, caller)
-    return of_running(self, caller.at, caller.file)
-  end))
+  return max(
+    of_conditions(self, file, node),
+    of_either(self, callers, function(_, caller)
+      return of_running(self, caller.at, caller.file)
+    end)
+  )
 end)
 
 local function of_parameter(self, file, variable)
   for position, parameter in ipairs(not self.is_in_call and variable.owner.parameters or NONE) do
     if parameter == variable and variable.name ~= "self" then
       return of_either(self, callers_of(self, file, variable.owner), function(_, caller)
-        local argument = Assignments.argument(caller.at, position - (variable.owner.method and caller.shift or 0))
+        local argument =
+          Assignments.argument(caller.at, position - (variable.owner.method and caller.shift or 0))
         return argument and of_expression(self, argument, caller.file) or FIXED
       end)
     end
@@ -219,7 +236,12 @@ local function of_callee(self, file, callee, ask, ...)
   end
   local was_in_call = self.is_in_call
   self.is_in_call = true
-  local odds = of_either(self, callee.is_item and NONE or assignments_to(self, file, callee, "values"), ask, ...)
+  local odds = of_either(
+    self,
+    callee.is_item and NONE or assignments_to(self, file, callee, "values"),
+    ask,
+    ...
+  )
   self.is_in_call = was_in_call
   return odds
 end
@@ -264,11 +286,15 @@ of_assignment = question(function(self, assignment)
     return is_read and FIXED or of_callee(self, file, callee, of_effect, assignment.position)
   end
   local odds = of_all(self, file, { assignment.value, assignment.key })
-  return max(odds, assignment.chain.is_item and of_running(self, at, file) or of_conditions(self, file, at))
+  return max(
+    odds,
+    assignment.chain.is_item and of_running(self, at, file) or of_conditions(self, file, at)
+  )
 end)
 
 local function of_name(self, file, chain)
-  local values, variable = assignments_to(self, file, chain, "values"), not chain[2] and chain.variable
+  local values, variable =
+    assignments_to(self, file, chain, "values"), not chain[2] and chain.variable
   local odds = of_items(self, assignments_to(self, file, chain, "items"))
   if variable then
     return max(odds, of_items(self, values), of_parameter(self, file, variable))

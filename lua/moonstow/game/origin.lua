@@ -78,7 +78,7 @@ function Origin:path(node, key)
   return self.prefix == "" and steps:gsub("^%.", "") or self.prefix .. steps
 end
 
--- Whether a member that differs at the two starts is to be the save's, and whether that is in doubt.
+-- Whether a member that differs at the two starts is to be the save's, and if that is in doubt.
 ---@param node integer
 ---@param key any
 ---@return boolean is_saves, boolean? is_in_doubt

@@ -30,6 +30,7 @@ local wording = require "moonstow.base.wording"
 ---@field refilled any[]
 ---@field to_put_back { scan: moonstow.Scan, node: integer }[]
 ---@field differed table<string, table<string, true>> The paths of members, by that of their holder.
+---@field doubts table<string, true> Those of the paths that the update may have changed.
 ---@field reached? moonstow.native.Record A scan of the loaded game.
 ---@field in_use table<any, true> The Worlds and Sources that the game held before the load.
 local Resume = {}
@@ -114,7 +115,7 @@ function Resume.new(whole, compiler, session, start)
     errors.raise("ParseError", "the record of the game's start is malformed")
   end
   local self = { whole = whole, session = session, origins = {}, filled = {}, refilled = {} }
-  self.to_put_back, self.differed = {}, {}
+  self.to_put_back, self.differed, self.doubts = {}, {}, {}
   setmetatable(self, Resume)
   load_modules(self, header.scans)
   local update = Update.since(whole.build, header.files)
@@ -284,10 +285,8 @@ local function note_differed(self, origin, node, key, is_in_doubt)
   local list = Chance.list_around(origin.record, node, key)
   local holder = origin:path(list or node)
   local members, path = self.differed[holder] or {}, list and holder or origin:path(node, key)
-  if is_in_doubt and not members[path] then
-    warn(self, "%s may differ by chance or by the update, and is the save's", path)
-  end
   self.differed[holder], members[path] = members, true
+  self.doubts[path] = is_in_doubt or self.doubts[path] or nil
   if origin.is_same_build and Formers.is_position(key) and node > 1 then
     origin.random[node] = true
   end
@@ -305,6 +304,16 @@ local function list_differed(self)
     end
   end
   return next(all) and tables.sorted_keys(all) or nil
+end
+
+local function warn_of_doubts(self)
+  local doubts = tables.sorted_keys(self.doubts)
+  local listed = table.concat(doubts, ", ", 1, math.min(#doubts, MOST_IN_A_TABLE))
+  local others = doubts[MOST_IN_A_TABLE + 1] and (" and %d more"):format(#doubts - MOST_IN_A_TABLE)
+  if doubts[1] then
+    local format = "%s%s may differ by chance or by the update; the load has kept the save's"
+    warn(self, format, listed, others or "")
+  end
 end
 
 local function restore_member(self, survey, journal, origin, node, difference, changes)
@@ -472,6 +481,7 @@ function Resume:settle(survey, journal, lose)
     end
   end
   assets.keep_sounds(journal)
+  warn_of_doubts(self)
   tables.assign(self.session.report, { differed = list_differed(self) })
 end
 

@@ -6,21 +6,13 @@ local tables = require "moonstow.base.tables"
 ---@field build moonstow.Build
 ---@field changed table<string, true> Paths, also of files that are new or gone.
 ---@field files table<string, moonstow.Assignments> Those that have been parsed.
----@field users table<string, string[]> By a use and a name, the files that may have that.
----@field texts? table<string, string> Of the Lua files.
----@field sorted? string[] Their paths.
+---@field users? table<string, table<string, string[]>> By use and name, the files that may have it.
 ---@field data? string The words of the changed files that are not Lua.
 local Update = {}
 Update.__index = Update
 
+local NONE = tables.NONE
 local MOST_FILES = 12 -- a name that more of them use tells nothing of any one
-
--- By use, what follows a name in a file that may use it so.
-local USES = {
-  values = "^[\"'%]]*%s*[=,(]",
-  items = "^%s*[%[,):]",
-  calls = "^%s*[({\"']",
-}
 
 -- Nil if nothing has changed.
 ---@param build moonstow.Build
@@ -34,7 +26,7 @@ function Update.since(build, hashes)
   for path in pairs(build.at_start) do
     changed[path] = changed[path] or not hashes[path] or nil
   end
-  local self = { build = build, changed = changed, files = {}, users = {} }
+  local self = { build = build, changed = changed, files = {} }
   return next(changed) and setmetatable(self, Update) or nil
 end
 
@@ -45,33 +37,36 @@ function Update:file(path)
   return self.files[path]
 end
 
-local function has_use(text, name, use)
-  local first, last = text:find(name, 1, true)
-  while first and name ~= "" do
-    if not text:sub(first - 1, first - 1):find("[%w_]") and text:find(USES[use], last + 1) then
-      return true
-    end
-    first, last = text:find(name, last + 1, true)
-  end
-  return false
-end
+-- By the character after a name, what a file may be doing with it.
+local USES = {
+  ["="] = { "values" },
+  [","] = { "values", "items" },
+  ["("] = { "values", "calls" },
+  ["{"] = { "calls" },
+  ['"'] = { "values", "calls" },
+  ["'"] = { "values", "calls" },
+  ["["] = { "items" },
+  [")"] = { "items" },
+  [":"] = { "items" },
+}
 
-local function users_of(self, name, use)
-  if not self.texts then
-    self.texts = {}
-    for path in pairs(self.build.locations) do
-      self.texts[path] = path:find("%.lua$") and self.build:text(path) or nil
+-- A search of the texts, which is much quicker than parsing them all.
+local function find_users(build)
+  local users = { values = {}, items = {}, calls = {} }
+  for _, path in ipairs(tables.sorted_keys(build.locations)) do
+    local seen = {}
+    for word in (path:find("%.lua$") and build:text(path) or ""):gmatch("[%w_]+%s?[^%w_]?") do
+      seen[word] = true
     end
-    self.sorted = tables.sorted_keys(self.texts)
-  end
-  local id = use .. " " .. name
-  if not self.users[id] then
-    self.users[id] = {}
-    for _, path in ipairs(self.sorted) do
-      self.users[id][#self.users[id] + 1] = has_use(self.texts[path], name, use) and path or nil
+    for word in pairs(seen) do
+      local name = word:match("^[%w_]+")
+      for _, use in ipairs(USES[word:sub(-1)] or word:find("%s%s$") and USES["="] or NONE) do
+        local paths = users[use][name] or {}
+        users[use][name], paths[#paths + 1] = paths, paths[#paths] ~= path and path or nil
+      end
     end
   end
-  return self.users[id]
+  return users
 end
 
 -- The files that may use a name in some way. Of many, it gives those that are near or changed.
@@ -80,7 +75,8 @@ end
 ---@param near table<string, true> Paths.
 ---@return moonstow.Assignments[]
 function Update:using(name, use, near)
-  local all, files = users_of(self, name, use), {}
+  self.users = self.users or find_users(self.build)
+  local all, files = self.users[use][name] or NONE, {}
   for _, path in ipairs(all) do
     local is_taken = #all <= MOST_FILES or near[path] or self.changed[path] and #files < MOST_FILES
     files[#files + 1] = is_taken and self:file(path) or nil
@@ -110,7 +106,8 @@ function Update:spells(key, value)
     end
     self.data = table.concat(texts)
   end
-  return self.data:find((words(tostring(key) .. " " .. tostring(value)):gsub("  ", " ")), 1, true) ~= nil
+  return self.data:find((words(tostring(key) .. " " .. tostring(value)):gsub("  ", " ")), 1, true)
+    ~= nil
 end
 
 return Update

@@ -46,8 +46,12 @@ end
 function Assignments:literal(node)
   local operand = node and (node.operator == "-" and not node[2] and node[1] or node) or NONE
   if node and operand.kind == "literal" then
-    local chunk = native.load("return " .. table.concat(self.tree.texts, " ", node.first, node.last), "=literal", {})
-    local ok, value = pcall(chunk)
+    local chunk = native.load(
+      "return " .. table.concat(self.tree.texts, " ", node.first, node.last),
+      "=literal",
+      {}
+    )
+    local ok, value = pcall(chunk or error)
     return ok and { value } or nil
   end
   return nil
@@ -164,7 +168,8 @@ function NOTERS.call(self, node)
     local argument = Assignments.argument(node, position)
     local chain = argument and extended(self:chain(argument), nil)
     if position == 1 and chain and (name == "insert" or name == "remove") then
-      note(self, { chain = chain, at = node, value = node[#node], key = node[#node - 1] ~= argument and node[#node - 1] or nil })
+      local key = Assignments.argument(node, 3) and Assignments.argument(node, 2)
+      note(self, { chain = chain, at = node, value = node[#node], key = key })
     elseif chain then
       note(self, { chain = chain, at = node, position = position })
     end
