@@ -31,6 +31,10 @@ MS_INLINE uint32_t *chain_of(msl_capture *capture, const void *address, uint32_t
   return slot_of(capture, address);
 }
 
+void msl_expect_table(msl_capture *capture, const void *table) {
+  if (capture->addresses.pages) ms_prefetch((uintptr_t)slot_of(capture, table), 1);
+}
+
 MS_INLINE uint32_t find_from(const msl_capture *capture, const void *address, uint32_t number) {
   while (number && msl_seen_at(capture, number)->address != address)
     number = msl_seen_at(capture, number)->next;

@@ -55,4 +55,7 @@ static inline void msl_meet_data(msl_capture *capture, int table) {
   capture->setting.mode = mode;
 }
 
+// Has the processor fetch what meeting the table will need.
+void msl_expect_table(msl_capture *capture, const void *table);
+
 #endif
