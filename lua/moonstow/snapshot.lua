@@ -6,6 +6,7 @@ local Scenes = require "moonstow.snapshot.scenes"
 local attaching = require "moonstow.scene.attaching"
 local callbacks = require "moonstow.objects.callbacks"
 local errors = require "moonstow.base.errors"
+local fields = require "moonstow.snapshot.fields"
 local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
@@ -20,7 +21,7 @@ local upgrading = require "moonstow.snapshot.upgrading"
 ---@field package compiler moonstow.Compiler Those that it was taken by.
 ---@field package subjects any[]
 ---@field package copies userdata
----@field package span moonstow.Span
+---@field package log any[]
 ---@field package entries moonstow.SnapshotEntry[]
 ---@field package entry_of table<any, moonstow.SnapshotEntry>
 ---@field package copied? table<table, true>
@@ -34,7 +35,7 @@ local snapshot = {}
 local NONE = tables.NONE
 
 -- One snapshot of a value is much like the last, so each starts with room for as many copies.
-local last_sizes = tables.weak_keyed()
+local last_sizes, last_log_sizes = tables.weak_keyed(), tables.weak_keyed()
 
 local function failure(raised, usual)
   local message, code, module = errors.read(raised)
@@ -85,6 +86,22 @@ local function closures_of(recorder)
   return list
 end
 
+-- Its entries, and its span. Logged objects need entries too if they have been replaced, or if the
+-- rules have changed, or if a load has kept members since.
+local function parts_of(self, compiler)
+  local is_logged = compiler == self.compiler and not next(unknown.members)
+  local list, replacements = self.entries, self.scenes.replacements
+  if self.log[1] and (next(replacements) or not is_logged) then
+    list = fields.entries(self.log, is_logged and replacements or nil)
+    for _, entry in ipairs(self.entries) do
+      list[#list + 1] = entry
+    end
+  end
+  local span = { copies = { 0, native.count_copies(self.copies) }, entries = { 0, #list } }
+  span.log = is_logged and self.log or nil
+  return list, span
+end
+
 -- With `earlier`, it also has every object that that snapshot has. A coroutine that is rewound to
 -- this very call is given `result`, or else the snapshot.
 local function take(rules, subjects, earlier, result)
@@ -96,6 +113,7 @@ local function take(rules, subjects, earlier, result)
     return entry_of[fn]
   end, result or self)
   recorder.scenes, recorder.takes_closures, recorder.rewind = scenes, true, rewind
+  recorder.logger = fields.logger(recorder, last_log_sizes[subjects[1]])
   for _, object in ipairs(subjects) do
     if not scenes:add_subject(recorder, object) then
       local kind = (program.names:entry(object) or NONE).kind
@@ -109,13 +127,18 @@ local function take(rules, subjects, earlier, result)
       scenes:record(recorder, past.scene)
     end
     local views, movable = compiler.settings.views, earlier.scenes.movable
-    for _, entry in ipairs(earlier.entries) do
+    local list, span = parts_of(earlier, compiler)
+    for _, entry in ipairs(list) do
       if not (movable[entry.object] or views and views:has(entry.object)) then
         recorder:add(entry.object, entry.kind, entry.policy)
       end
     end
     for wrapper in next, earlier.rewind and earlier.rewind.wrapped or NONE do
       recorder:add(wrapper)
+    end
+    recorder:finish()
+    if span.log and recorder.logger then
+      native.log_again(recorder.logger, span.log, movable)
     end
   end
   recorder:finish()
@@ -125,7 +148,8 @@ local function take(rules, subjects, earlier, result)
   local copies = recorder.copies
   last_sizes[subjects[1] or copies] = native.end_copies(copies)
   self.rules, self.compiler, self.subjects, self.copies = rules, compiler, subjects, copies
-  self.span = { copies = { 0, native.count_copies(copies) }, entries = { 0, #recorder.entries } }
+  self.log = recorder.logger and recorder.logger.log or NONE
+  last_log_sizes[subjects[1] or copies] = #self.log
   self.entries, self.entry_of, self.scenes, self.rewind = recorder.entries, entry_of, scenes, rewind
   return setmetatable(self, Snapshot)
 end
@@ -160,7 +184,7 @@ local function rewind_coroutines(self, session)
 end
 
 local function apply(self, restoring, present)
-  local list, is_reloaded = self.entries, restoring.compiler ~= self.compiler
+  local is_reloaded = restoring.compiler ~= self.compiler
   self.scenes:spawn_missing(restoring.session)
   self.scenes:attach_missing(restoring.session)
   self.scenes:follow(self.copies)
@@ -173,12 +197,14 @@ local function apply(self, restoring, present)
       unknown.members[object] = nil
     end
   end
-  list = is_reloaded and upgrading.entries(restoring, self.compiler, list) or list
-  restoring:put_back(self.copies, list, self.span, present.entry_of)
+  local list, span = parts_of(self, restoring.compiler)
+  local upgraded = is_reloaded and upgrading.entries(restoring, self.compiler, list) or list
+  restoring:put_back(self.copies, upgraded, span, present.entry_of)
   if is_reloaded then
-    upgrading.migrate(restoring, self.compiler, self.copies, self.entries)
+    upgrading.migrate(restoring, self.compiler, self.copies, list)
   end
   callbacks.settle(restoring.session)
+  return list
 end
 
 local function ignore() end
@@ -189,17 +215,18 @@ local function take_back(restoring, present)
   if present.rewind then
     present.rewind:install(NONE)
   end
+  local list, span = parts_of(present, present.compiler)
   Restoring.new(present.compiler, present.scenes.replacements)
-    :put_back(present.copies, present.entries, present.span, NONE, ignore)
+    :put_back(present.copies, list, span, NONE, ignore)
   callbacks.abandon_load(restoring.session)
   attaching.abandon(restoring.session)
   spawning.abandon(restoring.session)
 end
 
-local function commit(self, restoring)
+local function commit(self, restoring, list)
   local session = restoring.session
   self.scenes:commit(session, false)
-  for _, entry in ipairs(self.entries) do
+  for _, entry in ipairs(list) do
     native.announce_struct(restoring:current(entry.object))
   end
   callbacks.after_load(restoring.compiler, session)
@@ -217,12 +244,12 @@ function snapshot.exchange(self)
   if not taken then
     return failure(present, "SerializationFailed")
   end
-  local applied, raised = pcall(apply, self, restoring, present)
+  local applied, result = pcall(apply, self, restoring, present)
   if not applied then
     take_back(restoring, present)
-    return failure(raised, "FieldMapFailed")
+    return failure(result, "FieldMapFailed")
   end
-  commit(self, restoring)
+  commit(self, restoring, result)
   local warnings = restoring.session.warnings
   return present, warnings and { warnings = warnings }
 end
@@ -240,12 +267,14 @@ end
 function Snapshot:restore()
   local has_only_tables = not (
     self.entries[1]
+    or self.log[1]
     or next(self.scenes.holdings)
     or self.scenes.whole[1]
     or self.rewind and (self.rewind.pasts[1] or next(self.rewind.wrapped))
   )
   if has_only_tables and self.rules() == self.compiler and not next(unknown.members) then
-    local restored, raised = pcall(native.put_back, self.copies, 0, self.span.copies[2])
+    local restored, raised =
+      pcall(native.put_back, self.copies, 0, native.count_copies(self.copies))
     if restored then
       return true
     end

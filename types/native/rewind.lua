@@ -46,6 +46,35 @@ function native.end_copies(copies) end
 ---@param last integer
 function native.put_back(copies, skipped, last) end
 
+---@param size integer How many items the log will probably have.
+---@return any[] log, table<any, table> logged
+function native.new_log(size) end
+
+-- As `log_fields` for each of a scene object's components, until one is not for the log.
+---@param logger moonstow.FieldLogger
+---@param components moonstow.Components
+---@param kinds table<string|integer, moonstow.KindDescription>
+---@return boolean is_done Nothing is left for the recorder.
+function native.log_components(logger, components, kinds) end
+
+-- Logs an object's fields, and those of the objects that it holds. See src/bind/rewind/fields.c.
+---@param logger moonstow.FieldLogger
+---@param object any
+---@param kind moonstow.KindDescription
+---@return boolean is_logged
+function native.log_fields(logger, object, kind) end
+
+-- Logs the objects of an earlier log as they are now, but not what they hold.
+---@param logger moonstow.FieldLogger
+---@param earlier any[]
+---@param skipped table<any, any>
+function native.log_again(logger, earlier, skipped) end
+
+-- Gives their fields and metatables back to the log's objects, but for those that were replaced.
+---@param log any[]
+---@param replacements table<any, any>
+function native.put_fields(log, replacements) end
+
 -- Nothing unless the object is a native struct with this member or, with no name, a native list.
 ---@param object any
 ---@param name string?

@@ -19,6 +19,7 @@ local unknown = require "moonstow.base.unknown"
 ---@field entry_of table<any, moonstow.SnapshotEntry>
 ---@field subjects table<any, true> Taken in, though they have a name or belong to a scene.
 ---@field scenes? moonstow.SnapshotScenes Nil where all that belongs to a scene is only pointed at.
+---@field logger? moonstow.FieldLogger
 ---@field takes_closures boolean
 ---@field rewind? moonstow.Rewind
 ---@field frozen table<table, moonstow.Frozen>
@@ -251,6 +252,8 @@ local function visit(self, item)
     return nil
   elseif is_scene then
     return self.scenes:record(self, value)
+  elseif self.logger and not item.policy and self.logger:add(value, item.kind) then
+    return nil
   end
   local entry, earlier = new_entry(self, value, item.kind, item.policy), self.entry_of[value]
   if not entry or earlier and (earlier.description == entry.description or earlier.has_twin) then

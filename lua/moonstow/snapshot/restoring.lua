@@ -79,8 +79,17 @@ local function restore_entry(self, entry, present)
   end
 end
 
--- Where a recorder's copies and entries were, before and after it took something in.
----@alias moonstow.Span { copies: integer[], entries: integer[] }
+-- Where a recorder's copies and entries were, before and after it took something in; and its log.
+---@alias moonstow.Span { copies: integer[], entries: integer[], log?: any[] }
+
+local function put_tables(self, copies, span, is_tolerant)
+  native.put_back(copies, span.copies[1], span.copies[2])
+  if span.log and is_tolerant then
+    pcall(native.put_fields, span.log, self.replacements)
+  elseif span.log then
+    native.put_fields(span.log, self.replacements)
+  end
+end
 
 -- Tables go first, so that setters and `read` functions see them as they were. They go again
 -- afterwards, as those functions may have refilled them with copies.
@@ -90,7 +99,7 @@ end
 ---@param present_of table<any, moonstow.SnapshotEntry>
 ---@param on_error? fun(entry: moonstow.SnapshotEntry) Lets it go on past an entry that raises.
 function Restoring:put_back(copies, list, span, present_of, on_error)
-  native.put_back(copies, span.copies[1], span.copies[2])
+  put_tables(self, copies, span, on_error)
   for i = span.entries[1] + 1, span.entries[2] do
     local entry = list[i]
     local present = present_of[self:current(entry.object)]
@@ -101,7 +110,7 @@ function Restoring:put_back(copies, list, span, present_of, on_error)
     end
   end
   if span.entries[2] > span.entries[1] then
-    native.put_back(copies, span.copies[1], span.copies[2])
+    put_tables(self, copies, span, on_error)
   end
 end
 

@@ -3,6 +3,7 @@
 local attaching = require "moonstow.scene.attaching"
 local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
+local fields = require "moonstow.snapshot.fields"
 local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
 local spawning = require "moonstow.scene.spawning"
@@ -11,7 +12,7 @@ local tables = require "moonstow.base.tables"
 -- One object of a scene, as it was.
 ---@class moonstow.Holding
 ---@field record moonstow.SceneRecord The last that it has been matched with.
----@field past moonstow.SceneRecord A copy, with a copy of its components.
+---@field past table What of the record is state, with a copy of its components.
 ---@field arrangement? table Where its past components lie in a record that was spawned anew.
 ---@field subjects? table<any, true> The components that it has, if not all.
 ---@field is_whole? boolean The snapshot has which components it had, and does not just mention one.
@@ -27,6 +28,7 @@ local tables = require "moonstow.base.tables"
 ---@field takes_scenes boolean A scene that is only pointed at is taken in too.
 ---@field whole moonstow.PastScene[]
 ---@field is_whole table<moonstow.Scene, true>
+---@field kinds table<string|integer, moonstow.KindDescription> Of components, by their slot.
 ---@field holdings table<moonstow.Scene, table<string, moonstow.Holding>>
 ---@field movable table<any, moonstow.Holding> The components that came from a scene's `components`.
 ---@field lost table<any, true> Those that nothing stands for now, which must not be read.
@@ -39,7 +41,7 @@ local NONE = tables.NONE
 ---@param compiler moonstow.Compiler
 ---@return moonstow.SnapshotScenes
 function Scenes.new(compiler)
-  local self = { compiler = compiler, takes_scenes = true, whole = {}, is_whole = {} }
+  local self = { compiler = compiler, takes_scenes = true, whole = {}, is_whole = {}, kinds = {} }
   self.holdings, self.replacements, self.movable, self.lost = {}, {}, {}, {}
   return setmetatable(self, Scenes)
 end
@@ -56,14 +58,20 @@ local function hold(self, scene, id)
   local holdings, record = self.holdings[scene] or {}, scene.records[id]
   self.holdings[scene] = holdings
   if not holdings[id] then
-    local holding = { record = record }
+    local holding = { record = record, is_whole = false }
     if scene.components then
       membership.refresh(scene, id)
       for _, component in next, record.components do
         self.movable[component] = holding
       end
     end
-    holding.past = tables.copy(record, { components = tables.raw_copy(record.components) })
+    holding.past = {
+      name = record.name,
+      object = record.object,
+      prefab = record.prefab,
+      unknown_data = record.unknown_data,
+      components = tables.raw_copy(record.components),
+    }
     holdings[id] = holding
   end
   return holdings[id]
@@ -88,16 +96,27 @@ end
 
 -- A component that is held by name is taken as that type.
 local function add_component(self, recorder, slot, component)
-  local compiler, name = self.compiler, type(slot) == "string" and component_keys.type_of(slot)
+  local compiler, kind = self.compiler, self.kinds[slot]
+  if not kind then
+    local name = type(slot) == "string" and component_keys.type_of(slot)
+    kind = name and compiler:definition(name) and compiler.kind_descriptions[compiler:kind(name)]
+      or fields.NO_KIND
+    self.kinds[slot] = kind
+  end
   recorder.subjects[component] = true
-  local kind = name and compiler:definition(name) and compiler:kind(name)
-  recorder:add(component, compiler.kind_descriptions[kind or false])
+  if not (recorder.logger and recorder.logger:add(component, kind)) then
+    recorder:add(component, kind)
+  end
 end
 
 local function add_object(self, recorder, scene, id)
   local holding = hold(self, scene, id)
   holding.is_whole = true
-  for slot, component in next, holding.past.components do
+  local components, logger = holding.past.components, recorder.logger
+  if logger and native.log_components(logger, components, self.kinds) then
+    return
+  end
+  for slot, component in next, components do
     add_component(self, recorder, slot, component)
   end
 end
@@ -220,6 +239,14 @@ function Scenes:subject_now(subject)
   return entity and home_of(self, entity) and entity or nil
 end
 
+local function ids_only_in(these, those)
+  local ids = {}
+  for id in next, these do
+    ids[id] = not those[id] or nil
+  end
+  return tables.sorted_keys(ids)
+end
+
 -- An object that `spawn` does not make comes back with its old components.
 local function bring_back(self, session, arrivals, id, past)
   spawning.spawn(session, arrivals, id, past.prefab, function()
@@ -238,7 +265,7 @@ function Scenes:spawn_missing(session)
   for i, past in ipairs(self.whole) do
     local holdings = self.holdings[past.scene] or NONE
     session.loads[i] = { scene = past.scene, spawned = {} } --[[@as any]]
-    for _, id in ipairs(tables.sorted_keys(holdings)) do
+    for _, id in ipairs(ids_only_in(holdings, past.scene.records)) do
       if not past.scene.records[id] then
         bring_back(self, session, session.loads[i], id, holdings[id].past)
       end
@@ -312,11 +339,12 @@ end
 
 local function commit_scene(self, session, past)
   local scene, holdings = past.scene, self.holdings[past.scene] or NONE
-  for _, id in ipairs(tables.sorted_keys(scene.records)) do
-    local record, was = scene.records[id], holdings[id] and holdings[id].past
-    if not was then
-      spawning.despawn(session, scene, id)
-    elseif record and (record.prefab ~= was.prefab or record.unknown_data ~= was.unknown_data) then
+  for _, id in ipairs(ids_only_in(scene.records, holdings)) do
+    spawning.despawn(session, scene, id)
+  end
+  for id, record in next, scene.records do
+    local was = holdings[id] and holdings[id].past
+    if was and (record.prefab ~= was.prefab or record.unknown_data ~= was.unknown_data) then
       scene.order:touch(id)
       record.prefab, record.unknown_data = was.prefab, was.unknown_data
     end

@@ -3,6 +3,7 @@
 // Only giving a table a key can need memory. So the keys that are missing go in first, and are
 // taken out again if one cannot. Nothing after that can fail.
 #include "bind/rewind/copies.h"
+#include "bind/rewind/fields.h"
 
 enum { ROWS_AHEAD = 16, SLOTS_AHEAD = 8 };
 
@@ -229,4 +230,5 @@ void msl_open_putting_back(lua_State *L) {
   lua_pushcfunction(L, find_changes); // made ahead, since Lua 5.1 allocates for it
   lua_pushcclosure(L, put_back, 1);
   lua_setfield(L, -2, "put_back");
+  msl_open_field_log(L);
 }
