@@ -44,28 +44,12 @@ local STOCK = {
   tolua = "moonstow.bindings.tolua",
   xlua = "moonstow.bindings.xlua",
 }
-local KEYS = {
-  type_of = "function",
-  base_of = "function",
-  get = "function",
-  set = "function",
-  is_destroyed = "function",
-  declare = "function",
-  get_pixels = "function",
-  set_pixels = "function",
-  find_asset = "function",
-  is_playing = "function",
-  enum_text = "function",
-  enum_of = "function",
-  identity = "function",
-  hash = "function",
-  is_null = "function",
-  is_view = "function",
-  is_replaceable = "function",
-  contents = "function",
-  copy = "function",
-  copier = "function",
-}
+local FUNCTIONS = [[type_of base_of get set is_destroyed declare get_pixels set_pixels find_asset
+  is_playing enum_text enum_of identity hash is_null is_view is_replaceable contents copy copier]]
+local KEYS = {}
+for name in FUNCTIONS:gmatch("%S+") do
+  KEYS[name] = "function"
+end
 local DECLARATION_KEYS = {
   fields = "table",
   required = "table",

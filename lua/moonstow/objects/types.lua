@@ -168,7 +168,7 @@ local function same_data(a, b)
       if left ~= right and (left == left or right == right) then
         return false
       end
-    elseif not (partners[left] and partners[left][right]) then
+    elseif left ~= right and not (partners[left] and partners[left][right]) then
       partners[left] = partners[left] or {}
       partners[left][right] = true
       for key in next, tables.copy(left, right) do

@@ -16,8 +16,7 @@ local fields = {}
 
 local NONE = tables.NONE
 local HEAD = 3 -- the object, its layout and its metatable
-local NO_KIND = { id = "any" }
-fields.NO_KIND = NO_KIND
+fields.NO_KIND = { id = "any" }
 
 local function runs_code(description, object)
   local metatable = native.metatable(object) or NONE
@@ -96,7 +95,7 @@ end
 ---@return boolean
 function Logger:add(object, kind)
   local recorder, others = self.recorder, self.others
-  local is_logged = native.log_fields(self, object, kind or NO_KIND)
+  local is_logged = native.log_fields(self, object, kind or fields.NO_KIND)
   for i = 1, #others, 2 do
     recorder:add(others[i], others[i + 1])
     others[i], others[i + 1] = nil, nil

@@ -129,9 +129,8 @@ local function read_field(types, owner, info, in_script)
   local property = types.dialect.property
   local name = property(info, "Name")
   local class, is_nullable = types:class_of_member(property(info, "FieldType"))
-  local field = not in_script
-      and is_reference(class)
-      and references.field(types, types:member(owner, name))
+  local is_held_by_data = not in_script and is_reference(class)
+  local field = is_held_by_data and references.field(types, types:member(owner, name))
     or field_for(types, name, class)
   local is_by_reference = types:attributes(info, "UnityEngine.SerializeReference")[1]
   local is_left_out = (is_nullable or is_extra(class)) and (in_script or not is_storable(class))
