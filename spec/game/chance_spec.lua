@@ -117,6 +117,37 @@ local RANDOM = {
     local function next_number() state = state * 7 % 1000003 return state end
     Made = { a = next_number(), b = next_number() }
   ]],
+  ["a function out of a table"] = [[
+    local makers, kind = { cave = function() return math.random(1e6) end }, "cave"
+    Made = { depth = makers[kind]() }
+  ]],
+  ["a recursion"] = [[
+    local function carve(maze, x)
+      maze[x] = true
+      if x < 300 then carve(maze, x + math.random(9)) end
+    end
+    Made = {}
+    carve(Made, 1)
+  ]],
+  ["a sort"] = [[
+    Made = {}
+    for i = 1, 20 do Made[i] = { name = "card " .. i, rank = math.random() } end
+    table.sort(Made, function(a, b) return a.rank < b.rank end)
+  ]],
+  ["a choice of the place"] = [[
+    Made = {}
+    for x = 1, 500 do Made[x] = { x = x, wall = false } end
+    Made[math.random(500)].wall = true
+    local cell = Made[math.random(500)]
+    cell.chest = 1
+  ]],
+  ["an alias of the table"] = [[
+    Made = { {}, {} }
+    for _, row in ipairs(Made) do
+      local cells = row
+      cells[1] = math.random(1e6)
+    end
+  ]],
   ["a set"] = 'Made = {} for _ = 1, 4 do Made["room " .. math.random(1e6)] = true end',
 }
 
@@ -175,6 +206,18 @@ describe("beside what is random, an update", function()
     for index, bat in ipairs(loaded.bats) do
       assert.are.equal(saved.bats[index].x, bat.x)
     end
+  end)
+
+  it("tunes an argument, where another function rolls a member of that name", function()
+    local loaded, saved = across_update({
+      ["main.lua"] = [[
+        local function item(name, price) return { name = name, price = price } end
+        local function offer() return { price = math.random(1e6) } end
+        Items, Offer = { item("axe", 5) }, offer()
+        function read() return { Items[1].price, Offer.price } end
+      ]],
+    }, "main.lua", "5)", "7)")
+    assert.are.same({ 7, saved[2] }, loaded)
   end)
 
   it("adds a member that is random too", function()

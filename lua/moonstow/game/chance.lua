@@ -13,6 +13,7 @@ local tables = require "moonstow.base.tables"
 ---@field inner table<any, moonstow.Setting>
 ---@field places table<string, table> What `places_for` has given.
 ---@field items? moonstow.Odds
+---@field makers? table<string, true>
 
 -- The verdicts on one scan of a save.
 ---@class moonstow.Chance
@@ -214,6 +215,40 @@ local function refitted(place, before, now)
   return { assignment = assignment, fit = fit }
 end
 
+-- The nearest member with a name that a node is, or is an item of.
+local function named_member(record, node)
+  local holder, key = record:parent(node)
+  for _ = 1, MOST_NAMES do
+    if holder and type(key) ~= "string" then
+      holder, key = record:parent(holder)
+    end
+  end
+  return holder, type(key) == "string" and key or nil
+end
+
+local function add_callees(file, node, names)
+  for _, name in ipairs(node.kind == "call" and file:callee(node) or NONE) do
+    names[name] = true
+  end
+  for _, child in ipairs(node) do
+    add_callees(file, child, names)
+  end
+end
+
+-- The names in the calls that may have made a node.
+local function makers_of(self, node)
+  local setting, holder, key = setting_of(self, node), named_member(self.origin.record, node)
+  if not setting.makers then
+    setting.makers = {}
+    for _, assignment in
+      ipairs(key and self.dice:best(places_for(self, holder, key).computed) or NONE)
+    do
+      add_callees(assignment.file, assignment.value, setting.makers)
+    end
+  end
+  return setting.makers
+end
+
 -- The assignments that may have set a member at either start, and how well they fit.
 local function assignments_for(self, node, key)
   if type(key) ~= "string" then
@@ -224,7 +259,9 @@ local function assignments_for(self, node, key)
   local old = before[key] ~= now[key] and all.spelt[before[key]]
   for _, list in ipairs { all.computed, all.spelt[now[key]] or NONE, old or NONE } do
     for index = 1, math.min(#list, MOST_EXAMINED) do
-      places[#places + 1] = refitted(list[index], before, now)
+      local place = refitted(list[index], before, now)
+      local is_makers = place.fit > 0 and Dice.is_within(place.assignment, makers_of(self, node))
+      places[#places + 1], place.fit = place, place.fit + (is_makers and 0.25 or 0)
     end
   end
   return self.dice:best(places)
@@ -232,16 +269,9 @@ end
 
 -- The assignments to the items of a node, or of the list that it is an item of.
 local function item_assignments(self, node)
-  local holder, key = self.origin.record:parent(node)
-  for _ = 1, MOST_NAMES do
-    if type(key) == "string" then
-      local assignments, fit = self.dice:best(places_of(self, holder, key, "items"))
-      return fit > 0 and assignments or NONE
-    elseif holder then
-      holder, key = self.origin.record:parent(holder)
-    end
-  end
-  return NONE
+  local holder, key = named_member(self.origin.record, node)
+  local assignments, fit = self.dice:best(key and places_of(self, holder, key, "items") or NONE)
+  return fit > 0 and assignments or NONE
 end
 
 local function odds_of_items(self, node)
@@ -309,11 +339,7 @@ end
 
 -- Whether the table was made by a call with no dice in its arguments.
 local function is_made_plainly(self, node)
-  local holder, key = self.origin.record:parent(node)
-  while holder and type(key) ~= "string" do
-    holder, key = self.origin.record:parent(holder)
-  end
-  local assignments, fit = assignments_for(self, holder, key)
+  local assignments, fit = assignments_for(self, named_member(self.origin.record, node))
   for _, assignment in ipairs(fit > 0 and assignments or NONE) do
     local value = assignment.value
     if value.kind ~= "call" and not (value.kind == "table" and value[1]) then
@@ -338,13 +364,21 @@ local function odds_of_member(self, node, key)
   end
   for _, assignment in ipairs(odds == MAYBE and fit > 0 and assignments or NONE) do
     if self.dice:of_value { assignment } == ROLLED then
-      return MAYBE
+      return self.dice:decide(assignment) and fit > 2 and ROLLED or MAYBE
     end
   end
   return odds == MAYBE and is_made_plainly(self, node) and FIXED or odds
 end
 
--- The highest odds among the scalars of a list's entries, and under them.
+local function is_as_it_was(origin, node)
+  local other, record = origin:partner(node), origin.record
+  local live = other and origin.part.scan.record
+  return other
+    and live:digest(other) == record:digest(node)
+    and select(2, live:parent(other)) == select(2, record:parent(node))
+end
+
+-- The highest odds among the scalars of the entries that differ, and under them.
 local function odds_within(self, list)
   local record, odds, queue = self.origin.record, FIXED, { list }
   for _, node in ipairs(queue) do
@@ -354,7 +388,8 @@ local function odds_within(self, list)
     end
     for _, child in ipairs((record:children(node))) do
       local is_its = record:parent(child) == node and record:kind(child) == "table"
-      queue[#queue + 1] = is_its and #queue < MOST_EXAMINED and child or nil
+      local is_examined = is_its and #queue < MOST_EXAMINED and not is_as_it_was(self.origin, child)
+      queue[#queue + 1] = is_examined and child or nil
     end
   end
   return odds

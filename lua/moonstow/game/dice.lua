@@ -229,6 +229,19 @@ local function of_parameter(self, file, variable)
   return FIXED
 end
 
+-- The assignments of the functions that a chain may name. One with a computed key may name any
+-- that its table was made with.
+local function functions_named(self, file, callee)
+  local assignments = assignments_to(self, file, callee, "values")
+  local members = callee.is_item and {}
+  for _, assignment in ipairs(members and assignments or NONE) do
+    for _, field in ipairs(assignment.value.kind == "table" and assignment.value or NONE) do
+      members[#members + 1] = { file = assignment.file, value = field[#field] }
+    end
+  end
+  return members or assignments
+end
+
 -- Asks about each function that a chain may name, as if it were called.
 local function of_callee(self, file, callee, ask, ...)
   if is_die(callee) then
@@ -236,12 +249,7 @@ local function of_callee(self, file, callee, ask, ...)
   end
   local was_in_call = self.is_in_call
   self.is_in_call = true
-  local odds = of_either(
-    self,
-    callee.is_item and NONE or assignments_to(self, file, callee, "values"),
-    ask,
-    ...
-  )
+  local odds = of_either(self, functions_named(self, file, callee), ask, ...)
   self.is_in_call = was_in_call
   return odds
 end
@@ -256,19 +264,38 @@ end
 
 -- What a call gives, of the function that is assigned.
 local of_result
-of_result = question(function(self, assignment)
-  local file, value = assignment.file, assignment.value
+local of_calling = question(function(self, value, file)
   if value.kind == "function" then
     return of_returns(self, file, value)
   end
   return of_callee(self, file, file:chain(value), of_result)
 end)
 
--- What a call does to the items of an argument, of the function that is assigned.
-local function of_effect(self, assignment, position)
-  local parameter = (assignment.value.parameters or NONE)[position]
-  return parameter and of_items(self, assignment.file.items[parameter] or NONE) or FIXED
+function of_result(self, assignment)
+  return of_calling(self, assignment.value, assignment.file)
 end
+
+-- What a call does to the items of an argument, of the function that is assigned.
+local function of_effect(self, assignment, passing)
+  local items =
+    assignment.file.items[(assignment.value.parameters or NONE)[passing.position] or false]
+  for _, item in ipairs(items or NONE) do
+    if not item.position then
+      return max(of_items(self, items), of_all(self, passing.file, passing.at))
+    end
+  end
+  return of_items(self, items or NONE)
+end
+
+-- Whether dice choose the place that an expression stands for, as in `map[random(9)].wall`.
+local of_place
+of_place = question(function(self, node, file)
+  local outer = node.kind == "index" and node[1] or node.variable and file:source_of(node.variable)
+  return max(
+    outer and of_place(self, outer, file) or FIXED,
+    node.kind == "index" and of_all(self, file, node, 2) or FIXED
+  )
+end)
 
 function of_items(self, assignments)
   local odds = FIXED
@@ -282,10 +309,14 @@ of_assignment = question(function(self, assignment)
   local file, at = assignment.file, assignment.at
   if assignment.position then
     local callee = file:callee(at)
+    if callee[#callee] == "sort" then
+      return at[3] and of_calling(self, at[3], file) or FIXED
+    end
     local is_read = is_die(callee) and callee[#callee] ~= "shuffle"
-    return is_read and FIXED or of_callee(self, file, callee, of_effect, assignment.position)
+    return is_read and FIXED or of_callee(self, file, callee, of_effect, assignment)
   end
   local odds = of_all(self, file, { assignment.value, assignment.key })
+  odds = max(odds, assignment.target and of_place(self, assignment.target, file) or FIXED)
   return max(
     odds,
     assignment.chain.is_item and of_running(self, at, file) or of_conditions(self, file, at)
@@ -310,7 +341,12 @@ local function of_call(self, file, call)
   if module and module.tree then
     return of_returns(self, module, module.tree.main)
   end
-  return max(of_callee(self, file, callee, of_result), of_all(self, file, call))
+  local is_handed_dice = call[2]
+    and call[2].kind == "index"
+    and callee[1] == "pcall"
+    and is_die(file:chain(call[2]))
+  return is_handed_dice and ROLLED
+    or max(of_callee(self, file, callee, of_result), of_all(self, file, call))
 end
 
 -- A table depends on its items. Its named members are each judged alone.
@@ -340,11 +376,22 @@ function Dice:of_items(assignments)
   return of_items(self, assignments)
 end
 
+-- Whether an assignment is in a function that is called by one of these names.
+---@param assignment moonstow.Assignment
+---@param names table<string, true>
+---@return boolean
+function Dice.is_within(assignment, names)
+  local own = names_of(assignment.file, function_around(assignment.at))
+  return names[own[1] or false] and not own[2] or names[own[2] or false] or false
+end
+
 -- Whether dice decide if an assignment is made at all.
 ---@param assignment moonstow.Assignment
 ---@return boolean
 function Dice:decide(assignment)
-  return of_running(self, assignment.at, assignment.file) == ROLLED
+  local file, target = assignment.file, assignment.target
+  return of_running(self, assignment.at, file) == ROLLED
+    or target ~= nil and of_place(self, target, file) == ROLLED
 end
 
 ---@param update moonstow.Update

@@ -37,18 +37,9 @@ function Update:file(path)
   return self.files[path]
 end
 
--- By the character after a name, what a file may be doing with it.
-local USES = {
-  ["="] = { "values" },
-  [","] = { "values", "items" },
-  ["("] = { "values", "calls" },
-  ["{"] = { "calls" },
-  ['"'] = { "values", "calls" },
-  ["'"] = { "values", "calls" },
-  ["["] = { "items" },
-  [")"] = { "items" },
-  [":"] = { "items" },
-}
+-- By the character after a name, what a file may be doing with it. Any other may be an alias.
+local CALLED, ALIASED = { "values", "calls" }, { "values", "items" }
+local USES = { ["("] = CALLED, ["{"] = CALLED, ['"'] = CALLED, ["'"] = CALLED, ["."] = NONE }
 
 -- A search of the texts, which is much quicker than parsing them all.
 local function find_users(build)
@@ -60,7 +51,7 @@ local function find_users(build)
     end
     for word in pairs(seen) do
       local name = word:match("^[%w_]+")
-      for _, use in ipairs(USES[word:sub(-1)] or word:find("%s%s$") and USES["="] or NONE) do
+      for _, use in ipairs(USES[word:sub(-1)] or ALIASED) do
         local paths = users[use][name] or {}
         users[use][name], paths[#paths + 1] = paths, paths[#paths] ~= path and path or nil
       end

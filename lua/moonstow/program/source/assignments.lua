@@ -17,7 +17,8 @@ local tokenizer = require "moonstow.program.source.tokenizer"
 ---@field chain moonstow.Chain
 ---@field at moonstow.Node The statement, the field or the call.
 ---@field value? moonstow.Node
----@field key? moonstow.Node Of an item.
+---@field target? moonstow.Node Of a statement.
+---@field key? moonstow.Node Of an item that a call inserts or removes.
 ---@field position? integer It only passes the table to the call `at`, as this argument.
 
 -- Each list of assignments is by the name of a member or global, or by a local's Variable.
@@ -101,6 +102,14 @@ function Assignments.key(chain)
   return not chain[2] and chain.variable or chain[#chain]
 end
 
+-- What a local was first given, or for a loop's variable the table that it goes through.
+---@param variable moonstow.Variable
+---@return moonstow.Node?
+function Assignments:source_of(variable)
+  local first = (self.values[variable] or NONE)[1]
+  return first and (first.at.kind == "for" and first.value[2] or first.value)
+end
+
 local function note(self, assignment)
   local chain, key = assignment.chain, Assignments.key(assignment.chain)
   assignment.file = self
@@ -109,6 +118,11 @@ local function note(self, assignment)
   end
   if key then
     append(chain.is_item and self.items or self.values, key, assignment)
+  end
+  local source = chain.is_item and type(key) == "table" and self:source_of(key)
+  local original = source and self:chain(source) or NONE
+  if original[1] and (not original.variable or original.variable.order < key.order) then
+    note(self, tables.copy(assignment, { chain = extended(original, nil) }))
   end
   -- A table that is given to a call, as to `setmetatable`, most likely comes back from it.
   local value = assignment.value or NONE
@@ -123,12 +137,12 @@ NOTERS["="] = function(self, node)
   for index = 1, node.targets do
     local target = node[index]
     local value = node[math.min(node.targets + index, #node)]
-    note(self, { chain = self:chain(target), at = node, value = value, key = target[2] })
+    note(self, { chain = self:chain(target), at = node, value = value, target = target })
   end
 end
 
 function NOTERS.update(self, node)
-  note(self, { chain = self:chain(node[1]), at = node, value = node[2], key = node[1][2] })
+  note(self, { chain = self:chain(node[1]), at = node, value = node[2], target = node[1] })
 end
 
 NOTERS["local"] = function(self, node)
