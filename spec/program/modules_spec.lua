@@ -13,6 +13,17 @@ local COUNTER = [[
 ]]
 
 describe("a closure", function()
+  it_with_closures("is refused if it shares a local with a chunk that is still running", function()
+    local game = support.game {
+      ["main.lua"] = [[
+        local stow, score = ..., 0
+        local function add() score = score + 1 end
+        return { stow:encode { add } }
+      ]],
+    }
+    assert.matches("shares the local 'score' with the main chunk", select(2, game:start())[2])
+  end)
+
   it_with_closures("keeps a script's environment that inherits the globals", function()
     local game = support.game {
       ["main.lua"] = "",

@@ -31,6 +31,21 @@ describe("a scanned table", function()
     assert.is_true(H.state.hero == H.player and H.player.hp == 3)
   end)
 
+  it("is found without the scratch variable that held it, and after its alias has moved", function()
+    local function boot(alias)
+      local G, stow = { kinds = { orc = { hp = 5 }, elf = { hp = 3 } } }, moonstow.new()
+      G.current = G.kinds[alias]
+      stow:resources("G", G)
+      return stow, G
+    end
+    local stow, G = boot "orc"
+    local text = assert(stow:encode { G.kinds.orc })
+    for _, alias in ipairs { "none", "elf" } do
+      stow, G = boot(alias)
+      assert.are.equal(G.kinds.orc, assert(stow:decode(text))[1])
+    end
+  end)
+
   it("is not taken for one that another scan gives the same path", function()
     local G, mod, stow = { mods = { sword = { 1 } } }, { sword = { 99 } }, moonstow.new()
     stow:resources("G", G)
