@@ -47,6 +47,12 @@ local function stalling(count)
     for index = 1, game and count / 100 or 0 do
       root["item" .. index * 25].size.width = 0
     end
+    -- glibc sorts 10,000 freed blocks at each large request, and the last game leaves many more.
+    collectgarbage()
+    collectgarbage()
+    for size = 1, 32 do
+      trial.block = ("x"):rep(32768 + size)
+    end
   end
   function trial.subject()
     job = assert(game:save_async "stall")

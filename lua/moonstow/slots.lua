@@ -223,6 +223,7 @@ local function capture(self, file, value, given)
     meta = meta,
     uses = uses.write(session),
     data = data,
+    session = session, -- holds what the snapshot borrows
     format = math.max(meta_format or 1, format),
     signs = meta_session.signs or session.signs,
     salt = salt,

@@ -41,6 +41,12 @@ describe("moonstow merge", function()
       '{"z":1.0,"a":1.10,"m":-0.0}',
       '{"z":2.0,"a":1.10,"m":-0.0}',
     },
+    ["keeps each side's names, with their proofs once"] = {
+      '{"$root":{"a":{"$name":"A"},"b":{"$name":"A"}},"$names":["A\\n1"]}',
+      '{"$root":{"a":{"$name":"A"},"b":{"$name":"A"},"c":1},"$names":["A\\n1"]}',
+      '{"$root":{"a":{"$name":"B"},"b":{"$name":"B"}},"$names":["B\\n2"]}',
+      '{"$root":{"a":{"$name":"B"},"b":{"$name":"B"},"c":1},"$names":["B\\n2"]}',
+    },
     ["joins two appends"] = { '{"l":{}}', '{"l":["a"]}', '{"l":["b"]}', '{"l":["a","b"]}' },
     ["merges tiles by position"] = { "[0,0,0,0]", "[1,0,0,0]", "[0,2,0,1]", "[1,2,0,1]" },
     ["takes a tile of both once"] = { "[0,0,0]", "[1,1,0]", "[0,1,0]", "[1,1,0]" },

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/span.h"
+
 enum {
   WORD = sizeof(uint64_t),
   FIRST_WORD_SLOTS = 64,
@@ -15,7 +17,16 @@ typedef struct {
   ms_json_node *root;
   ms_buffer references; // of uint32_t
   ms_json_node *deep;
+  ms_buffer paths;       // of listed_name, sorted
+  ms_json_node resource; // the key that each `$name` gets
 } indexer;
+
+// An entry of `$names`.
+typedef struct {
+  ms_span path;
+  ms_json_node *whole;
+  uint16_t word;
+} listed_name;
 
 static bool add_position(const indexer *task, ms_buffer *list, const ms_json_node *node) {
   uint32_t *position = ms_buffer_extend(list, sizeof *position);
@@ -94,6 +105,72 @@ static bool number_word(const indexer *task, ms_json_node *word, bool is_type, b
   return true;
 }
 
+// ---- Names
+
+static int compare_paths(const void *first, const void *second) {
+  ms_span a = ((const listed_name *)first)->path;
+  ms_span b = ((const listed_name *)second)->path;
+  return a.size != b.size ? (a.size > b.size) - (a.size < b.size) : memcmp(a.at, b.at, a.size);
+}
+
+static bool list_names(indexer *task, ms_json_node *list) {
+  static const char KEY[] = "$resource";
+  ms_buffer *unescaped = &task->tape->unescaped;
+  task->resource = (ms_json_node){.kind = MS_JSON_STRING, MS_JSON_ESCAPED, MS_MARKER_RESOURCE + 1};
+  task->resource.size = sizeof KEY - 1;
+  task->resource.start = (uint32_t)unescaped->size;
+  if (!ms_buffer_append(unescaped, KEY, sizeof KEY)) return false;
+  for (ms_json_node *name = list + 1; name < ms_json_skip(list); name = ms_json_skip(name)) {
+    const char *text = name->kind == MS_JSON_STRING ? ms_json_string(task->tape, name) : NULL;
+    const char *end = text ? memchr(text, '\n', name->size) : NULL;
+    listed_name listed = {end ? ms_span_between(text, end) : (ms_span){0}, name, 0};
+    if (end && !ms_buffer_append(&task->paths, &listed, sizeof listed)) return false;
+  }
+  size_t count = MS_COUNT(listed_name, task->paths);
+  if (count) qsort(task->paths.data, count, sizeof(listed_name), compare_paths);
+  return true;
+}
+
+static bool find_names(indexer *task) {
+  ms_json_node *root = task->root;
+  for (ms_json_node *key = root + 1; root->flags & MS_JSON_MARKED && key < ms_json_skip(root);
+       key = ms_json_skip(key + 1)) {
+    if (key[1].kind == MS_JSON_ARRAY &&
+        ms_span_is((ms_span){ms_json_string(task->tape, key), key->size}, "$names"))
+      return list_names(task, key + 1);
+  }
+  return true;
+}
+
+// The entry that the object stands for, if it is a `$name` that `$names` has.
+MS_INLINE listed_name *listed_as(const indexer *task, const ms_json_node *object) {
+  const ms_json_node *key = object + 1;
+  if (!task->paths.size || object->count != 1 || key[1].kind != MS_JSON_STRING ||
+      !ms_span_is((ms_span){ms_json_string(task->tape, key), key->size}, "$name"))
+    return NULL;
+  listed_name wanted = {.path = {ms_json_string(task->tape, key + 1), key[1].size}};
+  return bsearch(&wanted, task->paths.data, MS_COUNT(listed_name, task->paths), sizeof wanted,
+                 compare_paths);
+}
+
+// Makes a `$name` the `$resource` that it stands for, so that nothing else need know of it.
+static bool expand_name(indexer *task, ms_json_node *object, listed_name *listed) {
+  ms_json_node *key = object + 1;
+  uint32_t offsets[] = {key[0].offset, key[1].offset};
+  key[0] = task->resource;
+  key[1] = *listed->whole;
+  key[0].offset = offsets[0];
+  key[1].offset = offsets[1];
+  key[1].notes = listed->word;
+  if (!listed->word && !number_word(task, key + 1, false, false)) return false;
+  listed->word = key[1].notes;
+  if (listed->word && object[-1].notes == MS_MARKER_META + 1)
+    MS_ARRAY(ms_word, task->index->words)[listed->word - 1].is_metatable = true;
+  task->index->markers |= MS_MARKER_BIT(MS_MARKER_RESOURCE);
+  ms_name name = {(uint32_t)(object - task->root), (uint32_t)(key - task->root)};
+  return ms_buffer_append(&task->index->names, &name, sizeof name);
+}
+
 // ---- Markers
 
 static uint16_t note_for(const ms_json_tape *tape, const ms_json_node *key) {
@@ -109,8 +186,10 @@ static const char *marker_error(const ms_json_node *root, const ms_json_node *ob
                                 const ms_json_node *key, ms_marker_set earlier) {
   ms_marker marker = ms_marker_at(key);
   if (marker == MS_MARKERS) return "is unknown; a key of your own starts with $$";
-  if ((marker == MS_MARKER_ROOT || marker == MS_MARKER_DEEP) && object != root)
+  if ((marker == MS_MARKER_ROOT || marker == MS_MARKER_DEEP || marker == MS_MARKER_NAMES) &&
+      object != root)
     return "belongs at the top of the file";
+  if (marker == MS_MARKER_NAME) return "must stand alone, with a path that \"$names\" has";
   if (marker == MS_MARKER_LIST) return "belongs at the head of a list";
   if (earlier & MS_MARKER_BIT(marker)) return "is there twice";
   return ms_marker_error(marker, key + 1, object->count);
@@ -165,6 +244,8 @@ static bool index_marker(indexer *task, ms_json_node *object, ms_json_node *key,
 }
 
 static bool index_object(indexer *task, ms_json_node *object) {
+  listed_name *listed = listed_as(task, object);
+  if (listed) return expand_name(task, object, listed);
   ms_shared own = {0}; // its `node` counts from 1 here, so that 0 is none
   for (ms_json_node *key = object + 1; key < object + object->span; key = ms_json_skip(key + 1)) {
     key->notes = note_for(task->tape, key);
@@ -251,16 +332,17 @@ static void find_moved_objects(const indexer *task) {
 }
 
 bool ms_index_tape(ms_index *index, ms_json_tape *tape, ms_error *error) {
-  indexer task = {index, tape, ms_json_root(tape), {0}, NULL};
+  indexer task = {.index = index, .tape = tape, .root = ms_json_root(tape)};
   size_t count = MS_COUNT(uint32_t, tape->marked);
-  bool whole = true;
   if (!count) return true;
+  bool whole = find_names(&task);
   for (size_t i = 0; whole && i < count; i++)
     whole = index_object(&task, ms_node_in(tape, &tape->marked, i));
   whole = whole ? sort_ids(&task, error) : ms_fail_memory(error);
   if (whole) resolve_references(&task);
   if (whole && task.deep) find_moved_objects(&task);
   ms_buffer_free(&task.references);
+  ms_buffer_free(&task.paths);
   ms_buffer_free(&index->word_slots);
   return whole;
 }

@@ -1,8 +1,8 @@
 // The index of a stored text: what its markers say, found in one pass over the marked objects.
 //
-// It checks each marker, joins each `$ref` to its object, counts each object's places, and lists
-// the types and the names. So a load knows what it will need before it makes anything. It uses no
-// Lua, and can be made on any thread.
+// It checks each marker, joins each `$ref` to its object, makes each `$name` a `$resource`, counts
+// each object's places, and lists the types and the names. So a load knows what it will need before
+// it makes anything. It uses no Lua, and can be made on any thread.
 //
 // A malformed marker only flags its object, since a load passes over members that nothing reads.
 #ifndef MS_INDEX_H

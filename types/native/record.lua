@@ -65,8 +65,10 @@ function Record:parent(node) end
 
 ---@param node integer
 ---@param most? integer Past so many steps, it gives "[...]" and the last ones.
+---@param prefix? string After an empty one, the path has no first dot.
+---@param mark? string Follows the path, and the node's number follows that.
 ---@return string
-function Record:path(node, most) end
+function Record:path(node, most, prefix, mark) end
 
 ---@param node integer
 ---@param values table What to give in place of each node.

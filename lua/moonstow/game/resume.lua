@@ -53,11 +53,13 @@ end
 
 -- Raises if it is malformed.
 local function read_start(whole, start)
-  local lines = start:gmatch("[^\n]+")
-  local header = assert(json.decode(lines()))
+  local at = assert(start:find("\n", 1, true))
+  local header = assert(json.decode(start:sub(1, at)))
   for index, scan in ipairs(header.scans) do
     scan.prefix = index > 1 and modules.prefix(scan.how, scan.name) or ""
-    scan.text, scan.started = assert(lines()), index > 1 and scan.started + 0 or 0
+    local stop = start:find(" ", at + 1, true) or #start + 1
+    scan.text, at = start:sub(at + 1, stop - 1), stop
+    scan.started = index > 1 and scan.started + 0 or 0
     scan.changed, scan.random = numbers_in(scan.changed), numbers_in(scan.random)
     scan.sounds = numbers_in(scan.sounds)
     local part = whole.part_of[scan.prefix]

@@ -40,6 +40,7 @@ local tables = require "moonstow.base.tables"
 ---@field build moonstow.Build
 ---@field parts moonstow.GamePart[]
 ---@field part_of table<string, moonstow.GamePart> By the prefix of its scan.
+---@field records? string The texts of all the parts.
 ---@field chunks table<function, string> The names of the chunks that play has loaded.
 local WholeGame = {}
 WholeGame.__index = WholeGame
@@ -47,8 +48,9 @@ WholeGame.__index = WholeGame
 ---@class moonstow.GameSave
 ---@field whole moonstow.WholeGame
 ---@field compiler moonstow.Compiler
----@field indexes table<moonstow.Scan, integer>
+---@field marks table<moonstow.Scan, string> What comes between a path and a node's number.
 ---@field plans table<any, userdata> Of the changed values that have converters.
+---@field records string What the snapshot borrows.
 ---@field others table<any, string> The names that no scan gave.
 local GameSave = {}
 GameSave.__index = GameSave
@@ -69,7 +71,7 @@ function WholeGame:scan(prefix, root, strays, rules)
     prefix,
     root,
     tables.assign({
-      guard = strays and program.resources:guard() or Guard.new(),
+      guard = program.resources:guard(not strays),
       anchors = program.anchors,
       avoided = { program.state(), { [type(arguments) == "table" and arguments] = true } },
       foreign = strays and program.names.known,
@@ -98,7 +100,7 @@ function WholeGame:add(scan, module)
       or nil
   end
   part.text = base64.encode(scan.record:bytes())
-  self.parts[#self.parts + 1], self.part_of[scan.prefix] = part, part
+  self.parts[#self.parts + 1], self.part_of[scan.prefix], self.records = part, part, nil
   self.build:note(scan.record:chunks(), module and module.path)
 end
 
@@ -116,7 +118,7 @@ function WholeGame:keep_only(kept)
   for index = #self.parts, 2, -1 do
     if not kept[self.parts[index]] then
       local part = table.remove(self.parts, index)
-      self.part_of[part.scan.prefix] = nil
+      self.part_of[part.scan.prefix], self.records = nil, nil
       self.program.resources:drop(part.scan)
       modules.unload(part.module)
     end
@@ -152,8 +154,7 @@ end
 
 -- A name is a path, which is for people, and the node's number in the save's record.
 local function name_of(self, scan, node)
-  local index = self.indexes[scan]
-  return scan:path_to(node) .. (index > 1 and "#" .. index .. "." or "#") .. node
+  return scan.record:path(node, paths.MOST_SHOWN, scan.prefix, self.marks[scan])
 end
 
 ---@param scan moonstow.Scan
@@ -199,6 +200,17 @@ local function collect(self, survey, part, contents)
   }
 end
 
+local function records_of(self)
+  if not self.records then
+    local texts = {}
+    for index, part in ipairs(self.parts) do
+      texts[index] = part.text
+    end
+    self.records = texts[2] and table.concat(texts, " ") or texts[1]
+  end
+  return self.records
+end
+
 -- What `locate` gives for the root.
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
@@ -206,7 +218,7 @@ function WholeGame:begin_save(compiler, session)
   if session.game then
     errors.raise("SerializationFailed", "a game's state cannot hold its own save")
   end
-  local save = { whole = self, compiler = compiler, indexes = {}, plans = {} }
+  local save = { whole = self, compiler = compiler, marks = {}, plans = {} }
   save.others = { [GLOBALS] = environment.NAME, [self.game] = "game:" }
   for path, value in pairs(self:ignored_values()) do
     save.others[value] = "ignored:" .. path
@@ -214,7 +226,7 @@ function WholeGame:begin_save(compiler, session)
   end
   session.game = setmetatable(save, GameSave)
   self.host:refresh()
-  local survey, header, lines = program_save.survey(compiler, session), {}, { "" }
+  local survey, header = program_save.survey(compiler, session), {}
   function survey.on_shut(scan, node, key, member)
     if not Guard.is_own(member) then
       local path = scan:path_to(node) .. paths.step(key, type(scan.values[node]) == "function")
@@ -225,16 +237,16 @@ function WholeGame:begin_save(compiler, session)
   local contents = { changes = {}, objects = json.array {}, host = self.host:save() }
   contents.anchors = next(self.program.anchors.by_name) and self.program.anchors:all() or nil
   for index, part in ipairs(self.parts) do
-    save.indexes[part.scan], lines[index + 1] = index, part.text
+    save.marks[part.scan] = index > 1 and "#" .. index .. "." or "#"
     header[index] = collect(save, survey, part, contents)
   end
   if self.program.has_bindings or next(self.program.scenes) then
     components.refuse_new(compiler, contents.changes)
   end
   local head = assert(json.encode { scans = header, files = self.build.hashes })
-  local advice, marker, name = program_save.named("game", head, contents, "game")
-  lines[1] = name -- the records are long, so they are copied only once
-  return advice, marker, table.concat(lines, "\n"), contents
+  local advice, marker, name = program_save.named("game", head .. "\n", contents, "game")
+  save.records = records_of(self)
+  return advice, marker, name, contents, save.records
 end
 
 -- Whether a load would have to run a module that play had loaded.

@@ -38,13 +38,14 @@ local SCAN_OPTIONS = { except = "table", ignore = "table" }
 local CLOSED = "%s cannot have a name: through it, a save could reach the OS or moonstow itself"
 
 -- Made anew when more libraries have been loaded.
+---@param is_fresh? boolean It is made anew in any case.
 ---@return moonstow.NameGuard
-function Resources:guard()
+function Resources:guard(is_fresh)
   local count = 0
   for _ in next, native.loaded_modules() do
     count = count + 1
   end
-  if count ~= self.modules_guarded then
+  if is_fresh or count ~= self.modules_guarded then
     self.last_guard, self.modules_guarded = Guard.new(), count
   end
   return self.last_guard

@@ -219,6 +219,15 @@ function program_save.plan_for(compiler, value)
   return definition and compiler:plan(definition, value).compiled or nil
 end
 
+-- The file has the proof of a `$name` once, and finds it by its path. Two scans may give one path.
+local function named_once(session, name, proof, contents, form)
+  local advice, marker, stored = named(name, proof, contents, form)
+  session.proofs = session.proofs or {}
+  session.proofs[name] = session.proofs[name] or proof
+  local is_abridged = not contents and session.proofs[name] == proof
+  return advice, is_abridged and "$name" or marker, stored, contents
+end
+
 local function locate_scanned(compiler, session, scan, value)
   if session.is_bare then
     local node = scan.record:number(value)
@@ -227,7 +236,7 @@ local function locate_scanned(compiler, session, scan, value)
     return session.game:locate(scan, value)
   elseif session.names_only then
     local name, proof = scanned_save.name_and_proof(scan, scan.record:number(value))
-    return named(name, delta.AS_IT_IS .. proof)
+    return named_once(session, name, delta.AS_IT_IS .. proof)
   end
   local name, proof, contents, form = scanned_save.locate(
     program_save.survey(compiler, session),
@@ -237,7 +246,7 @@ local function locate_scanned(compiler, session, scan, value)
       return program_save.plan_for(compiler, object)
     end
   )
-  return named(name, proof, contents, form)
+  return named_once(session, name, proof, contents, form)
 end
 
 -- What a loader made is made again by the same call, and then gets what was set on it.

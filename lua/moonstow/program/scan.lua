@@ -187,8 +187,7 @@ end
 ---@param node integer
 ---@return string
 function Scan:path_to(node)
-  local steps = self.record:path(node, self.is_game and paths.MOST_SHOWN or nil)
-  return self.prefix == "" and steps:sub(steps:byte() == 46 and 2 or 1) or self.prefix .. steps
+  return self.record:path(node, self.is_game and paths.MOST_SHOWN or nil, self.prefix)
 end
 
 -- The node at the end of some steps from the root.

@@ -177,13 +177,13 @@ end
 -- Most changes are new numbers in old members of a table that nothing protects. This gives their
 -- delta, and nil for any other.
 local function scalar_delta(self, scan, node, value)
-  local program = self.program
+  local program, names = self.program, self.program.names
   if
     program.libraries[value]
     or scan.ignored[node]
     or scan.whole[node]
     or scan.frozen[node]
-    or program.names.known[value] ~= scan
+    or (rawget(names.known, value) or names.large) ~= scan
   then
     return nil
   end

@@ -21,7 +21,10 @@ program.seeds = {
 }
 
 function program.is_for(text)
-  return text:find '"$anchor"' or text:find '"$function"' or text:find '"$resource"'
+  return text:find '"$anchor"'
+    or text:find '"$function"'
+    or text:find '"$resource"'
+    or text:find '"$name"'
 end
 
 local function check_reach(value, seen)

@@ -25,7 +25,7 @@ end
 
 local stow, G = start()
 local START, FLOOR = text_of(G), math.floor
-scanned.seeds = { assert(stow:encode { G.items[2], G.items[3], G.hero, math.floor }) }
+scanned.seeds = { assert(stow:encode { G.items[2], G.items[3], G.hero, G.hero, math.floor }) }
 G.rules.price, G.rules.tax, G.items[1].name, G.state.bag[1] = 6, nil, "axe", G.items[2]
 G.state.sprite = G.art.load "orc.png"
 G.state.sprite.scale = 2

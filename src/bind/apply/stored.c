@@ -56,11 +56,12 @@ ms_json_node *msl_root_of(msl_load *load, bool as_data) {
   if (!(top->flags & MS_JSON_MARKED)) return top;
   if (top->flags & MS_INDEX_FAULTY) msl_check_markers(load, top, as_data);
   ms_json_node *root = ms_find_marker(top, MS_MARKER_ROOT);
-  bool deep = ms_find_marker(top, MS_MARKER_DEEP);
-  if (!root && !deep) return top;
-  if (root && deep && top->count == 2) return root;
+  uint32_t beside = ms_find_marker(top, MS_MARKER_DEEP) != NULL;
+  beside += ms_find_marker(top, MS_MARKER_NAMES) != NULL;
+  if (!root && !beside) return top;
+  if (root && beside && top->count == beside + 1) return root;
   msl_fail_at(load, MS_PARSE_ERROR, top,
-              "the markers \"$root\" and \"$deep\" go together, and alone");
+              "the markers \"$root\" and \"$deep\" or \"$names\" go together, and alone");
 }
 
 bool msl_is_table(const msl_stored *stored) {

@@ -6,6 +6,7 @@
 // What `locate` returns, from the stack position of its advice.
 enum { SCENE_ID = 1, SCENE_NUMBER, SCENE_COMPONENTS };
 enum { MARKER = 1, MARKER_VALUE, CONTENTS, BY_METATABLE, RESULTS };
+enum { SEQUEL = BY_METATABLE }; // of an `$anchor`; the session keeps it from the collector
 
 static void refuse(msl_capture *capture, uint32_t node) {
   msl_node(capture, node)->form = MS_FORM_UNCONVERTED;
@@ -38,9 +39,20 @@ static void store_reference(msl_capture *capture, uint32_t node, int object, int
 static msl_naming store_marked(msl_capture *capture, uint32_t node, int object, int advice) {
   lua_State *L = capture->job.L;
   msl_text name = msl_to_text(L, advice + MARKER);
-  msl_put_marker(capture, node, ms_marker_named(name.bytes, name.size));
+  ms_marker marker = ms_marker_named(name.bytes, name.size);
+  // A diff is made by comparing texts, so each place there has the whole name.
+  if (marker == MS_MARKER_NAME && !capture->snapshot.for_diff)
+    msl_node(capture, node)->flags |= MS_NODE_ABRIDGED;
+  msl_put_marker(capture, node, marker == MS_MARKER_NAME ? MS_MARKER_RESOURCE : marker);
   put_any(capture, advice + MARKER_VALUE);
-  if (lua_toboolean(L, advice + BY_METATABLE)) msl_learn_class(capture, NULL, object);
+  if (marker == MS_MARKER_META && lua_toboolean(L, advice + BY_METATABLE))
+    msl_learn_class(capture, NULL, object);
+  if (marker == MS_MARKER_ANCHOR && lua_type(L, advice + SEQUEL) == LUA_TSTRING) {
+    ms_span *sequel = &capture->snapshot.sequel;
+    sequel->at = lua_tolstring(L, advice + SEQUEL, &sequel->size);
+    msl_count_string(capture, sequel->size);
+    msl_node(capture, node)->flags |= MS_NODE_CONTINUED;
+  }
   const msl_plan *plan = lua_touserdata(L, advice + CONTENTS);
   if (plan) msl_node(capture, node)->layout = &plan->stored;
   if (!lua_isnil(L, advice + CONTENTS)) {

@@ -170,7 +170,10 @@ void msl_queue_node(msl_capture *capture, uint32_t node, int index) {
 }
 
 void msl_keep_all_seen(msl_capture *capture) {
+  enum { AHEAD = 16 }; // LuaJIT's write barrier reads each table that it is given
   while (capture->kept_seen < MS_COUNT(msl_seen, capture->seen)) {
+    if (capture->kept_seen + AHEAD < MS_COUNT(msl_seen, capture->seen))
+      ms_prefetch((uintptr_t)msl_seen_at(capture, capture->kept_seen + AHEAD)->address, 1);
     const msl_seen *seen = msl_seen_at(capture, ++capture->kept_seen);
     if (msl_node(capture, seen->node)->live_id) continue;
     msl_push_direct(capture->job.L, &(msl_item){MSL_ITEM_TABLE, .table = seen->address});

@@ -189,7 +189,7 @@ static int scalar_changes(lua_State *L) {
   const msl_record *record = check_live(L);
   uint32_t number = msl_check_node(L, record, 2);
   const msl_record_node *node = msl_node_of(record, number);
-  if (node->kind != MSL_NODE_TABLE || node->is_special) return 0;
+  if (node->kind != MSL_NODE_TABLE || node->is_special || !node->is_named) return 0;
   (void)msl_rawgeti(L, push_values(L), number);
   int table = lua_gettop(L);
   const msl_link *last = node->count ? msl_link_at(record, node->first + node->count - 1) : NULL;

@@ -3,6 +3,7 @@
 #ifndef MSL_CHANGES_H
 #define MSL_CHANGES_H
 
+#include "bind/lib/direct.h"
 #include "bind/lib/record.h"
 
 // Objects and strings count by address. The record keeps them alive, so no address is used again.
@@ -20,14 +21,15 @@ MS_INLINE uint64_t msl_add_upvalue_state(lua_State *L, uint64_t state) {
   return msl_mix(state, msl_bits_of(L, &item, -1, false));
 }
 
-// Asks the processor for a later node's table, and for the slots of a nearer one.
+// Asks the processor for a later node's value, and for the slots or upvalues of a nearer one.
 MS_INLINE void msl_look_ahead(const msl_record *record, uint32_t number) {
   enum { TABLE_AHEAD = 16, SLOTS_AHEAD = 8 };
   if (!record->is_direct || number + TABLE_AHEAD > msl_node_count(record)) return;
   ms_prefetch((uintptr_t)msl_address_of(record, number + TABLE_AHEAD), MS_CACHE_LINE);
-  if (msl_node_of(record, number + SLOTS_AHEAD)->kind == MSL_NODE_TABLE) {
-    msl_prefetch_slots(msl_address_of(record, number + SLOTS_AHEAD));
-  }
+  uint8_t kind = msl_node_of(record, number + SLOTS_AHEAD)->kind;
+  if (kind == MSL_NODE_TABLE) msl_prefetch_slots(msl_address_of(record, number + SLOTS_AHEAD));
+  if (kind == MSL_NODE_FUNCTION)
+    msl_prefetch_upvalues(msl_address_of(record, number + SLOTS_AHEAD));
 }
 
 // `values` is where the record's table of those is on the stack.

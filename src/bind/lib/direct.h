@@ -4,21 +4,33 @@
 
 #include "bind/vm/table.h"
 
+#if MSL_HAS_DIRECT
+typedef struct {
+  MSL_VM_HEADER;
+  uint8_t count;
+#ifdef LUA_JITLIBNAME
+  const void *environment;
+#endif
+  const void *gray, *code, *upvalues[];
+} msl_vm_closure;
+#endif
+
 // An address that the closures of one function share, or NULL for a C function.
 static inline const void *msl_direct_code(lua_State *L, int index) {
 #if MSL_HAS_DIRECT
-  typedef struct {
-    MSL_VM_HEADER;
-    uint8_t upvalues;
-#ifdef LUA_JITLIBNAME
-    const void *environment;
-#endif
-    const void *gray, *code;
-  } closure;
-  if (!lua_iscfunction(L, index)) return ((const closure *)lua_topointer(L, index))->code;
+  if (!lua_iscfunction(L, index)) return ((const msl_vm_closure *)lua_topointer(L, index))->code;
 #endif
   (void)L, (void)index;
   return NULL;
+}
+
+// For a function that is written in Lua.
+MS_INLINE void msl_prefetch_upvalues(const void *function) {
+#if MSL_HAS_DIRECT
+  const msl_vm_closure *closure = function;
+  if (closure->count) ms_prefetch((uintptr_t)closure->upvalues[0], MS_CACHE_LINE);
+#endif
+  (void)function;
 }
 
 // Whether msl_direct_code tells the closures of one function from those of another.

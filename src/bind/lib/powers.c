@@ -75,12 +75,35 @@ static int note_markers(lua_State *L, const ms_json_tape *tape, ms_json_node *ob
   return format;
 }
 
-static int free_tape(lua_State *L) {
-  ms_json_tape_free(lua_touserdata(L, 1));
+typedef struct {
+  ms_json_tape tape;
+  ms_index index;
+  ms_buffer noted; // for each word of the index, a bit for a use as a class and one for any other
+} workspace;
+
+static void empty(workspace *own) {
+  ms_json_tape_free(&own->tape);
+  ms_index_free(&own->index);
+  ms_buffer_free(&own->noted);
+}
+
+static int free_workspace(lua_State *L) {
+  empty(lua_touserdata(L, 1));
   return 0;
 }
 
-// A text that is not JSON has none, since it cannot load.
+// Whether the object is just a `$resource` that has been noted in such a place before.
+static bool is_repeated(workspace *own, const ms_json_tape *tape, const ms_json_node *object) {
+  if (object->count != 1 || ms_marker_at(object + 1) != MS_MARKER_RESOURCE ||
+      object[2].kind != MS_JSON_STRING || !object[2].notes)
+    return false;
+  char *uses = own->noted.data + object[2].notes;
+  char before = *uses;
+  *uses = (char)(before | 1 << is_class(tape, object));
+  return *uses == before;
+}
+
+// A text that does not parse has none, since it cannot load.
 static int powers_of(lua_State *L) {
   ms_span text;
   text.at = luaL_checklstring(L, TEXT, &text.size);
@@ -89,20 +112,25 @@ static int powers_of(lua_State *L) {
   const ms_opening *opening = lua_touserdata(L, OPENING);
   bool is_parsed = opening && opening->reached == MS_OPENED_DATA;
   if (is_parsed ? !has_powers(opening->index.markers) : !may_have_powers(text)) return 0;
-  ms_json_tape *own = msl_push_owner(L, sizeof *own, "moonstow.powers", free_tape);
-  const ms_json_tape *tape = is_parsed ? &opening->tape : own;
+  workspace *own = msl_push_owner(L, sizeof *own, "moonstow.powers", free_workspace);
+  const ms_json_tape *tape = is_parsed ? &opening->tape : &own->tape;
   ms_json_options options = {.max_bytes = SIZE_MAX, .max_depth = SIZE_MAX};
   ms_error error;
-  if (!is_parsed && !ms_json_parse(own, text.at, text.size, from, &options, &error))
+  if (!is_parsed && !(ms_json_parse(&own->tape, text.at, text.size, from, &options, &error) &&
+                      ms_index_tape(&own->index, &own->tape, &error)))
     return error.code == MS_PARSE_ERROR ? 0 : msl_failure_from(L, &error);
+  size_t words = MS_COUNT(ms_word, (is_parsed ? opening->index : own->index).words) + 1;
+  if (!ms_buffer_extend(&own->noted, words)) return luaL_error(L, "not enough memory");
+  memset(own->noted.data, 0, words);
   lua_newtable(L);
   lua_newtable(L);
   int format = 1;
   for (size_t i = 0; i < MS_COUNT(uint32_t, tape->marked); i++) {
-    int latest = note_markers(L, tape, ms_json_root(tape) + MS_ARRAY(uint32_t, tape->marked)[i]);
+    ms_json_node *object = ms_json_root(tape) + MS_ARRAY(uint32_t, tape->marked)[i];
+    int latest = is_repeated(own, tape, object) ? 1 : note_markers(L, tape, object);
     if (latest > format) format = latest;
   }
-  ms_json_tape_free(own);
+  empty(own);
   lua_setfield(L, POWERS, "names");
   lua_pushinteger(L, format);
   lua_setfield(L, POWERS, "format");

@@ -1,6 +1,10 @@
 // The text as a whole: its root, its deep tables, its ids and its limits.
 #include "core/format/format.h"
 
+#ifdef __GLIBC__
+#include <stdatomic.h>
+#endif
+
 #include "core/format/loops.h"
 #include "core/format/nodes.h"
 #include "core/format/rows.h"
@@ -10,7 +14,6 @@
 
 static void print_put_off(ms_formatter *f) {
   ms_print_literal(&f->printer, "\"$deep\":");
-  f->printer.nesting++;
   ms_open_bracket(&f->printer, '[');
   while (f->put_off.size) {
     f->put_off.size -= sizeof(ms_put_off);
@@ -19,7 +22,6 @@ static void print_put_off(ms_formatter *f) {
     ms_run_frames(f);
   }
   ms_close_bracket(&f->printer, ']');
-  ms_close_bracket(&f->printer, '}');
   f->formatting->stop.chunk = 0;
 }
 
@@ -70,12 +72,17 @@ static void finish(ms_formatter *f) {
 }
 
 // A generous guess saves copying the text as it grows, and what is not touched costs nothing. glibc
-// also keeps twice its largest block, up to this size, so the next save finds its pages mapped.
+// also keeps twice the largest block that it has seen, up to this size, so later saves find their
+// pages mapped. A second such block would only take up half of that.
 static size_t room_for_text(const ms_snapshot *snapshot) {
   const size_t largest_kept = (size_t)31 << 20;
   size_t size = snapshot->cells.size + snapshot->nodes.size;
   if (size < largest_kept / 8) return 8 * size;
-  return size < largest_kept / 2 ? largest_kept : 2 * size;
+#ifdef __GLIBC__
+  static atomic_flag has_been_seen = ATOMIC_FLAG_INIT;
+  if (size < largest_kept / 2 && !atomic_flag_test_and_set(&has_been_seen)) return largest_kept;
+#endif
+  return 2 * size;
 }
 
 // Once the text has outgrown its snapshot, finds out whether it could end within the limit.
@@ -98,13 +105,18 @@ MS_OUT_OF_LINE void print_all(ms_formatter *f) {
   (void)ms_buffer_reserve(&printer->out, size < printer->max_bytes ? size : printer->max_bytes);
   ms_print_root(f);
   bool deep = f->put_off.size > 0;
+  bool is_wrapped = deep || f->names.names.size;
+  printer->nesting += is_wrapped;
   if (deep) print_put_off(f);
+  if (f->names.names.size) ms_print_names(&f->names, printer);
+  if (is_wrapped) ms_close_bracket(printer, '}');
   printer->out.size--;
   if (f->formatting->passes_unconverted) return;
   if (!printer->json) check_promises(f);
   if (deep) ms_check_needs(&f->sharing, printer);
-  ms_span opening = {"{\"$root\":", deep ? strlen("{\"$root\":") : 0};
-  if (!printer->json && f->sharing.splices.size) ms_splice_ids(&f->sharing, printer, opening);
+  ms_span opening = {"{\"$root\":", is_wrapped ? strlen("{\"$root\":") : 0};
+  if (!printer->json && (is_wrapped || f->sharing.splices.size))
+    ms_splice_ids(&f->sharing, printer, opening);
   if (f->formatting->max_depth < MS_MAX_FILE_NESTING) check_nesting(f);
   finish(f);
 }
@@ -150,6 +162,7 @@ bool ms_format(ms_formatting *formatting, const ms_snapshot *snapshot, ms_error 
   }
   ms_keys_free(&f.keys);
   ms_sharing_free(&f.sharing);
+  ms_names_free(&f.names);
   if (f.growth.sizes.data) ms_growth_free(&f.growth);
   ms_buffer_free(&f.frames);
   ms_buffer_free(&f.put_off);

@@ -4,6 +4,7 @@
 
 #include "core/format/growth.h"
 #include "core/format/keys.h"
+#include "core/format/names.h"
 #include "core/format/sharing.h"
 
 // What the checks need to know of the objects above a point.
@@ -58,6 +59,7 @@ typedef struct {
   ms_ancestry above;
   ms_keys keys;
   ms_sharing sharing;
+  ms_names names;
   ms_growth growth;
   ms_buffer frames;
   ms_buffer put_off;

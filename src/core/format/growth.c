@@ -12,7 +12,8 @@ typedef struct {
 // An object that gets an id is spelt out once, and may as well count for nothing.
 static bool is_repeated(const ms_snapshot *snapshot, uint32_t number) {
   const ms_node *node = ms_node_at(snapshot, number);
-  return snapshot->json || node->flags & MS_NODE_UNTRACKED ||
+  return snapshot->json ||
+         (node->flags & (MS_NODE_UNTRACKED | MS_NODE_ABRIDGED)) == MS_NODE_UNTRACKED ||
          !((node->flags | ms_node_at(snapshot, node->identity)->flags) & MS_NODE_SHARED);
 }
 

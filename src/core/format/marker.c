@@ -16,6 +16,10 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
                          .whole = true},
     [MS_MARKER_ROOT] = {"$root", 1, MS_ANY_VALUE, .whole = true},
     [MS_MARKER_DEEP] = {"$deep", 1, MS_JSON_ARRAY, .whole = true},
+    [MS_MARKER_NAMES] = {"$names", 3, MS_JSON_ARRAY, .whole = true},
+    // The index makes each that is sound a `$resource`.
+    [MS_MARKER_NAME] = {"$name", 3, MS_JSON_STRING, .alone = true, .whole = true,
+                        .power = MS_POWER_BY_NAME},
     [MS_MARKER_TYPE] = {"$type", 1, MS_JSON_STRING, .in_data = true, .identity = true,
                         .hidden = true},
     [MS_MARKER_VALUE] = {"$value", 1, MS_ANY_VALUE, .in_data = true, .whole = true,

@@ -315,6 +315,20 @@ MS_INLINE bool is_shared(const ms_formatter *f, const ms_node *node) {
   return (node->flags | ms_node_at(f->snapshot, node->identity)->flags) & MS_NODE_SHARED;
 }
 
+// Prints the markers of a row if they are only a `$meta` whose name is abridged, as those of most
+// instances of a scanned class are. Returns the rest of the row, or NULL.
+MS_INLINE const uint8_t *print_named_class(ms_formatter *f, const uint8_t *row) {
+  const uint8_t *end = row + 3 + sizeof(uint32_t);
+  if (row[0] != MS_CELL_MARKER || row[1] != MS_MARKER_META || row[2] != MS_CELL_NODE ||
+      *end != MS_CELL_END)
+    return NULL;
+  const ms_node *class = ms_node_at(f->snapshot, MS_CELL_VALUE(uint32_t, row + 2));
+  if (!(class->flags & MS_NODE_ABRIDGED) || !is_shared(f, class)) return NULL;
+  ms_print_literal(&f->printer, "\"$meta\":");
+  ms_print_name(&f->names, &f->printer, f->snapshot, class);
+  return end + 1;
+}
+
 MS_INLINE void open_node(ms_formatter *f, const ms_node *node, bool tagged, uint32_t share) {
   const uint8_t *row = f->cells + node->row;
   ms_push_frame(f, MS_FRAME_FINISH, node, '\0')->share = share;
@@ -330,7 +344,9 @@ MS_INLINE void open_node(ms_formatter *f, const ms_node *node, bool tagged, uint
     enter_layout(f, layout, share);
   if (MS_UNLIKELY(node->flags & MS_NODE_MARKED)) {
     open_object(f, node, (start){tagged, false});
-    ms_push_frame(f, MS_FRAME_MARKERS, node, '\0')->at = row;
+    const uint8_t *rest = print_named_class(f, row);
+    if (rest) ms_open_rest(f, node, rest);
+    if (!rest) ms_push_frame(f, MS_FRAME_MARKERS, node, '\0')->at = row;
   } else {
     open_body(f, node, row, (start){tagged, false});
   }
@@ -413,6 +429,9 @@ void ms_enter_node(ms_formatter *f, const ms_node *node, bool explicit) {
     if (shared || f->printer.nesting >= f->formatting->max_depth)
       share = check_json(f, node, shared);
     if (share && repeat_json(f, share)) return;
+  } else if (shared && node->flags & MS_NODE_ABRIDGED) {
+    ms_print_name(&f->names, &f->printer, f->snapshot, node);
+    return;
   } else if (node->flags & MS_NODE_UNTRACKED) {
     // These cannot be put off, and nothing else would stop one that holds itself.
     if (f->printer.nesting >= MS_MAX_FILE_NESTING - 2 && node->layout)

@@ -116,6 +116,12 @@ static bool has_proof(uint8_t marker, const uint8_t *value) {
   return memchr(name.at, '\n', name.size) != NULL;
 }
 
+static void print_sequel(ms_formatter *f) {
+  f->printer.out.size -= strlen("\",");
+  ms_print(&f->printer, f->snapshot->sequel.at, f->snapshot->sequel.size);
+  ms_print_literal(&f->printer, "\",");
+}
+
 static bool run_markers(ms_formatter *f, ms_frame *run) {
   for (run->at = ms_skip_gaps(run->at); *run->at == MS_CELL_MARKER;
        run->at = ms_skip_gaps(run->at)) {
@@ -129,6 +135,7 @@ static bool run_markers(ms_formatter *f, ms_frame *run) {
     if (f->printer.number < FORMAT_OF_PROOFS && has_proof(run->at[1], value))
       f->printer.number = FORMAT_OF_PROOFS;
     if (!print_next(f, run, value)) return false;
+    if (run->node->flags & MS_NODE_CONTINUED) print_sequel(f);
   }
   if (*run->at != MS_CELL_END) ms_stop_at_error(f, 0);
   run->type = MS_FRAME_FINISH;

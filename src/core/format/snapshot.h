@@ -82,6 +82,8 @@ enum {
   // Its row ends with an end and a uint32: a table's length, or a count of the ms_field_note that
   // follow.
   MS_NODE_NOTED = 1 << 11,
+  MS_NODE_ABRIDGED = 1 << 12,  // a `$resource` with a proof, which `$names` has if it is shared
+  MS_NODE_CONTINUED = 1 << 13, // the string of its one marker goes on with the snapshot's `sequel`
 };
 
 // Has the marker MS_MARKER_NIL or MS_MARKER_NUMERIC list a field.
@@ -118,6 +120,7 @@ typedef struct {
   ms_buffer cells;
   ms_buffer nodes;
   ms_buffer shapes;
+  ms_span sequel;  // needs no escapes, and is borrowed, since it is too long to copy at each save
   uint32_t scenes; // they are counted from 1
   bool json;       // plain JSON: no markers, and what is met twice is printed twice
   bool for_diff;   // what cannot be patched is marked

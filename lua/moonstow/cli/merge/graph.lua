@@ -25,7 +25,7 @@ local graph = {}
 local PUT_OFF_DEPTH = 90 -- docs/format.md, "Sharing and depth"
 
 -- An object that starts with one of these is a single value.
-local SCALAR_MARKERS = tables.set { '"$number"', '"$bytes"' }
+local SCALAR_MARKERS = tables.set { '"$number"', '"$bytes"', '"$name"' }
 for marker in pairs(stored.NAMES) do
   SCALAR_MARKERS[('"%s"'):format(marker)] = true
 end
@@ -144,15 +144,39 @@ function graph.relink(edited)
   end)
 end
 
+-- The `$name` that stands for a `$resource` with a proof, and the entry of `$names` for it.
+local function abridged(scalar)
+  local whole = scalar:match('^{"%$resource":(".*")}$')
+  local path = whole and (json.decode(whole)):match("^(.-)\n")
+  return path and ('{"$name":%s}'):format(json.encode(path)), whole
+end
+
+-- A proof may differ between the files, so each place gets its whole name.
+local function expand_names(nodes, list)
+  local resources = {}
+  for _, whole in ipairs(type(list) == "table" and list.values or tables.NONE) do
+    local resource = ('{"$resource":%s}'):format(whole)
+    resources[abridged(resource) or false] = resource
+  end
+  for _, node in ipairs(next(resources) and nodes or tables.NONE) do
+    for key, value in pairs(node.values) do
+      node.values[key] = resources[value] or value
+    end
+  end
+end
+
 ---@param text string Valid JSON.
 ---@param from? integer Where the value starts, from 0.
 ---@return moonstow.cli.Graph
 function graph.read(text, from)
   local by_id = {}
   local root = read_value(text, text:find("%S", (from or 0) + 1), by_id)
-  return graph.link(type(root) == "table" and root.values['"$root"'] or root, function(node)
+  local top = type(root) == "table" and root.values or tables.NONE
+  local linked = graph.link(top['"$root"'] or root, function(node)
     return by_id[node.values['"$ref"']] or node
   end)
+  expand_names(linked.nodes, top['"$names"'])
+  return linked
 end
 
 ---@param node moonstow.cli.Node
@@ -216,19 +240,34 @@ function Printer:value(value, depth, key)
   self:add(('{"$ref":%d}'):format(self.ids[value]))
 end
 
+-- Puts a `$name` for each name with a proof that the parts have twice, and gives their `$names`.
+local function abridge_names(parts)
+  local counts, wholes, list = {}, {}, {}
+  for _, part in ipairs(parts) do
+    counts[part] = (counts[part] or 0) + 1
+  end
+  for i, part in ipairs(parts) do
+    local short, whole = abridged(counts[part] > 1 and part or "")
+    if short and not wholes[short] then
+      wholes[short], list[#list + 1] = whole, whole
+    end
+    parts[i] = short and wholes[short] == whole and short or part
+  end
+  return list[1] and (',"$names":[%s]'):format(table.concat(tables.sorted(list), ",")) or ""
+end
+
 ---@param root moonstow.cli.Value Of a linked graph.
 ---@return string text Compact JSON.
 function graph.write(root)
   local printer = setmetatable({ parts = {}, ids = {}, count = 0, put_off = {} }, Printer)
   printer:value(root, 1)
-  if not printer.put_off[1] then
-    return table.concat(printer.parts)
-  end
   for i, node in ipairs(printer.put_off) do
     printer:add(i == 1 and ',"$deep":[' or ",")
     printer:body(node, 3)
   end
-  return '{"$root":' .. table.concat(printer.parts) .. "]}"
+  local rest = (printer.put_off[1] and "]" or "") .. abridge_names(printer.parts)
+  local text = table.concat(printer.parts)
+  return rest == "" and text or '{"$root":' .. text .. rest .. "}"
 end
 
 return graph
