@@ -14,6 +14,7 @@ end
 
 -- How the files of a folder's keys start, as src/core/signature.c spells it.
 local KEY_FILE = "^moonstow%-key%-"
+slot_names.KEY_FILE = KEY_FILE
 
 -- Whether Windows takes a file of this name for a device.
 ---@param name string

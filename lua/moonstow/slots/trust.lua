@@ -2,8 +2,10 @@
 -- What a file could do is judged from its markers, and never from what its envelope claims.
 local envelope = require "moonstow.slots.envelope"
 local errors = require "moonstow.base.errors"
+local json = require "moonstow.json"
 local native = require "moonstow.native"
 local program_load = require "moonstow.program.load"
+local slot_names = require "moonstow.slots.names"
 local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
 local wording = require "moonstow.base.wording"
@@ -12,6 +14,7 @@ local trust = {}
 
 local LAST_UNSIGNED_FORMAT = 2
 local LONGEST_NAME = 100
+local KEY = "^" .. ("%x"):rep(64) .. "$"
 
 local UNSIGNED = "it is not signed"
 
@@ -20,7 +23,7 @@ local DOUBTS = {
   earlier = UNSIGNED,
   unsigned = UNSIGNED,
   mismatch = "it was edited, or signed with a key that its folder does not have",
-  ["damaged key"] = "no key of its folder vouches for it, though one of those is damaged",
+  ["damaged key"] = "no key of its folder vouches for it, though %s",
 }
 
 -- A name that the game does not have may be a loader's call, or one that a migration changes.
@@ -78,6 +81,17 @@ local function standing_of(folder, save)
   return envelope.standing(save, folder.dir, folder.files, folder.key)
 end
 
+local function damaged_key(folder)
+  for _, name in ipairs(folder.files.list(folder.dir) or tables.NONE) do
+    local text = name:find(slot_names.KEY_FILE) and folder.files.read(folder:path(name))
+    local members, why = json.decode(text or "0")
+    if text and (type(members) ~= "table" or not tostring(members.key):find(KEY)) then
+      return ("%s is damaged: %s"):format(wording.shown(name), why or "it holds no key")
+    end
+  end
+  return "one of those is damaged"
+end
+
 -- Fails with Untrusted if `part` of the save needs a signature that the save lacks.
 ---@param folder moonstow.SlotFolder
 ---@param save moonstow.OpenedSave
@@ -104,7 +118,8 @@ function trust.check(folder, save, part)
     return true
   end
   local refusal = "the save %s, and %s; if the player trusts it, load with trust = true (%s)"
-  return errors.fail("Untrusted", refusal, reason, DOUBTS[standing], save.source)
+  local doubt = DOUBTS[standing]:format(standing == "damaged key" and damaged_key(folder))
+  return errors.fail("Untrusted", refusal, reason, doubt, save.source)
 end
 
 return trust
