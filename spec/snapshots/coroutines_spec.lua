@@ -221,6 +221,40 @@ describe("a snapshot of a coroutine", function()
     assert.same(state.set, seen)
   end)
 
+  it("is put in each kind of field, and in what `read` is given", function()
+    local _, stow, count = start "for i = 1, 9 do\ncoroutine.yield(i) end"
+    local Actor, Brain, thread = {}, {}, coroutine.create(count)
+    local function get(actor)
+      return actor.hidden
+    end
+    local function set(actor, value)
+      actor.hidden = value
+    end
+    local fields = { { "own", "any" }, { "list", "list", of = "any" } }
+    fields[3] = { "lent", "any", get = get, set = set }
+    stow:class("Actor", Actor, { fields = fields })
+    stow:register {
+      type = "Brain",
+      metatable = Brain,
+      write = function(brain)
+        return { script = brain.thread }
+      end,
+      read = function(data, brain)
+        brain.thread = data.script
+        return brain
+      end,
+    }
+    local actor = setmetatable({ own = thread, list = { thread }, hidden = thread }, Actor)
+    local brain, scene = setmetatable({ thread = thread }, Brain), stow:scene()
+    scene:add("orc", { actor, brain })
+    local snapshot = resumed(thread) and assert(stow:snapshot(scene))
+    for _ = 1, 3 do
+      assert.same({ 2, 3 }, { resumed(actor.own), resumed(actor.list[1]) })
+      assert.same({ 4, 5 }, { resumed(actor.hidden), resumed(brain.thread) })
+      restore(snapshot)
+    end
+  end)
+
   it("changes nothing if the restore fails", function()
     local state, stow = start [[
       local n = 0

@@ -95,7 +95,7 @@ entry.base, entry.enter_next, entry.wait, entry.wait_as_save = base, enter_next,
 ---@param thread thread
 ---@return function?
 function entry.first_function(thread)
-  for _, frame in ipairs(native.frames(thread, vm.gap, vm.MOST_FRAMES) or {}) do
+  for _, frame in ipairs(vm.frames(thread) or {}) do
     if frame.fn ~= base and frame.fn ~= enter_next then
       return frame.fn
     end
@@ -107,15 +107,14 @@ end
 ---@param thread thread
 ---@return any
 function entry.result_of(thread)
-  local frames = assert(native.frames(thread, vm.gap, vm.MOST_FRAMES))
+  local frames = assert(vm.frames(thread))
   return frames[#frames - 1][1]
 end
 
 -- If it is a loaded coroutine, gives its variants the variables that their functions have now.
 ---@param thread thread
 function entry.share_upvalues(thread)
-  local frames = vm.status(thread) == "suspended"
-    and native.frames(thread, vm.gap, 3 * vm.MOST_FRAMES)
+  local frames = vm.status(thread) == "suspended" and vm.frames(thread)
   local first = frames and frames[1]
   for closure, arrival in next, first and first.fn == base and first[1] or {} do
     native.share_upvalues(closure, arrival.fn)

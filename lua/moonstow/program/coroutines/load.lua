@@ -124,7 +124,7 @@ end
 -- The slot of each value, which is learnt from the first frame that a variant has. Locals that
 -- nothing will read are set too: to nil, in place of R.
 local function slots_of(arrival, thread)
-  local frames, depth = assert(native.frames(thread, vm.gap, 3 * vm.MOST_FRAMES)), 1
+  local frames, depth = assert(vm.frames(thread)), 1
   while frames[depth].fn ~= arrival.closure do
     depth = depth + 1
   end

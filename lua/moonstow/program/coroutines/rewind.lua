@@ -65,7 +65,7 @@ end
 local function stack_of(thread)
   local stack, count, locals = {}, 2, {} ---@type table<any, any>, integer, any[]
   stack[1], stack[2] = vm.status(thread), native.failure(thread)
-  local frames = stack[1] == "suspended" and native.frames(thread, vm.gap, 3 * vm.MOST_FRAMES)
+  local frames = stack[1] == "suspended" and vm.frames(thread)
   for depth, frame in ipairs(frames or NONE) do
     local varargs = native.varargs(thread, depth)
     stack[count + 1], stack[count + 2], count = frame.fn, frame.key, count + 2

@@ -37,7 +37,7 @@ local function describe(self, value)
   elseif status == "normal" or (status == "running" and is_main(value)) then
     return nil, status == "normal" and RESUMER or MAIN
   end
-  local frames = native.frames(value, vm.gap, vm.MOST_FRAMES)
+  local frames = vm.frames(value, vm.MOST_FRAMES)
   if not frames then
     return nil, ("it is more than %d calls deep"):format(vm.MOST_FRAMES)
   elseif not frames[1] then
@@ -66,7 +66,7 @@ local save = { MAIN = MAIN }
 ---@return string
 function save.progress(value)
   local thread = vm.thread_of(value)
-  local frames = vm.is_supported and native.frames(thread, vm.gap, vm.MOST_FRAMES)
+  local frames = vm.is_supported and vm.frames(thread)
   local pieces = { vm.status and vm.status(thread) }
   for _, frame in ipairs(frames or {}) do
     pieces[#pieces + 1] = frame.key

@@ -32,6 +32,14 @@ function vm.thread_of(value)
   return type(value) == "thread" and value or native.wrapped_coroutine(value) --[[@as thread]]
 end
 
+-- A coroutine's frames, unless it has too many. A load adds up to two of its own to each.
+---@param thread thread
+---@param most? integer
+---@return moonstow.native.Frame[]?
+function vm.frames(thread, most)
+  return native.frames(thread, vm.gap, most or (3 * vm.MOST_FRAMES))
+end
+
 vm.is_supported = native.frames ~= nil and vm.wrap ~= nil
 
 if vm.is_supported then
@@ -39,7 +47,7 @@ if vm.is_supported then
     vm.thread_of(vm.yield())
   end)
   vm.resume(probe)
-  vm.gap = assert(native.frames(probe, 0, vm.MOST_FRAMES))[1].temporaries - 1
+  vm.gap = assert(vm.frames(probe))[1].temporaries - 1
   vm.wrapper = vm.wrap(function() end)
 end
 
