@@ -117,6 +117,53 @@ describe("a save of a mod that is absent", function()
     assert.are.equal(before, stow:encode((saves:load("one"))))
   end)
 
+  it("keeps what the game puts in a placeholder, which the mod gets when it returns", function()
+    local stow, saves = game(MAGIC)
+    assert(saves:save("one", (stow:decode('[{"$type":"magic.Wand","charges":3}]'))))
+    stow, saves = game()
+    local bag = assert(saves:load("one", KEEP))
+    bag[1].weight, bag[1].owner = 5, { bag = bag, mark = "\255" }
+    for weight = 5, 6 do
+      assert.are.same({ true }, { saves:save("one", bag) })
+      bag = assert(saves:load("one", KEEP))
+      assert.are.same({ weight, "\255" }, { bag[1].weight, bag[1].owner.mark })
+      assert.is_true(bag[1].owner.bag == bag and bag[1].charges == nil)
+      bag[1].weight = weight + 1
+    end
+    local taken = assert(stow:snapshot(bag))
+    bag[1].weight = 0
+    assert(taken:restore() and saves:save("one", bag))
+    bag = assert(select(2, game(MAGIC)):load("one"))
+    assert.are.same({ 7, 3, true }, { bag[1].weight, bag[1].charges, bag[1].owner.bag == bag })
+  end)
+
+  it("has such members in a diff, and in an open class", function()
+    local stow, Wand = game(), {}
+    local function bag_with(members)
+      local bag = assert(stow:decode('{"wand":{"$type":"magic.Wand","charges":3}}', KEEP))
+      for key, value in pairs(members) do
+        bag.wand[key] = value
+      end
+      return bag
+    end
+    local base = bag_with { slot = 1, turn = 2, new = true }
+    local diff = assert(stow:encode(bag_with { slot = 1, turn = 3 }, { base = base }))
+    assert(stow:decode_into(base, diff, KEEP))
+    assert.are.same({ slot = 1, turn = 3 }, base.wand)
+    local text, later = assert(stow:encode(base)), moonstow.new()
+    later:class("magic.Wand", Wand)
+    assert.are.same({ wand = { slot = 1, turn = 3, charges = 3 } }, (later:decode(text)))
+  end)
+
+  it("warns of one that would replace the mod's, or cannot be stored", function()
+    local stow = game()
+    local bag = assert(stow:decode('[{"$type":"magic.Wand","charges":3}]', KEEP))
+    bag[1].charges, bag[1].view = 1, { draw = print }
+    local text, report = stow:encode(bag)
+    assert.are.same({ '[{"$type":"magic.Wand","charges":3}]', 2 }, { text, #report.warnings })
+    assert.matches("put in the placeholder for magic.Wand is not saved", report.warnings[1])
+  end)
+
   it("runs the steps that the mod has made meanwhile, once it returns", function()
     save_with_magic()
     local _, saves = game()

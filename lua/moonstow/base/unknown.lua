@@ -13,6 +13,8 @@ local tables = require "moonstow.base.tables"
 ---@field object? string The id of the scene object that it refers to.
 ---@field scene? moonstow.Scene That of the object.
 ---@field stands_alone? boolean Its data has no marker but `$type`, so it is saved as it is.
+---@field placeholder? table
+---@field replaced? any What was in its place, until the load has succeeded.
 ---@field base? table The data that it is a diff of, until the load has succeeded.
 
 -- What was stored with an instance that nothing read.
@@ -58,8 +60,8 @@ end
 ---@param absent moonstow.Absent
 ---@return table
 function unknown.placeholder(absent)
-  absent.__name, absent[1] = PLACEHOLDER_NAME, IS_ABSENT
-  return setmetatable({}, absent)
+  absent.__name, absent[1], absent.placeholder = PLACEHOLDER_NAME, IS_ABSENT, {}
+  return setmetatable(absent.placeholder, absent)
 end
 
 ---@param value any

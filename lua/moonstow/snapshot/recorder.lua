@@ -249,7 +249,7 @@ local function visit(self, item)
   end
   local is_scene = self.scenes and self.scenes:note(value)
   if self:only_points_at(value) then
-    return nil
+    return unknown.absent(value) and walk_table(self, value) -- the game may put members in it
   elseif is_scene then
     return self.scenes:record(self, value)
   elseif self.logger and not item.policy and self.logger:add(value, item.kind) then

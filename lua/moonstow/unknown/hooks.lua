@@ -1,4 +1,5 @@
 -- The hooks for stored data that the rules do not know: reporting it, keeping it, and saving it.
+local added = require "moonstow.unknown.added"
 local kept_load = require "moonstow.unknown.kept_load"
 local kept_save = require "moonstow.unknown.kept_save"
 local sessions = require "moonstow.base.sessions"
@@ -72,12 +73,19 @@ local function absent_value(compiler, session, data, live, stands_alone)
     modules[name] = kept_save.module_of(compiler, name, session.module_of or NONE) or false
   end
   -- It has room for what makes it a metatable.
-  local absent = { false, __name = "", data = data, name = name, stands_alone = stands_alone }
+  local absent = {
+    false,
+    __name = "",
+    placeholder = false,
+    data = data,
+    name = name,
+    stands_alone = stands_alone,
+  }
   if modules[name] then
     absent.module = modules[name]
   end
   if live and not stands_alone then
-    absent.base = (unknown.absent(live) or NONE).data
+    absent.base, absent.replaced = (unknown.absent(live) or NONE).data, live
   end
   return absent
 end
@@ -106,6 +114,9 @@ function hooks_for_unknown.commit(compiler, session)
   local live, seen = session.made_of_data or NONE, session.linked or {}
   for _, absent in ipairs(session.absent or NONE) do
     local data = absent.data
+    if type(data) == "table" and not absent.stands_alone then
+      added.take_out(absent)
+    end
     if session.loads or not absent.stands_alone then -- any string may be the id of a scene's object
       unknown.link(type(data) == "table" and data or { data }, live, seen)
       absent.data, absent.base = unknown.patched(absent.base, data), nil
@@ -189,6 +200,9 @@ function hooks_for_unknown.locate(compiler, session, absent)
     return "reference"
   elseif absent.module then
     sessions.use(session, absent.module, absent.name)
+  end
+  if next(absent.placeholder) ~= nil then
+    return "data", added.put_in(compiler, session, absent)
   end
   -- A module may have added a member, which the save is to drop or to note.
   local is_as_stored = absent.stands_alone and not has_added_fields(compiler, session, absent.name)

@@ -130,6 +130,7 @@ static void fill(msl_task *task) {
     take_root(task, msl_run_now(load, read_root(task)));
   }
   if (follows_first_pass || load->may_promise) finish_shared_objects(load);
+  msl_fill_placeholders(load);
   msl_fill_kept_anchors(load);
   if (load->waiting) msl_fail_for_loop(load, load->awaited);
   msl_reassign_anchors(load);
@@ -218,11 +219,17 @@ static void run(void *argument) {
 // ---- The end
 
 void msl_free_load(msl_load *load) {
-  ms_buffer *buffers[] = {&load->matching.scenes, &load->members,
-                          &load->components,      &load->assignments,
-                          &load->warnings,        &load->ignored,
-                          &load->bytes,           &load->unfilled,
-                          &load->given,           NULL};
+  ms_buffer *buffers[] = {&load->matching.scenes,
+                          &load->members,
+                          &load->components,
+                          &load->assignments,
+                          &load->warnings,
+                          &load->ignored,
+                          &load->added,
+                          &load->bytes,
+                          &load->unfilled,
+                          &load->given,
+                          NULL};
   if (load->box) *load->box = NULL;
   load->box = NULL;
   msl_free_text(load);

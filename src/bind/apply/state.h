@@ -149,6 +149,7 @@ typedef struct msl_load {
   ms_buffer assignments; // to anchors
   ms_buffer warnings;
   uint64_t holes;    // that tables have been given room for
+  ms_buffer added;   // of msl_added_members
   ms_buffer ignored; // the offsets of the members that nothing read
   ms_buffer bytes;
   ms_buffer unfilled; // of plain data

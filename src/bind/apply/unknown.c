@@ -100,6 +100,11 @@ static bool is_self_contained(const ms_json_node *node) {
   return true;
 }
 
+typedef struct {
+  ms_json_node *node;
+  uint32_t placeholder; // its number among the kept values
+} msl_added_members;
+
 bool msl_push_stand_in(msl_load *load, ms_json_node *node, bool is_reference, int live) {
   lua_State *L = load->job.L;
   if (load->manner.unknown != MSL_UNKNOWN_KEEP) return false;
@@ -116,7 +121,38 @@ bool msl_push_stand_in(msl_load *load, ms_json_node *node, bool is_reference, in
   bool made = !lua_isnil(L, -1);
   lua_pop(L, !made);
   load->keeps_unknown_data |= made;
+  if (made && node->kind == MS_JSON_OBJECT && ms_find_marker(node, MS_MARKER_ADDED)) {
+    msl_added_members added = {node, msl_keep(&load->job, lua_gettop(L))};
+    *(msl_added_members *)msl_append(&load->job, &load->added, sizeof added) = added;
+  }
   return made;
+}
+
+static void fill_placeholder(msl_load *load, msl_added_members added) {
+  lua_State *L = load->job.L;
+  ms_json_node *list = ms_find_marker(added.node, MS_MARKER_ADDED);
+  if (list->flags & MS_INDEX_REFERENCE) list = msl_follow(load, list);
+  if (list->kind != MS_JSON_ARRAY) return;
+  int top = lua_gettop(L);
+  for (ms_json_node *name = list + 1; name < list + list->span; name = ms_json_skip(name)) {
+    if (name->kind != MS_JSON_STRING) continue;
+    msl_text key = {ms_json_string(&load->tape, name), name->size};
+    ms_json_node *member = msl_member_named(load, added.node, key);
+    if (member && !msl_is_marker(member - 1) &&
+        msl_run_now(load, msl_read(load, NULL, member, 0)) == MSL_PUSHED) {
+      msl_push_kept(&load->job, added.placeholder);
+      msl_push_text(load, name);
+      lua_pushvalue(L, top + 1);
+      lua_rawset(L, -3);
+    }
+    lua_settop(L, top);
+  }
+}
+
+// The list grows if those members hold placeholders.
+void msl_fill_placeholders(msl_load *load) {
+  for (size_t i = 0; i < MS_COUNT(msl_added_members, load->added); i++)
+    fill_placeholder(load, MS_ARRAY(msl_added_members, load->added)[i]);
 }
 
 static bool is_unfilled_anchor(msl_load *load, ms_json_node *node, const ms_json_node *key) {

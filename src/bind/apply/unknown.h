@@ -21,6 +21,9 @@ void msl_renew_kept(msl_load *load, const msl_plan *plan, const msl_stored *stor
 // a diff of it is to change, or 0.
 bool msl_push_stand_in(msl_load *load, ms_json_node *node, bool is_reference, int live);
 
+// Gives each placeholder the members that the game had put in it, which `$added` lists.
+void msl_fill_placeholders(msl_load *load);
+
 // Fills the game's anchors that only kept data holds, which then shares them like any other table.
 void msl_fill_kept_anchors(msl_load *load);
 

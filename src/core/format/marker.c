@@ -60,6 +60,8 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
     [MS_MARKER_NIL] = {"$nil", 3, MS_ANY_VALUE, .in_data = true, .in_tables = true, .hidden = true},
     [MS_MARKER_NUMERIC] = {"$numeric", 3, MS_ANY_VALUE, .in_data = true, .in_tables = true,
                            .hidden = true},
+    [MS_MARKER_ADDED] = {"$added", 3, MS_ANY_VALUE, .in_data = true, .in_tables = true,
+                         .identity = true, .hidden = true},
     [MS_MARKER_LENGTH] = {"$length", 3, MS_JSON_INTEGER, .in_tables = true},
     [MS_MARKER_CTYPE] = {"$ctype", 3, MS_JSON_STRING, MS_FROM_NAME, .alone = true, .in_data = true,
                          .names = true, .whole = true, .power = MS_POWER_ALWAYS},
