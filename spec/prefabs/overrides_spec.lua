@@ -441,6 +441,19 @@ describe("a template", function()
     assert.is_true(script.stats ~= template.Script.stats and script.more ~= template.Script.more)
   end)
 
+  it("may be an object that has left the scene", function()
+    local function linked()
+      local bat = prefabs.bat()
+      bat.Follow = { target = bat.Health }
+      return bat, { prefab = "bat" }
+    end
+    local game = game_with(linked)
+    game.place("model")
+    template = game.scene:remove("model")
+    game.place("a")
+    assert.are.same({ ["$prefab"] = "bat" }, cjson.decode(game.save()).objects.a)
+  end)
+
   it("cannot be an object's own components", function()
     local game = prefabs.game()
     game.place("a").Health.hp = 3

@@ -1,4 +1,5 @@
 -- What the markers of stored data mean, from the table in src/core/format/marker.c, and walks over it.
+local member = require "moonstow.base.member"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
@@ -85,8 +86,9 @@ function stored.walk_beside(data, other, visit)
   local queue, beside = { data }, { [data] = other }
   for _, node in ipairs(queue) do
     local holder = beside[node]
-    for key, value in next, visit(node, holder) and type(holder) == "table" and node or NONE do
-      local found = type(value) == "table" and not beside[value] and rawget(holder, key)
+    local get = type(holder) == "table" and rawget or member.get
+    for key, value in next, visit(node, holder) and node or NONE do
+      local found = type(value) == "table" and not beside[value] and get(holder, key)
       if objects.is_object(found) then
         queue[#queue + 1], beside[value] = value, found
       end

@@ -27,7 +27,7 @@ local function live_scenes(compiler, session, data, places)
   local found, anchored = {}, program_load.anchored_contents(compiler)
   local function visit(node, live)
     found[node] = compiler.settings.scene_index.scenes[live] and live or found[node]
-    return not found[node]
+    return type(live) == "table" and not found[node]
   end
   if session.target then
     stored.walk_beside(data, session.target, visit)
@@ -99,7 +99,7 @@ local function protect(compiler, session, template, live)
     local is_own = not (template.shared[node] or node["$object"])
     session.protected[part] = is_own or nil
     compiler.settings.names:add(part)
-    return is_own
+    return is_own and type(part) == "table"
   end)
 end
 

@@ -89,7 +89,7 @@ local function edition_of(session, old, current, state, successors)
   local lives, predecessors = {}, {}
   stored.walk_beside(old.object, current.live, function(node, live)
     lives[node] = live
-    return not old.shared[node]
+    return next(old.shared) ~= nil and not old.shared[node]
   end)
   stored.walk_beside(old.object, current.object, function(node, later)
     if old.shared[node] then

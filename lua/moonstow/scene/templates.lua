@@ -44,7 +44,12 @@ function templates.ask(target, name)
   if err then
     error(("what `prefab` gave for '%s' is wrong: %s"):format(name, err), 0)
   end
-  local object = type(given) == "table" and given.object or nil
+  local object, identities =
+    type(given) == "table" and given.object or nil, target.scene_index.identities
+  if object and identities then -- so that a copy of its handle finds it
+    object = identities:member(object) or object
+    identities:note(object, true)
+  end
   return components and { components = components, object = object, prefab = name, scene = target }
     or nil
 end

@@ -11,6 +11,8 @@ local unknown = require "moonstow.base.unknown"
 
 local names = {}
 
+local IS_ITSELF = { root = true, contents = true } -- the places where no reference will do
+
 ---@param hooks moonstow.native.Hooks
 ---@param compiler moonstow.Compiler
 function names.install(hooks, compiler)
@@ -31,19 +33,18 @@ function names.install(hooks, compiler)
       return program_save.locate_unconverted(compiler, session, value)
     elseif not scene_index:knows(value) or anchors:of(value) then
       return program_save.locate(compiler, session, value, place)
-    elseif place ~= "root" and place ~= "contents" then
+    elseif not IS_ITSELF[place] then
       return scene_save.locate(compiler, session, value, place == "ref", waited)
     end
     return nil
   end
 
-  -- A template's parts may have names, or lie in a scene. In a save, those come first.
-  local function locate_beside_templates(session, value, place, waited)
-    local is_part = session.template_of[value] and place ~= "root" and place ~= "contents"
-    if is_part and (session.only_templates or not locate(session, value, place, waited)) then
+  -- A template's part may also have a name, or an id in a scene. In a save, those come first.
+  local function locate_part(session, value, advice, name, ...)
+    if session.only_templates or advice ~= "wait" and not name then
       return scene_save.locate_in_template(session, value)
     end
-    return locate(session, value, place, waited)
+    return advice, name, ...
   end
 
   function hooks.locate(session, value, place, waited)
@@ -51,8 +52,8 @@ function names.install(hooks, compiler)
       error(session.unidentified[value], 0)
     elseif session.only_templates and scene_index.scenes[value] then
       return nil -- not even an anchor's name stands for it
-    elseif session.template_of then
-      return locate_beside_templates(session, value, place, waited)
+    elseif session.template_of and session.template_of[value] and not IS_ITSELF[place] then
+      return locate_part(session, value, locate(session, value, place, waited))
     elseif session.checker then
       return session.checker(value, place, locate(session, value, place, waited))
     end
