@@ -16,7 +16,7 @@ step_eager-gc() {
 }
 
 # The specs of loading again, with each load in the smallest steps that it has.
-step_sliced() { MOONSTOW_SLICED=1 run_tests '^(fields|game|objects|scenes|transfer|unknown|versions)/'; }
+step_sliced() { MOONSTOW_SLICED=1 run_tests '^(fields|game|objects|prefabs|scenes|transfer|unknown|versions)/'; }
 
 step_tsan() { run_sanitized tsan thread threads_test; }
 
