@@ -53,7 +53,7 @@ local function read_template(key, entry)
     and Template.is_record(entry.components)
     and type(entry.shared or NONE) == "table"
   if not is_sound then
-    local format = 'the marker "$prefabs" has no "components" for \'%s\''
+    local format = 'the marker "$prefabs" needs an object with "components" for \'%s\''
     errors.raise("ParseError", format, wording.shown(tostring(key)))
   end
   local object = tables.copy(entry.components, { ["$prefab"] = name })
@@ -140,9 +140,9 @@ local function shared_tables(template, objects, places)
     return votes
   end
   stored.walk(template, function(node)
-    shared[node] = (node["$anchor"] or places[node] and ((votes or count_votes())[node] or 0) >= 0)
-        and true
-      or nil
+    if node["$anchor"] or places[node] and ((votes or count_votes())[node] or 0) >= 0 then
+      shared[node] = true
+    end
     return not shared[node]
   end)
   return shared

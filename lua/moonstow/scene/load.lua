@@ -176,16 +176,20 @@ local function admit(session, target, id, prefab)
   return nil
 end
 
--- Where an object's template is made of tables, a component that it lacks can be a new table. Gives
--- the component to take its metatable from.
+-- A component that an object lacks can be a new table if its template's is one, or else if all
+-- of the template's are plain tables. Gives a table with the metatable for it.
 local function model_for(compiler, load, id, key)
   local template = load.prefabs and load.prefabs.live[load.prefabs.of_object[id]]
-  local components = template and template.components or NONE
-  local own = attaching.by_key(compiler, components)[key]
-  for _, component in next, own and NONE or components do
-    template = objects.is_plain_table(component) and template
+  local model = template and attaching.by_key(compiler, template.components)[key]
+  if model or not template then
+    return type(model) == "table" and model
   end
-  return template and type(own or NONE) == "table" and (own or NONE)
+  for _, component in next, template.components do
+    if not objects.is_plain_table(component) then
+      return nil
+    end
+  end
+  return NONE
 end
 
 local function explain_stray(compiler, session, load, id, key, current_key)

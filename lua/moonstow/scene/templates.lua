@@ -44,8 +44,8 @@ function templates.ask(target, name)
   if err then
     error(("what `prefab` gave for '%s' is wrong: %s"):format(name, err), 0)
   end
-  local object, identities =
-    type(given) == "table" and given.object or nil, target.scene_index.identities
+  local object = type(given) == "table" and given.object or nil
+  local identities = target.scene_index.identities
   if object and identities then -- so that a copy of its handle finds it
     object = identities:member(object) or object
     identities:note(object, true)
@@ -85,8 +85,9 @@ local function scanned_path(names, value)
   return can_copy and scan.kind == "scan" and scan:path_to(scan.record:number(value))
 end
 
--- A save stores a scanned table by its name, and objects could not be compared with that. So it is
--- given a copy of each that the example has a copy of, or else that the scan reached by this way.
+-- A save stores a scanned table by its name, with which no object's copy could be compared. So the
+-- save gets copies of the template's scanned tables: those that the example has copies of, and
+-- where the example has nothing, those that the scan named by a path through the template.
 local function unnamed(names, original, example, copies, depth)
   local path = scanned_path(names, original)
   if not path or copies[original] or depth > MAX_DEPTH then
