@@ -22,10 +22,8 @@ describe("an object with a template", function()
     game.scene:add("hero", { Health = { hp = 1 } })
     local saved = cjson.decode(game.save())
     assert.are.same({ ["$prefab"] = "bat" }, saved.objects.a)
-    assert.are.same(
-      { ["$prefab"] = "bat", Script = { ["$diff"] = true, stats = { ["$diff"] = true, luck = 9 } } },
-      saved.objects.b
-    )
+    local script = { ["$diff"] = true, stats = { ["$diff"] = true, luck = 9 } }
+    assert.are.same({ ["$prefab"] = "bat", Script = script }, saved.objects.b)
     assert.are.equal(1, saved.objects.hero.Health.hp)
     assert.are.equal(5, saved["$prefabs"].bat.components.Health.hp)
   end)
@@ -512,10 +510,8 @@ describe("a template", function()
     for i = 1, 5000 do
       objects[i] = ('"%d":{"$prefab":"bat"}'):format(i)
     end
-    local text = ('{"$prefabs":{"bat":{"components":{"Script":{"a":[%s1]}}}},"objects":{%s}}'):format(
-      ("1,"):rep(200000),
-      table.concat(objects, ",")
-    )
+    local format = '{"$prefabs":{"bat":{"components":{"Script":{"a":[%s1]}}}},"objects":{%s}}'
+    local text = format:format(("1,"):rep(200000), table.concat(objects, ","))
     fails("LimitExceeded", game.stow:decode_into(game.scene, text))
   end)
 end)

@@ -1,4 +1,4 @@
--- What the markers of stored data mean, from the table in src/core/format/marker.c, and walks over it.
+-- Stored data: what its markers mean, from the table in src/core/format/marker.c, and its walks.
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"

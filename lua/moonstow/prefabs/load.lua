@@ -97,7 +97,7 @@ end
 local function protect(compiler, session, template, live)
   stored.walk_beside(template.object, live, function(node, part)
     local is_own = not (template.shared[node] or node["$object"])
-    session.protected[part] = is_own or nil
+    session.template_parts[part] = is_own or nil
     compiler.settings.names:add(part)
     return is_own and type(part) == "table"
   end)
@@ -116,7 +116,7 @@ end
 local function apply_prefabs(compiler, session, data, kind)
   local found, places = scenes.open(data, compiler.settings.limits.bytes)
   local targets, has_changed = live_scenes(compiler, session, data, places), false
-  session.prefabs, session.lent, session.protected = {}, {}, {}
+  session.prefabs, session.lent, session.template_parts = {}, {}, {}
   session.resources = session.resources or {}
   for _, stored_scene in ipairs(found) do
     local target = targets[stored_scene.data]

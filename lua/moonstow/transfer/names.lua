@@ -87,7 +87,7 @@ function names.install(hooks, compiler)
 
   function hooks.protects(session, live)
     return unknown.absent(live) ~= nil
-      or session and session.protected and session.protected[live]
+      or session and session.template_parts and session.template_parts[live]
       or program_load.protects(compiler, live)
   end
 end

@@ -45,8 +45,8 @@ local function is_object(node)
   return type(node) == "table" and node.kind == "object"
 end
 
--- Whether `new` lacks a member of `old` or has another version; with `wholly`, whether it differs at
--- all. Shared tables are passed over, which ends any loop.
+-- Whether `new` lacks a member of `old` or has another version; with `wholly`, whether it differs
+-- at all. Shared tables are passed over, which ends any loop.
 local function differs(old, new, wholly)
   if type(old) ~= "table" or type(new) ~= "table" then
     return not new or wholly and old ~= new
