@@ -32,7 +32,7 @@ local errors = require "moonstow.base.errors"
 ---@field numbers? table<moonstow.Scene, integer>
 ---@field is_whole? boolean It stores objects whole, and not as overrides.
 ---@field has_templates? boolean Its capture has some, so that C gives its compact text.
----@field only_templates? table<moonstow.Scene, table<string, moonstow.TemplateRecord>> And no objects.
+---@field only_templates? table<moonstow.Scene, table<string, any>> What it has for objects.
 ---@field template_of? table<any, moonstow.TemplateRecord> By each of its parts.
 ---@field scene_count? integer
 ---@field checked? table<moonstow.SceneRecord, true> Those whose components are known to be indexed.
@@ -77,7 +77,7 @@ local errors = require "moonstow.base.errors"
 ---@field keeps_digits? boolean Its plain data may hold integers that Lua cannot.
 ---@field prefabs? table<any, moonstow.PrefabLoad> By the scene's number.
 ---@field lent? table The names that it gives to templates' shared tables, as a list and a set.
----@field protected? table<any, true> The templates' objects, which it must not fill.
+---@field template_parts? table<any, true> The templates' objects, which it must not fill.
 ---@field loads? moonstow.SceneLoad[]
 ---@field load_of? table<moonstow.Scene|integer, moonstow.SceneLoad> By scene, and by number.
 ---@field made_of_data? table<table, any> What the load made of each table that the file shares.
