@@ -217,6 +217,7 @@ describe("a file", function()
     ['{"$id":1.5}'] = '"$id" must be an integer',
     ['{"$id":1,"$id":2}'] = "twice",
     ['[1,{"$list":1}]'] = "head of a list",
+    ['[{"$list":1.5}]'] = '"$list" must be an integer',
     ['{"$items":{}}'] = "must be a list",
     ['{"$pairs":[[1]]}'] = "a key and a value",
     ['{"$pairs":[[{"$number":"NaN"},1]]}'] = "cannot be NaN",

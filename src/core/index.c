@@ -190,7 +190,8 @@ static const char *marker_error(const ms_json_node *root, const ms_json_node *ob
       object != root)
     return "belongs at the top of the file";
   if (marker == MS_MARKER_NAME) return "must stand alone, with a path that \"$names\" has";
-  if (marker == MS_MARKER_LIST) return "belongs at the head of a list";
+  if (marker == MS_MARKER_LIST && key[1].kind == MS_JSON_INTEGER)
+    return "belongs at the head of a list";
   if (earlier & MS_MARKER_BIT(marker)) return "is there twice";
   return ms_marker_error(marker, key + 1, object->count);
 }
