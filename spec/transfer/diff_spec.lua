@@ -29,6 +29,19 @@ describe("a diff", function()
     return text
   end
 
+  it("removes a member under the name that it has since been given", function()
+    for _, later in ipairs {
+      { fields = { { "gold", "int", was = "coins" } } },
+      { was = { gold = "coins" } },
+    } do
+      local own, Purse = moonstow.new(), {}
+      own:class("Purse", Purse, later)
+      local purse = setmetatable({ gold = 5 }, Purse)
+      assert(own:decode_into(purse, '{"$diff":true,"$removed":["coins"]}'))
+      assert.is_nil(purse.gold)
+    end
+  end)
+
   describe("of plain tables", function()
     local function goblin()
       return { hp = 5, ["$tag"] = 1, stats = { speed = 1, luck = 2 }, loot = { "club", "rag" } }

@@ -272,6 +272,7 @@ function open.install(hooks, compiler)
     raw = type(object) == "table" and (raw or not pairs_hook(object))
     local live = copy_of(object, raw)
     rename(members, definition.renamed or NONE)
+    rename(gone, definition.renamed or NONE)
     for name in pairs(definition.removed or NONE) do
       members[name] = nil
     end

@@ -284,7 +284,9 @@ MS_INLINE bool is_to_be_read(msl_load *load, msl_frame *frame, msl_field *field,
            !field->apply_if && !place->old_name;
   }
   if (node && node->kind == MS_JSON_NULL && !field->optional) return false;
-  if (!node && msl_is_removed(load, field, &frame->stored)) node = place->node = &load->nothing;
+  if (!node && msl_has_marker(&frame->stored, MS_MARKER_REMOVED) &&
+      is_listed(load, field, &frame->stored, MS_MARKER_REMOVED))
+    node = place->node = &load->nothing;
   if (!node && was_nil(load, field, &frame->stored)) {
     clear_field(load, field, target, frame->stored.node);
   } else if (!node && field->make_default) {

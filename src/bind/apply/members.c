@@ -48,13 +48,3 @@ size_t msl_find_fields(msl_load *load, const msl_plan *plan, const msl_stored *s
   }
   return first;
 }
-
-bool msl_is_removed(const msl_load *load, const msl_field *field, const msl_stored *stored) {
-  ms_json_node *removed = msl_marker_of(stored, MS_MARKER_REMOVED);
-  if (!removed) return false;
-  for (ms_json_node *name = removed + 1; name < removed + removed->span;
-       name = ms_json_skip(name)) {
-    if (name->kind == MS_JSON_STRING && msl_key_is(load, name, field->stored)) return true;
-  }
-  return false;
-}

@@ -14,7 +14,4 @@ typedef struct {
 size_t msl_find_fields(msl_load *load, const msl_plan *plan, const msl_stored *stored,
                        bool *strays);
 
-// Whether a diff lists the field as removed.
-bool msl_is_removed(const msl_load *load, const msl_field *field, const msl_stored *stored);
-
 #endif
