@@ -15,7 +15,6 @@ typedef struct {
   ms_index *index;
   ms_json_tape *tape;
   ms_json_node *root;
-  ms_buffer references; // of uint32_t
   ms_json_node *deep;
   ms_buffer paths;       // of listed_name, sorted
   ms_json_node resource; // the key that each `$name` gets
@@ -231,7 +230,7 @@ static bool index_marker(indexer *task, ms_json_node *object, ms_json_node *key,
   if (marker == MS_MARKER_DEEP && object == task->root && value->kind == MS_JSON_ARRAY)
     task->deep = value;
   if (marker == MS_MARKER_REF && object->count == 1 && value->kind == MS_JSON_INTEGER)
-    return add_position(task, &task->references, object);
+    return add_position(task, &task->index->references, object);
   if (value->kind != MS_JSON_STRING) return true;
   if (marker == MS_MARKER_TYPE) {
     own->type = (uint32_t)(value - task->root);
@@ -313,8 +312,8 @@ ms_shared *ms_shared_of(const ms_index *index, ms_json_node *node) {
 
 // The id in each `$ref` becomes the position of its object among the shared ones.
 static void resolve_references(const indexer *task) {
-  for (size_t i = 0; i < MS_COUNT(uint32_t, task->references); i++) {
-    ms_json_node *reference = ms_node_in(task->tape, &task->references, i);
+  for (size_t i = 0; i < MS_COUNT(uint32_t, task->index->references); i++) {
+    ms_json_node *reference = ms_node_in(task->tape, &task->index->references, i);
     ms_shared *found = with_id(task->index, reference[2].integer);
     reference->flags |= found ? MS_INDEX_REFERENCE : MS_INDEX_FAULTY;
     if (!found) continue;
@@ -342,7 +341,6 @@ bool ms_index_tape(ms_index *index, ms_json_tape *tape, ms_error *error) {
   whole = whole ? sort_ids(&task, error) : ms_fail_memory(error);
   if (whole) resolve_references(&task);
   if (whole && task.deep) find_moved_objects(&task);
-  ms_buffer_free(&task.references);
   ms_buffer_free(&task.paths);
   ms_buffer_free(&index->word_slots);
   return whole;
@@ -351,6 +349,7 @@ bool ms_index_tape(ms_index *index, ms_json_tape *tape, ms_error *error) {
 void ms_index_free(ms_index *index) {
   ms_buffer_free(&index->shared);
   ms_buffer_free(&index->words);
+  ms_buffer_free(&index->references);
   ms_buffer_free(&index->names);
   ms_buffer_free(&index->word_slots);
   *index = (ms_index){0};

@@ -49,7 +49,8 @@ typedef struct {
 typedef struct {
   ms_marker_set markers; // all that the text has
   bool has_unnumbered_words;
-  ms_buffer shared; // of ms_shared, by id
+  ms_buffer shared;     // of ms_shared, by id
+  ms_buffer references; // of uint32_t: the position of each `$ref` on the tape
   ms_buffer words;
   ms_buffer names; // of ms_name
   ms_buffer word_slots;

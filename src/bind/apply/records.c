@@ -1,10 +1,17 @@
-// The records lie in one array, and a hash table of their numbers finds each by its node. The
-// index has the numbers of shared objects too, which spares a `$ref` the search.
+// The records lie in one array. The index has the number of a shared object's, so that a `$ref`
+// needs no search, and a hash table has the numbers of the rest.
 #include "bind/apply/records.h"
 
 enum { FIRST_SLOTS = 16 };
 
-static uint32_t *slot_for(const msl_load *load, const ms_json_node *node) {
+// Elsewhere in a large object, an id would take long to find.
+static bool starts_with_id(const ms_json_node *node) {
+  return (node->flags & (MS_INDEX_HAS_ID | MS_INDEX_FAULTY)) == MS_INDEX_HAS_ID &&
+         (node->kind == MS_JSON_ARRAY || node[1].notes == MS_MARKER_ID + 1);
+}
+
+static uint32_t *slot_for(const msl_load *load, ms_json_node *node) {
+  if (starts_with_id(node)) return &ms_shared_of(&load->index, node)->notes;
   size_t mask = MS_COUNT(uint32_t, load->record_slots) - 1;
   size_t at = (size_t)((uint64_t)(node - ms_json_root(&load->tape)) * MS_GOLDEN_RATIO >> 32);
   for (;; at++) {
@@ -14,33 +21,35 @@ static uint32_t *slot_for(const msl_load *load, const ms_json_node *node) {
 }
 
 msl_record *msl_look_up_record(const msl_load *load, const ms_json_node *node) {
-  return MS_ARRAY(msl_record, load->records) + *slot_for(load, node) - 1;
+  return MS_ARRAY(msl_record, load->records) + *slot_for(load, (ms_json_node *)node) - 1;
 }
 
-// At first there is room for every shared object, since each will get a record.
 static void grow_slots(msl_load *load) {
   size_t count = MS_COUNT(msl_record, load->records);
-  size_t expected = count ? 2 * count : MS_COUNT(ms_shared, load->index.shared);
   size_t slots = FIRST_SLOTS;
-  while (slots <= 2 * expected) slots *= 2;
+  while (slots <= 4 * count) slots *= 2;
   ms_buffer larger = {0};
   memset(msl_append(&load->job, &larger, slots * sizeof(uint32_t)), 0, slots * sizeof(uint32_t));
   ms_buffer_free(&load->record_slots);
   load->record_slots = larger;
   for (size_t i = 0; i < count; i++)
     *slot_for(load, MS_ARRAY(msl_record, load->records)[i].node) = (uint32_t)i + 1;
-  if (!count) (void)ms_buffer_reserve(&load->records, expected * sizeof(msl_record));
 }
 
 msl_record *msl_need_record(msl_load *load, ms_json_node *node) {
   if (node->notes & MSL_NOTE_RECORDED) return msl_look_up_record(load, node);
   size_t count = MS_COUNT(msl_record, load->records);
-  if (2 * count >= MS_COUNT(uint32_t, load->record_slots)) grow_slots(load);
+  bool is_hashed = !starts_with_id(node);
+  if (is_hashed && 2 * count >= MS_COUNT(uint32_t, load->record_slots)) grow_slots(load);
+  if (!count) // each shared object will get one
+    (void)ms_buffer_reserve(&load->records,
+                            MS_COUNT(ms_shared, load->index.shared) * sizeof(msl_record));
   msl_record *record = msl_append(&load->job, &load->records, sizeof *record);
   *record = (msl_record){.node = node};
   *slot_for(load, node) = (uint32_t)count + 1;
   node->notes |= MSL_NOTE_RECORDED;
-  ms_shared *shared = node->flags & MS_INDEX_HAS_ID ? ms_shared_of(&load->index, node) : NULL;
+  ms_shared *shared =
+      is_hashed && node->flags & MS_INDEX_HAS_ID ? ms_shared_of(&load->index, node) : NULL;
   if (shared && ms_json_root(&load->tape) + shared->node == node)
     shared->notes = (uint32_t)count + 1;
   return record;

@@ -139,6 +139,7 @@ typedef struct msl_load {
   ms_buffer given; // the tables that converters have been given, and that MSL_NODES lacks
 
   ms_buffer records, record_slots;
+  size_t references_read;
   size_t reread; // nodes that have been read again through a `$ref`
   ms_buffer words;
   ms_buffer keys;

@@ -140,7 +140,19 @@ MS_INLINE msl_result fill_table(msl_load *load, ms_json_node *node, const shape 
 
 // ---- Shared tables
 
+// What a `$ref` leads to lies anywhere. But a text that is read in order tells which comes next.
+static void fetch_later_referent(msl_load *load) {
+  enum { AHEAD = 2 };
+  const ms_buffer *references = &load->index.references;
+  if (++load->references_read + AHEAD >= MS_COUNT(uint32_t, *references)) return;
+  ms_json_node *later = ms_node_in(&load->tape, references, load->references_read + AHEAD);
+  if (!(later->flags & MS_INDEX_REFERENCE)) return;
+  const msl_record *record = msl_referent_record(load, later);
+  ms_prefetch(record ? (uintptr_t)record : (uintptr_t)msl_follow(load, later), 2 * MS_CACHE_LINE);
+}
+
 MS_OUT_OF_LINE bool read_reference(msl_load *load, ms_json_node *reference, msl_result *result) {
+  if (load->may_promise) fetch_later_referent(load);
   const msl_record *record = msl_referent_record(load, reference);
   if (record && msl_is_made(load, record)) {
     *result = msl_push_made(load, record);
