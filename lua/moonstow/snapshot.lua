@@ -254,6 +254,13 @@ function snapshot.exchange(self)
   return present, warnings and { warnings = warnings }
 end
 
+-- What stands for each of its objects that a restore has had to make anew.
+---@param self moonstow.Snapshot
+---@return table<any, any>
+function snapshot.replacements(self)
+  return self.scenes.replacements
+end
+
 ---@package
 ---@param object table
 ---@return boolean

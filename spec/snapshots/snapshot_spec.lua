@@ -69,6 +69,38 @@ describe("a snapshot", function()
     assert(game:save "a" and game:load "a")
   end)
 
+  it("of a whole game points its holders at an object that is spawned again", function()
+    local own, Stats =
+      moonstow.new { host = { files = (require "spec.support.memory_files")() } }, {}
+    own:class("Stats", Stats)
+    local function spawn()
+      return { Stats = setmetatable({ hp = 10 }, Stats) }
+    end
+    local scene = own:scene { spawn = spawn }
+    local level = { scene = scene }
+    local game = moonstow.game { stow = own, roots = { level = level } }
+    scene:add("chief", spawn(), { prefab = "goblin" })
+    local first = scene:get("chief").Stats
+    first.hp, level.boss, level.seen = 7, first, { [first] = true }
+    local taken = game:snapshot()
+    for _ = 1, 2 do
+      scene:destroy "chief"
+      assert(taken:restore())
+      local again = scene:get("chief").Stats
+      assert.are.same({ true, 7 }, { again ~= first, again.hp })
+      assert.is_true(level.boss == again and next(level.seen) == again and not level.seen[first])
+    end
+  end)
+
+  it("of a whole game needs the engine of each scene that is not ignored", function()
+    local roots = { level = { scene = stow:scene() } }
+    local own = { host = { files = (require "spec.support.memory_files")() } }
+    assert.error_matches(function()
+      moonstow.game { stow = own, roots = roots }
+    end, "roots.level.scene is a scene of another engine")
+    assert(moonstow.game({ stow = own, roots = roots, ignore = { "level.scene" } }):save "a")
+  end)
+
   it("points at what a save would refuse", function()
     local thread = coroutine.create(function() end)
     local door = { swing = thread, on_open = print, log = io.stderr }

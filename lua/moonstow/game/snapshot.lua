@@ -6,13 +6,14 @@ local Rewind = require "moonstow.program.coroutines.rewind"
 local Survey = require "moonstow.program.survey"
 local errors = require "moonstow.base.errors"
 local objects = require "moonstow.base.objects"
+local snapshot = require "moonstow.snapshot"
 local tables = require "moonstow.base.tables"
 local watch = require "moonstow.program.watch"
 
 ---@class moonstow.GameSnapshot
 ---@field package whole moonstow.WholeGame
 ---@field package scans moonstow.Scan[] The later ones have what only anchors and coroutines hold.
----@field package holders integer[][] For each scan, the nodes that hold a coroutine.
+---@field package scenes? moonstow.Snapshot
 ---@field package rewind? moonstow.Rewind
 ---@field package host table
 ---@field package setters table<string, fun()> For the anchors that no scan can enter.
@@ -28,29 +29,71 @@ local function never()
   return false
 end
 
-local function repoint(survey, scan, node, threads, journal)
-  for key, member in next, (scan:recorded(node)) do
-    local new_key, new_member = threads[key] or key, threads[member] or member
-    local is_replaced = not (rawequal(new_key, key) and Journal.is_same(new_member, member))
-    if is_replaced and survey:may_set(scan, node, key, member, new_member) then
-      journal:set(scan.values[node], key, nil)
-      journal:set(scan.values[node], new_key, new_member)
+-- Gives the holders of each replaced value the one that stands for it now.
+local function repoint(survey, scan, replacements, journal)
+  local replaced = {}
+  for _, kind in ipairs { "object", "left" } do
+    for _, node in ipairs(scan.record:all(kind)) do
+      replaced[node] = replacements[scan.values[node]] and true
+    end
+  end
+  for _, node in ipairs(scan.record:holders_of(replaced)) do
+    for key, member in next, (scan:recorded(node)) do
+      local new_key, new_member = replacements[key] or key, replacements[member] or member
+      local is_replaced = not (rawequal(new_key, key) and Journal.is_same(new_member, member))
+      if is_replaced and survey:may_set(scan, node, key, member, new_member) then
+        journal:set(scan.values[node], key, nil)
+        journal:set(scan.values[node], new_key, new_member)
+      end
     end
   end
 end
 
-local function rewind_coroutines(rewind, warnings)
-  local threads = rewind:prepare(NONE, function(message)
+local function rewind_coroutines(rewind, replacements, warnings)
+  local threads = rewind:prepare(replacements, function(message)
     warnings[#warnings + 1] = message
   end)
   rewind:install(threads)
   return threads
 end
 
+-- Scenes and coroutines go first, as they may fail, and may have to make their objects anew. Gives
+-- what stands for each of those.
+---@return table<any, any>? replacements, (string[]|string) warnings_or_message, moonstow.Details?
+local function make_again(self)
+  local present, report, details, replacements = nil, nil, nil, NONE
+  if self.scenes then
+    present, report, details = snapshot.exchange(self.scenes)
+    if not present then
+      return nil,
+        report, --[[@as string]]
+        details
+    end
+    replacements = snapshot.replacements(self.scenes)
+  end
+  local warnings = report and report.warnings or {}
+  if not self.rewind then
+    return replacements, warnings
+  end
+  local ok, result = pcall(rewind_coroutines, self.rewind, replacements, warnings)
+  if ok then
+    return tables.copy(result, replacements), warnings
+  elseif present then
+    snapshot.exchange(present)
+  end
+  local message, code = errors.read(result)
+  return errors.fail(code or "LimitExceeded", "%s", message)
+end
+
 -- Puts the game back as it was. A report comes only with a warning.
 ---@return true? ok, (moonstow.Report|string)? report_or_message, moonstow.Details? details
 function Snapshot:restore()
-  local whole, warnings, threads = self.whole, {}, NONE
+  local whole, replacements, warnings, details = self.whole, make_again(self)
+  if not replacements then
+    return nil,
+      warnings, --[[@as string]]
+      details
+  end
   local survey, journal, codec =
     Survey.new(whole.program, never), Journal.new(), whole.program.codec
   local function guarded(what, action, ...)
@@ -58,17 +101,9 @@ function Snapshot:restore()
     warnings[#warnings + 1] = not ok and ("%s failed: %s"):format(what, (errors.read(raised)))
       or nil
   end
-  if self.rewind then
-    local ok, result = pcall(rewind_coroutines, self.rewind, warnings)
-    if not ok then
-      local message, code = errors.read(result)
-      return errors.fail(code or "LimitExceeded", "%s", message)
-    end
-    threads = result
-  end
   survey.is_replaced = never
   whole.host:refresh()
-  for index, scan in ipairs(self.scans) do
+  for _, scan in ipairs(self.scans) do
     for _, node in ipairs(scan.record:changes()) do
       if scan.record:kind(node) ~= "object" then
         survey:reset(scan, node, journal)
@@ -76,8 +111,8 @@ function Snapshot:restore()
         guarded("putting back " .. scan:path_to(node), watch.put_back, codec, scan, node)
       end
     end
-    for _, node in ipairs(self.holders[index] or NONE) do
-      repoint(survey, scan, node, threads, journal)
+    if next(replacements) then
+      repoint(survey, scan, replacements, journal)
     end
   end
   journal:finish()
@@ -112,7 +147,7 @@ end
 
 -- What anchors and coroutines hold, and no scan has reached, gets another scan; and so on.
 local function scan_the_rest(self)
-  local scans, rewind, scanned, held = self.scans, self.rewind, {}, {}
+  local scans, rewind, scanned, held, scenes = self.scans, self.rewind, {}, {}, {}
   setmetatable(scanned, {
     __index = function(_, value)
       return (find(scans, value))
@@ -124,10 +159,7 @@ local function scan_the_rest(self)
   for name, anchor in pairs(self.whole.program.anchors.by_name) do
     add(anchor.object)
     if self.whole.program.scenes[anchor.object] then
-      local taken = assert(self.whole.game.stow:snapshot(anchor.object))
-      self.setters[name] = function()
-        assert(taken:restore())
-      end
+      scenes[#scenes + 1] = anchor.object
     elseif anchor.only and type(anchor.object) ~= "table" and type(anchor.object) ~= "function" then
       self.setters[name] = anchor:preserve()
       for _, member in next, anchor:members() do
@@ -135,6 +167,7 @@ local function scan_the_rest(self)
       end
     end
   end
+  self.scenes = scenes[1] and assert(self.whole.game.stow:snapshot(scenes))
   for _, scan in ipairs(scans) do
     for _, node in ipairs(rewind and scan.record:all("object") or NONE) do
       if Rewind.takes(scan.values[node]) and not scan.frozen[node] then
@@ -146,30 +179,13 @@ local function scan_the_rest(self)
   end
 end
 
--- A later scan leaves the coroutines that an earlier one has.
-local function find_holders(self, rewind)
-  local is_rewound = {}
-  for _, past in ipairs(rewind.pasts) do
-    is_rewound[past.original] = true
-  end
-  for index, scan in ipairs(rewind.pasts[1] and self.scans or NONE) do
-    local nodes = {}
-    for _, kind in ipairs { "object", "left" } do
-      for _, node in ipairs(scan.record:all(kind)) do
-        nodes[node] = is_rewound[scan.values[node]]
-      end
-    end
-    self.holders[index] = scan.record:holders_of(nodes)
-  end
-end
-
 ---@param whole moonstow.WholeGame
 ---@return moonstow.GameSnapshot
 function Snapshot.new(whole)
   local self = { whole = whole, host = whole.host:save(), parts = tables.set(whole.parts) }
   whole.host:refresh()
   local scans = { (whole:scan_all { anchors = NO_ANCHORS }) }
-  self.scans, self.holders, self.setters = scans, {}, {}
+  self.scans, self.setters = scans, {}
   self.rewind = Rewind.new(whole.program.closures, function(fn)
     local is_alive, scan = pcall(find, scans, fn) -- the collector may have freed the records
     return is_alive and scan
@@ -177,7 +193,6 @@ function Snapshot.new(whole)
   scan_the_rest(self)
   if self.rewind then
     self.rewind:finish(closures_of, scans)
-    find_holders(self, self.rewind)
   end
   for _, scan in ipairs(scans) do
     watch.start(whole.program.codec, scan, scan.record:all("object"))

@@ -14,6 +14,7 @@ local environment = require "moonstow.program.environment"
 local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
 local love_objects = require "moonstow.program.love_objects"
+local marks = require "moonstow.base.marks"
 local modules = require "moonstow.game.modules"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
@@ -265,13 +266,20 @@ function WholeGame:begin_load(compiler, session, start)
 end
 
 -- A scan stays out of scenes, and a load can only fill one, as it does an anchor.
+---@return string? err
 local function anchor_scenes(program, scan)
-  for _, node in ipairs(next(program.scenes) and scan.record:all "left" or NONE) do
+  for _, node in ipairs(scan.record:all "left") do
     local scene = scan.values[node]
-    if program.scenes[scene] and not (scan.frozen[node] or program.anchors:of(scene)) then
-      assert(program.anchors:add(scan:path_to(node), scene))
+    if native.metatable(scene) == marks.SCENE and not scan.frozen[node] then
+      if not program.scenes[scene] then
+        return scan:path_to(node)
+          .. " is a scene of another engine; pass that engine as 'stow', or list the scene in 'ignore'"
+      elseif not program.anchors:of(scene) then
+        assert(program.anchors:add(scan:path_to(node), scene))
+      end
     end
   end
+  return nil
 end
 
 ---@param game moonstow.Game
@@ -288,11 +296,11 @@ function WholeGame.new(game, roots, ignore)
     { G = GLOBALS, modules = native.loaded_modules(), roots = roots, host = self.host.state }
   self.ignore = ignore
   local scan, err = self:scan_all()
+  err = err or anchor_scenes(program, scan)
   if err then
     return nil, err
   end
   self:add(scan)
-  anchor_scenes(program, scan)
   self.build:note_start()
   program.game = self
   if program.closures then
