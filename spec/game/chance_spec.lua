@@ -220,6 +220,22 @@ describe("beside what is random, an update", function()
     assert.are.same({ 7, saved[2] }, loaded)
   end)
 
+  it("inserts an entry in a list that only play shuffles", function()
+    local loaded = across_update({
+      ["main.lua"] = [[
+        local names = { "ace", "king" }
+        Cards = { { name = "ace" }, { name = "king" } }
+        function deal()
+          table.insert(Cards, table.remove(Cards, math.random(#Cards)))
+          names[1] = names[math.random(#names)]
+        end
+        Names = names
+        function read() return { #Cards, #Names } end
+      ]],
+    }, "main.lua", '"king" }\n        Cards = {', '"king", "two" } Cards = { { name = "two" },')
+    assert.are.same({ 3, 3 }, loaded)
+  end)
+
   it("adds a member that is random too", function()
     local loaded, saved, fresh = update("Shop = {", "Shop = { mood = math.random(1e6),")
     assert.are.same({ mood = fresh.Shop.mood, price = saved.Shop.price }, loaded.Shop)
@@ -257,4 +273,31 @@ it("keeps the order that `pairs` gave a list", function()
     ]],
   }, "main.lua", "= 3,", "= 4,")
   assert.are.same(saved, loaded)
+end)
+
+describe("what was numbered in the order of `pairs`", function()
+  local FILES = {
+    ["main.lua"] = 'SPEED = 3 require "layers"',
+    ["layers.lua"] = [[
+      local set, count = {}, 0
+      for i = 1, 30 do set[{}] = "layer " .. i end
+      Layers = {}
+      for _, name in pairs(set) do
+        count = count + 1
+        Layers[name] = { bit = count, masks = { count } }
+      end
+      Total = count
+      function read() return Layers end
+    ]],
+  }
+
+  it("keeps its numbers", function()
+    local loaded, saved = across_update(FILES, "main.lua", "3", "4")
+    assert.are.same(saved, loaded)
+  end)
+
+  it("is numbered anew if the update adds to it", function()
+    local loaded, _, fresh, _, G = across_update(FILES, "layers.lua", "30", "31")
+    assert.are.same({ fresh["layer 31"], 31 }, { loaded["layer 31"], G.Total })
+  end)
 end)

@@ -2,12 +2,10 @@
 -- the members that it had at the other run's start, where those differ and are not an update's, and
 -- then the changes that play had made.
 local Chance = require "moonstow.game.chance"
-local Dice = require "moonstow.game.dice"
 local Formers = require "moonstow.program.former"
 local Guard = require "moonstow.program.guard"
 local Journal = require "moonstow.program.journal"
 local Origin = require "moonstow.game.origin"
-local Update = require "moonstow.game.update"
 local assets = require "moonstow.game.assets"
 local base64 = require "moonstow.base64"
 local delta = require "moonstow.program.delta"
@@ -120,17 +118,16 @@ function Resume.new(whole, compiler, session, start)
   self.to_put_back, self.differed, self.doubts = {}, {}, {}
   setmetatable(self, Resume)
   load_modules(self, header.scans)
-  local update = Update.since(whole.build, header.files)
-  local dice = update and Dice.new(update)
+  local new_chance = Chance.since(whole.build, header.files)
   for index, scan in ipairs(header.scans) do
     local part = whole.part_of[scan.prefix]
     scan.part, scan.is_same_build, scan.closures =
-      part, not update, compiler.settings.program.closures
+      part, not new_chance, compiler.settings.program.closures
     function scan.silence(path)
       warn(self, "the game no longer has the sound %s, so it is silent", path)
       return assets.silence()
     end
-    scan.chance = dice and Chance.new(scan, dice)
+    scan.chance = new_chance and new_chance(scan)
     self.origins[index] = Origin.new(scan)
     if not part or part.text ~= scan.text then
       self.origins[index]:pair()

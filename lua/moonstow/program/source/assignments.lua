@@ -30,6 +30,7 @@ local tokenizer = require "moonstow.program.source.tokenizer"
 ---@field locals table<string, moonstow.Variable[]> Those that are assigned, by name.
 ---@field calls table<string, moonstow.Node[]> By the last name of what each calls.
 ---@field returns table<moonstow.FunctionNode, moonstow.Node[]> Statements.
+---@field literals table<moonstow.Node, any[]>
 ---@field names table<moonstow.Node, moonstow.Chain> What each function or table is assigned to.
 local Assignments = {}
 Assignments.__index = Assignments
@@ -46,16 +47,12 @@ end
 ---@return any[]?
 function Assignments:literal(node)
   local operand = node and (node.operator == "-" and not node[2] and node[1] or node) or NONE
-  if node and operand.kind == "literal" then
-    local chunk = native.load(
-      "return " .. table.concat(self.tree.texts, " ", node.first, node.last),
-      "=literal",
-      {}
-    )
-    local ok, value = pcall(chunk or error)
-    return ok and { value } or nil
+  if node and operand.kind == "literal" and not self.literals[node] then
+    local text = "return " .. table.concat(self.tree.texts, " ", node.first, node.last)
+    local ok, value = pcall(native.load(text, "=literal", {}) or error)
+    self.literals[node] = ok and { value } or nil
   end
-  return nil
+  return self.literals[node or false]
 end
 
 local function name_in(self, key)
@@ -209,7 +206,7 @@ end
 ---@return moonstow.Assignments
 function Assignments.new(path, text)
   local self = setmetatable({ path = path, values = {}, items = {}, locals = {} }, Assignments)
-  self.calls, self.returns, self.names = {}, {}, {}
+  self.calls, self.returns, self.names, self.literals = {}, {}, {}, {}
   local ok, tree = pcall(parser.parse, (tokenizer.split(text)))
   if ok then
     self.tree = tree

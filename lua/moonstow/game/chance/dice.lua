@@ -1,15 +1,19 @@
 -- Follows values through the game's source, to tell which depend on dice: a random generator or the
--- clock. It goes by names, as a reader would, so it gives evidence and no proof.
+-- clock. It goes by names, as a reader would, so it gives evidence and no proof. Other causes can
+-- take the place of dice: the order of `pairs`, or the files that have changed.
 local Assignments = require "moonstow.program.source.assignments"
+local Uses = require "moonstow.game.chance.uses"
 local tables = require "moonstow.base.tables"
 
 -- FIXED, MAYBE if only some of the ways to a value have dice, or ROLLED.
 ---@alias moonstow.Odds 0|1|2
 
 ---@class moonstow.Dice
----@field update moonstow.Update
----@field known table<function, table<any, any>> What each question below has given, by subject.
----@field guessed table<any, any>[] The parts of `known` that hold answers for this search alone.
+---@field uses moonstow.Uses
+---@field is_die fun(callee: moonstow.Chain): any
+---@field is_source fun(assignment: moonstow.Assignment): any
+---@field known table<boolean, table> By `is_in_call`, question and subject, the answers.
+---@field guessed table[] Where `known` has answers that hold for this search alone.
 ---@field depth integer
 ---@field is_in_call? boolean Parameters count as FIXED, since the call's arguments count beside.
 local Dice = { FIXED = 0, MAYBE = 1, ROLLED = 2 }
@@ -22,8 +26,6 @@ local max = math.max
 
 local DICE = tables.set { "rand", "noise", "shuffle", "uuid", "getTime" }
 local CLOCKS = tables.set { "time", "clock", "date" } -- of `os`
-local CONSTRUCTORS = tables.set { "init", "initialize", "new", "create" }
-local IN_PLAY = tables.set { "update", "draw", "render" }
 
 local function is_die(callee)
   local name = not callee.is_item and callee[#callee] or ""
@@ -34,10 +36,9 @@ end
 -- FIXED for now, so such an answer holds only until the outermost question has its own.
 local function question(ask)
   return function(self, subject, ...)
-    local id = self.is_in_call and ask or self
-    self.known[id] = self.known[id] or {}
-    self.known[id][ask] = self.known[id][ask] or {}
-    local answers = self.known[id][ask]
+    local known = self.known[self.is_in_call or false]
+    known[ask] = known[ask] or {}
+    local answers = known[ask]
     if answers[subject] or self.depth == DEEPEST then
       return answers[subject] or FIXED
     end
@@ -65,125 +66,6 @@ local function of_either(self, list, ask, ...)
   return odds or FIXED
 end
 
-local function function_around(node)
-  repeat
-    node = node.parent
-  until node.kind == "function"
-  return node
-end
-
--- The names by which a function is called. A constructor's class is one.
-local function names_of(file, definition)
-  local chain = file.names[definition] or NONE
-  local name = not chain.is_item and chain[#chain] or nil
-  return { name, CONSTRUCTORS[name] and chain[#chain - 1] or nil }
-end
-
-local function callers_of(self, file, definition)
-  local chain, callers = file.names[definition] or NONE, {}
-  for index, name in ipairs(names_of(file, definition)) do
-    local is_local = chain.variable and not chain[2]
-    for _, other in
-      ipairs(is_local and { file } or self.update:using(name, "calls", { [file.path] = true }))
-    do
-      for _, call in ipairs(other.calls[name] or NONE) do
-        local callee = other:callee(call)
-        local is_another_class = index == 1
-          and CONSTRUCTORS[name]
-          and callee[#callee - 1] ~= chain[#chain - 1]
-        -- A call of a class gives its constructor no object.
-        callers[#callers + 1] = not is_another_class
-            and { file = other, at = call, shift = index - 1 }
-          or nil
-      end
-    end
-  end
-  return callers
-end
-
--- FIXED unless a function may have run before the scan, as far as its callers tell.
-local runs_at_start
-runs_at_start = question(function(self, definition, file)
-  local name = names_of(file, definition)[1]
-  if not definition.parent or name == "load" then
-    return ROLLED
-  elseif IN_PLAY[name] then
-    return FIXED
-  elseif not name then
-    return runs_at_start(self, function_around(definition), file)
-  end
-  local passed = file.items[Assignments.key(file.names[definition])] -- to a call, such as `pcall`
-  for _, callers in ipairs { callers_of(self, file, definition), passed } do
-    for _, caller in ipairs(callers) do
-      if runs_at_start(self, function_around(caller.at), caller.file) ~= FIXED then
-        return ROLLED
-      end
-    end
-  end
-  return FIXED
-end)
-
--- How well a place's names fit those that lead to a value, both outermost first. A local may stand
--- for anything, and `self` for an instance of a class whose file is near.
-local function fit(assignment, names, near)
-  local chain, count = assignment.chain, 1
-  while count < #chain and chain[#chain - count] == names[#names - count] do
-    count = count + 1
-  end
-  local is_rooted = count == #chain and chain.is_global and names.is_global and count == #names
-  local is_alias = count == #chain - 1
-    and chain.variable
-    and (chain[1] ~= "self" or near[assignment.file.path])
-  if is_rooted or count == #chain and not chain.is_global or is_alias then
-    return count + (is_rooted and 1 or 0)
-  end
-  return count > 1 and count or 0
-end
-
--- The places that may give a name its value or its items, each with its `fit`. That is 0 for a
--- place that names another table, and higher the surer it is.
----@param use "values"|"items"
----@param names moonstow.Chain
----@param near table<string, true>
----@return { assignment: moonstow.Assignment, fit: number }[]
-function Dice:places(use, names, near)
-  local places, name = {}, names[#names]
-  for _, file in ipairs(name and self.update:using(name, use, near) or NONE) do
-    for _, assignment in ipairs(file[use][name] or NONE) do
-      places[#places + 1] = { assignment = assignment, fit = fit(assignment, names, near) }
-    end
-  end
-  return places
-end
-
--- The assignments of the places that fit best, among those that may run before the scan.
----@param places { assignment: moonstow.Assignment, fit: number }[]
----@return moonstow.Assignment[] assignments, number fit
-function Dice:best(places)
-  local early, best, most = {}, {}, 0
-  for _, place in ipairs(places[2] and places or NONE) do
-    local at, file = place.assignment.at, place.assignment.file
-    early[#early + 1] = place.fit > 0
-        and runs_at_start(self, function_around(at), file) ~= FIXED
-        and place
-      or nil
-  end
-  for _, place in ipairs(early[1] and early or places) do
-    best, most = place.fit > most and {} or best, max(most, place.fit)
-    best[#best + 1] = place.fit == most and place.assignment or nil
-  end
-  return best, most
-end
-
-local function assignments_to(self, file, chain, use)
-  local key = Assignments.key(chain)
-  if type(key) ~= "string" then
-    return file[use][key or false] or NONE
-  end
-  local assignments, best_fit = self:best(self:places(use, chain, { [file.path] = true }))
-  return (best_fit > 0 or not chain.is_global) and assignments or NONE
-end
-
 local of_expression, of_assignment, of_items
 
 local function of_all(self, file, nodes, first)
@@ -207,7 +89,7 @@ end
 -- The same by the function's callers too.
 local of_running
 of_running = question(function(self, node, file)
-  local callers = self.is_in_call and NONE or callers_of(self, file, function_around(node))
+  local callers = self.is_in_call and NONE or self.uses:callers_of(file, Uses.function_around(node))
   return max(
     of_conditions(self, file, node),
     of_either(self, callers, function(_, caller)
@@ -219,7 +101,7 @@ end)
 local function of_parameter(self, file, variable)
   for position, parameter in ipairs(not self.is_in_call and variable.owner.parameters or NONE) do
     if parameter == variable and variable.name ~= "self" then
-      return of_either(self, callers_of(self, file, variable.owner), function(_, caller)
+      return of_either(self, self.uses:callers_of(file, variable.owner), function(_, caller)
         local argument =
           Assignments.argument(caller.at, position - (variable.owner.method and caller.shift or 0))
         return argument and of_expression(self, argument, caller.file) or FIXED
@@ -232,7 +114,7 @@ end
 -- The assignments of the functions that a chain may name. One with a computed key may name any
 -- that its table was made with.
 local function functions_named(self, file, callee)
-  local assignments = assignments_to(self, file, callee, "values")
+  local assignments = self.uses:assignments_to(file, callee, "values")
   local members = callee.is_item and {}
   for _, assignment in ipairs(members and assignments or NONE) do
     for _, field in ipairs(assignment.value.kind == "table" and assignment.value or NONE) do
@@ -244,7 +126,7 @@ end
 
 -- Asks about each function that a chain may name, as if it were called.
 local function of_callee(self, file, callee, ask, ...)
-  if is_die(callee) then
+  if self.is_die(callee) then
     return ROLLED
   end
   local was_in_call = self.is_in_call
@@ -307,7 +189,9 @@ end
 
 of_assignment = question(function(self, assignment)
   local file, at = assignment.file, assignment.at
-  if assignment.position then
+  if self.is_source(assignment) then
+    return ROLLED
+  elseif assignment.position then
     local callee = file:callee(at)
     if callee[#callee] == "sort" then
       return at[3] and of_calling(self, at[3], file) or FIXED
@@ -325,8 +209,8 @@ end)
 
 local function of_name(self, file, chain)
   local values, variable =
-    assignments_to(self, file, chain, "values"), not chain[2] and chain.variable
-  local odds = of_items(self, assignments_to(self, file, chain, "items"))
+    self.uses:assignments_to(file, chain, "values"), not chain[2] and chain.variable
+  local odds = of_items(self, self.uses:assignments_to(file, chain, "items"))
   if variable then
     return max(odds, of_items(self, values), of_parameter(self, file, variable))
   end
@@ -336,15 +220,15 @@ end
 local function of_call(self, file, call)
   local callee = file:callee(call)
   local name = callee[1] == "require" and (file:literal(call[2]) or NONE)[1]
-  local path = type(name) == "string" and self.update:module(name)
-  local module = path and self.update:file(path)
+  local path = type(name) == "string" and self.uses:module(name)
+  local module = path and self.uses:file(path)
   if module and module.tree then
     return of_returns(self, module, module.tree.main)
   end
   local is_handed_dice = call[2]
     and call[2].kind == "index"
     and callee[1] == "pcall"
-    and is_die(file:chain(call[2]))
+    and self.is_die(file:chain(call[2]))
   return is_handed_dice and ROLLED
     or max(of_callee(self, file, callee, of_result), of_all(self, file, call))
 end
@@ -376,15 +260,6 @@ function Dice:of_items(assignments)
   return of_items(self, assignments)
 end
 
--- Whether an assignment is in a function that is called by one of these names.
----@param assignment moonstow.Assignment
----@param names table<string, true>
----@return boolean
-function Dice.is_within(assignment, names)
-  local own = names_of(assignment.file, function_around(assignment.at))
-  return names[own[1] or false] and not own[2] or names[own[2] or false] or false
-end
-
 -- Whether dice decide if an assignment is made at all.
 ---@param assignment moonstow.Assignment
 ---@return boolean
@@ -394,10 +269,59 @@ function Dice:decide(assignment)
     or target ~= nil and of_place(self, target, file) == ROLLED
 end
 
----@param update moonstow.Update
+local function never() end
+
+local function new(uses, is_call, is_source)
+  local self = { uses = uses, is_die = is_call, is_source = is_source, guessed = {}, depth = 0 }
+  self.known = { [true] = {}, [false] = {} }
+  return setmetatable(self, Dice)
+end
+
+---@param uses moonstow.Uses
 ---@return moonstow.Dice
-function Dice.new(update)
-  return setmetatable({ update = update, known = {}, guessed = {}, depth = 0 }, Dice)
+function Dice.rolls(uses)
+  return new(uses, is_die, never)
+end
+
+-- Whether it adds an item at the end of a list, or 1 to a counter.
+local function is_step(assignment)
+  local file, value, target = assignment.file, assignment.value or NONE, assignment.target
+  if assignment.chain.is_item then
+    local key = target and target[2] or NONE
+    return not assignment.position and (not target or (key[1] or NONE).operator == "#")
+  end
+  return value.operator == "+"
+    and (file:literal(value[2]) or NONE)[1] == 1
+    and Assignments.key(file:chain(value[1])) == Assignments.key(assignment.chain)
+end
+
+local function is_step_of_pairs(assignment)
+  local node = assignment.at
+  while node.kind ~= "function" do
+    local head = node.kind == "for" and node[1]
+    local iterator = head and assignment.file:chain(head.kind == "call" and head[1] or head)[1]
+    if iterator == "pairs" or iterator == "next" then
+      return is_step(assignment)
+    end
+    node = node.parent
+  end
+  return false
+end
+
+-- Follows the order of `pairs`, which may differ in each run.
+---@param uses moonstow.Uses
+---@return moonstow.Dice
+function Dice.order(uses)
+  return new(uses, never, is_step_of_pairs)
+end
+
+-- Follows what the changed files assign.
+---@param uses moonstow.Uses
+---@return moonstow.Dice
+function Dice.changes(uses)
+  return new(uses, never, function(assignment)
+    return uses.changed[assignment.file.path]
+  end)
 end
 
 return Dice
