@@ -186,7 +186,7 @@ local function is_by_order(self, node, key)
   for _ = 1, MOST_LEVELS do
     local values, items = self.setters:of_member(node, key), self.setters:of_items(node)
     for _, assignments in ipairs { values, type(key) ~= "string" and items or nil } do
-      is_touched = is_touched or self.changes:of_items(assignments) ~= FIXED
+      is_touched = is_touched or self.changes:of_items(assignments) == ROLLED
       if self.order:of_items(assignments) == ROLLED then
         return true, is_touched
       end

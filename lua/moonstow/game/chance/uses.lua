@@ -165,11 +165,16 @@ end
 -- How well an assignment's names fit those that lead to a value, both outermost first. A local may
 -- stand for anything, and `self` for an instance of a class whose file is near.
 local function fit(assignment, names, near)
-  local chain, count = assignment.chain, 1
-  while count < #chain and chain[#chain - count] == names[#names - count] do
-    count = count + 1
+  local chain, count, at = assignment.chain, 1, #names
+  while count < #chain do
+    local name, has_gap = chain[#chain - count], (chain.gaps or NONE)[#chain - count]
+    local step = names[at - 1] == name and 1 or has_gap and names[at - 2] == name and 2
+    if not step then
+      break
+    end
+    count, at = count + 1, at - step
   end
-  local is_rooted = count == #chain and chain.is_global and names.is_global and count == #names
+  local is_rooted = count == #chain and chain.is_global and names.is_global and at == 1
   local is_alias = count == #chain - 1
     and chain.variable
     and (chain[1] ~= "self" or near[assignment.file.path])

@@ -9,6 +9,7 @@ local tokenizer = require "moonstow.program.source.tokenizer"
 ---@field [integer] string The names, outermost first, less the keys that are computed.
 ---@field variable? moonstow.Variable The local that it starts from.
 ---@field is_global? boolean It starts from a global.
+---@field gaps? table<integer, true> The positions of the names that a computed key follows.
 ---@field is_item? boolean Its last key is computed.
 
 -- One place that gives a value to a name, or to an item of what the name holds.
@@ -63,6 +64,7 @@ end
 local function extended(chain, name)
   local longer = tables.copy(chain)
   longer[#chain + 1], longer.is_item = name, not name
+  longer.gaps = not name and tables.copy(chain.gaps, { [#chain] = true }) or chain.gaps
   return longer
 end
 
