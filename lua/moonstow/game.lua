@@ -34,13 +34,14 @@ local LOAD_OPTIONS = {
   verify = "boolean",
 }
 
--- A path through the file's list of changes is shown as the path through the game.
+-- A path through the file's list of changes is shown as the path through the game, and a cure names
+-- the game's own option.
 local function in_game_terms(text)
   text = text:gsub("%$%.changes%.([%w_]+)#[%d.]*%d", "%1")
   text = text:gsub('%$%.changes%["(.-)#[%d.]+"%]', function(path)
     return (path:gsub('\\(["\\])', "%1"))
   end)
-  return text
+  return (text:gsub("list it in `skip`", "list it in `ignore`"))
 end
 
 ---@return any, any, any
