@@ -86,3 +86,4 @@ moonstow_wrap(os_faults_test openat64 read write fsync flock close stat64 fstat6
 moonstow_wrap(memory_faults_test malloc calloc realloc free libdeflate_alloc_compressor
   libdeflate_alloc_decompressor spng_ctx_new fsync)
 moonstow_wrap(reentry_faults_test fsync)
+moonstow_wrap(number_faults_test luaL_checkversion_ lua_tonumber)
