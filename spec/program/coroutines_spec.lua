@@ -31,7 +31,13 @@ local function saved(body, turns, ...)
   return stow:encode { thread }
 end
 
+-- `coroutine.close`, if it gives the error of a coroutine that has failed. Lua 5.4.0's does not.
 local close_thread = rawget(coroutine, "close")
+if close_thread then
+  local thread = coroutine.create(error)
+  coroutine.resume(thread, "failed")
+  close_thread = not close_thread(thread) and close_thread
+end
 
 local function failed(body)
   local stow, thread = start(body)
