@@ -6,6 +6,9 @@ local support = require "spec.support.program"
 
 local WORDS = { "axe", "bow", "cap", "drum", "elixir", "flute", "gem", "helm", "idol", "jar" }
 
+-- Here a new entry is much like the one whose place it takes, or an alias leads to a sibling.
+local NEAR_MISSES = { 7555, 7641, 7783, 8942, 19101 }
+
 local function new_random(seed)
   local state = seed * 7919 % 2147483647
   return function(count)
@@ -127,7 +130,7 @@ end
 -- A way to save has `start(root)`, which gives functions that save one value and that load it.
 local function check(start)
   local loaded_count = 0
-  seeds.check(function(seed)
+  local function property(seed)
     local plan, texts = new_plan(seed), {}
     local root, identities = build(plan)
     local save = start(root)
@@ -147,7 +150,11 @@ local function check(start)
       assert(value or plan.updates > 1 or not present[identity], message)
       loaded_count = loaded_count + (value and 1 or 0)
     end
-  end)
+  end
+  seeds.check(property)
+  for _, seed in ipairs(NEAR_MISSES) do
+    property(seed)
+  end
   assert.is_true(loaded_count >= seeds.COUNT - 1)
 end
 

@@ -323,7 +323,9 @@ local function write_nodes(self, node)
         if not numbers[holder] and #queue < MOST_DESCRIBED then
           queue[#queue + 1], numbers[holder] = edge.holder, #queue + 1
         end
-        local place = (#edges == 0 or Formers.is_position(edge.key)) and edge.place
+        -- The first holder of a table may be a mere alias, and the second its home.
+        local is_telling = #edges == 0 or #edges == 1 and former.kind == "table"
+        local place = (is_telling or Formers.is_position(edge.key)) and edge.place
         edges[#edges + 1] = {
           numbers[holder] or self.record:path(holder),
           paths.step(edge.key),

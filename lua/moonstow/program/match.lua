@@ -126,12 +126,13 @@ local function by_position(self, former, place, group, scores)
   end
   local kept, total, label = scores[at] or 0, sum_of(place.traits), by_label(self, former, node)
   for other, score in next, scores do
-    if score > kept and not is_other(group, place, other) then
+    local is_rival = score > kept or score == kept and other ~= at and #group.nodes > place.count
+    if is_rival and not is_other(group, place, other) then
       return nil
     end
   end
   local rest = total - (place.is_label_unique and TEXT_WEIGHT or 0)
-  if label == "never" or label == "other" and (kept == 0 or kept < math.min(rest, 2)) then
+  if label == "never" or label == "other" and kept * 2 <= rest then
     return nil
   end
   local is_between = has_stayed(group, place, at - 1) and has_stayed(group, place, at + 1)
@@ -224,9 +225,8 @@ end
 -- Whether a node has at least half of what set the former apart from its siblings.
 local function is_alike(self, former, node)
   local traits, kept, total = self.record:traits(node), 0, 0
-  for index, edge in ipairs(former.edges) do
-    local place = (index == 1 or Formers.is_position(edge.key)) and edge.place
-    for trait, weight in next, place and place.traits or NONE do
+  for _, edge in ipairs(former.edges) do
+    for trait, weight in next, edge.place and edge.place.traits or NONE do
       kept, total = kept + (traits[trait] and weight or 0), total + weight
     end
   end
