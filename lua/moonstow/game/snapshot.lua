@@ -61,16 +61,14 @@ end
 -- what stands for each of those.
 ---@return table<any, any>? replacements, (string[]|string) warnings_or_message, moonstow.Details?
 local function make_again(self)
-  local present, report, details, replacements = nil, nil, nil, NONE
+  local present, report, details = nil, nil, nil ---@type any, any, any
   if self.scenes then
     present, report, details = snapshot.exchange(self.scenes)
-    if not present then
-      return nil,
-        report, --[[@as string]]
-        details
-    end
-    replacements = snapshot.replacements(self.scenes)
   end
+  if details then
+    return nil, report, details
+  end
+  local replacements = self.scenes and snapshot.replacements(self.scenes) or NONE
   local warnings = report and report.warnings or {}
   if not self.rewind then
     return replacements, warnings
