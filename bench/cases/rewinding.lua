@@ -4,6 +4,7 @@ local moonstow = require "moonstow"
 local rewind = require "bench.workloads.rewind"
 local same = require "bench.harness.same"
 local scaling = require "bench.harness.scaling"
+local scenes = require "bench.scenes"
 
 local RING, FRAMES, RING_ACTORS = 60, 10000, 2000
 
@@ -108,6 +109,28 @@ local function ring()
   return trial
 end
 
+-- A history with text in between would do what the baseline does.
+local function scene_undo()
+  local stow, world = scenes.engine(), scenes.world(10000)
+  local scene, history = scenes.of(stow, world), stow:history()
+  local script, trial = world.entities[1].Script, {}
+  local gold = script.gold
+  function trial.subject()
+    assert(history:record("play", scene))
+    script.gold = gold + 1
+    return history:undo() and script.gold
+  end
+  function trial.baseline()
+    local before = assert(stow:encode(scene))
+    script.gold = gold + 1
+    return stow:encode(scene) and stow:decode_into(scene, before) and script.gold
+  end
+  function trial.check(undone, loaded)
+    assert(undone == gold and loaded == gold)
+  end
+  return trial
+end
+
 local function case(name, new_trial, speedup, on_luajit)
   return {
     name = "rewind: " .. name,
@@ -123,6 +146,7 @@ return {
   case("restore after a frame", restore, 4, 2.5),
   case("undo", undo, 2, 1.2),
   case("both, for a ring of 2,000 actors", ring, 4),
+  { name = "rewind: a whole scene, recorded and undone", setup = scene_undo },
   scaling("actors: snapshot", snapshot, 2000, { time_ratio = 12 }),
   scaling("actors: restore", restore, 2000, { time_ratio = 12 }),
 }

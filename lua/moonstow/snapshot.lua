@@ -142,6 +142,9 @@ local function take(rules, subjects, earlier, result)
     end
   end
   recorder:finish()
+  if recorder.logger then
+    recorder.logger:flush()
+  end
   if rewind then
     rewind:finish(closures_of, recorder)
   end

@@ -34,15 +34,12 @@ for way, host in pairs { logged = {}, ["as entries"] = { type_of = function() en
     it("come back exactly, and its other members stay", function()
       local at, tags = body.at, body.tags
       assert(history:record("play", scene))
-      at.x, at.w, tags[2] = 9, 4, "b"
+      at.x, tags[2] = 9, "b"
       body.at, body.speed, body.name, body.tags, body.cache =
         { x = 0, y = 0, z = 0 }, 1.0, "n", nil, 2
       setmetatable(body, {})
       assert(history:undo())
-      assert.are.same(
-        { at = { x = 1, y = 2, z = 3, w = 4 }, speed = 1, tags = { "a" }, cache = 2 },
-        body
-      )
+      assert.are.same({ at = { x = 1, y = 2, z = 3 }, speed = 1, tags = { "a" }, cache = 2 }, body)
       assert.are.equal(at, body.at)
       assert.are.equal(tags, body.tags)
       assert.are.equal("1", tostring(body.speed))

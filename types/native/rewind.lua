@@ -36,6 +36,11 @@ function native.copied_tables(copies) end
 ---@param replacements table<any, any>
 function native.replace_copied(copies, replacements) end
 
+-- Copies each of the tables that they lack, but not what it holds, and empties the list.
+---@param copies userdata
+---@param tables table[]
+function native.copy_each(copies, tables) end
+
 ---@param copies userdata
 ---@return string sizes
 function native.end_copies(copies) end

@@ -31,15 +31,7 @@ function tables.copy(source, overrides)
 end
 
 -- The same of a game's table, with no metamethod run.
----@param source table
----@return table
-function tables.raw_copy(source)
-  local copy = {}
-  for key, value in next, source do
-    copy[key] = value
-  end
-  return copy
-end
+tables.raw_copy = native.raw_copy
 
 -- A table that does not keep its keys alive.
 ---@return table

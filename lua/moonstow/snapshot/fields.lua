@@ -9,6 +9,7 @@ local unknown = require "moonstow.base.unknown"
 ---@field log any[] src/bind/rewind/fields.c has its form, and that of a logger and a layout.
 ---@field private recorder moonstow.Recorder
 ---@field private others any[] Each value that the log holds and does not cover, and its kind.
+---@field private vectors table[] Those that are yet to be copied.
 local Logger = {}
 Logger.__index = Logger
 
@@ -64,7 +65,8 @@ local function judge_for(recorder, layouts)
     local description, layout = description_by_metatable(recorder, object, kind), false
     if description and not runs_code(description, object) then
       by_description[description] = by_description[description] or layout_of(description, kind)
-      layout = by_description[description]
+      layout = description.form == "numbers" and type(object) == "table"
+        or by_description[description]
     end
     layouts[place] = layouts[place] or {}
     layouts[place][native.metatable(object) or type(object) == "table"] = layout
@@ -77,16 +79,20 @@ end
 ---@param size integer? That of a log like this one.
 ---@return moonstow.FieldLogger?
 function fields.logger(recorder, size)
-  local settings, layouts, others = recorder.compiler.settings, {}, {}
+  local settings, layouts, others, vectors = recorder.compiler.settings, {}, {}, {}
   if settings.views or next(unknown.members) then
     return nil
   end
   local log, logged = native.new_log(size or 0)
   local known, anchors = settings.names.known, settings.program.anchors.by_object
   local judge = judge_for(recorder, layouts)
-  local self = { log, logged, layouts, known, anchors, recorder.subjects, others, judge }
-  self.log, self.recorder, self.others = log, recorder, others
+  local self = { log, logged, layouts, known, anchors, recorder.subjects, others, vectors, judge }
+  self.log, self.recorder, self.others, self.vectors = log, recorder, others, vectors
   return setmetatable(self, Logger)
+end
+
+function Logger:flush()
+  native.copy_each(self.recorder.copies, self.vectors)
 end
 
 -- Takes in the object and all that it leads to, unless it needs an entry.
@@ -96,6 +102,7 @@ end
 function Logger:add(object, kind)
   local recorder, others = self.recorder, self.others
   local is_logged = native.log_fields(self, object, kind or fields.NO_KIND)
+  self:flush()
   for i = 1, #others, 2 do
     recorder:add(others[i], others[i + 1])
     others[i], others[i + 1] = nil, nil

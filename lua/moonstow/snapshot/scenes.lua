@@ -38,6 +38,9 @@ Scenes.__index = Scenes
 
 local NONE = tables.NONE
 
+-- These run for each object, and a global costs two lookups in our environment.
+local next, rawequal, rawget = next, rawequal, rawget
+
 ---@param compiler moonstow.Compiler
 ---@return moonstow.SnapshotScenes
 function Scenes.new(compiler)
@@ -58,7 +61,7 @@ local function hold(self, scene, id)
   local holdings, record = self.holdings[scene] or {}, scene.records[id]
   self.holdings[scene] = holdings
   if not holdings[id] then
-    local holding = { record = record, is_whole = false }
+    local holding = { record = record, is_whole = false, past = NONE }
     if scene.components then
       membership.refresh(scene, id)
       for _, component in next, record.components do
@@ -309,14 +312,14 @@ function Scenes:attach_missing(session)
 end
 
 local function set_components(self, scene, id, wanted)
-  local live, changed = scene.records[id].components, false
+  local live, replacements, changed = scene.records[id].components, self.replacements, false
   for slot in next, live do
-    if type(wanted[slot]) == "nil" then
+    if not wanted[slot] then
       live[slot], changed = nil, true
     end
   end
   for slot, past in next, wanted do
-    local component = self.replacements[past] or past
+    local component = replacements[past] or past
     if not rawequal(rawget(live, slot), component) then
       live[slot], changed = component, true
     end

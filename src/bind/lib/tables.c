@@ -24,6 +24,17 @@ static int table_like(lua_State *L) {
   return 1;
 }
 
+// native.raw_copy(table) -> one with the same members and the same `#`
+static int raw_copy(lua_State *L) {
+  lua_settop(L, 1);
+  table_like(L);
+  for (lua_pushnil(L); lua_next(L, 1); lua_rawset(L, 2)) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+  }
+  return 1;
+}
+
 // native.is_flat(table) -> whether none of its keys and values is a table
 static int is_flat(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
@@ -39,6 +50,7 @@ void msl_open_tables(lua_State *L) {
       {"metatable", raw_metatable},
       {"set_metatable", set_raw_metatable},
       {"table_like", table_like},
+      {"raw_copy", raw_copy},
       {"is_flat", is_flat},
       {NULL, NULL},
   };

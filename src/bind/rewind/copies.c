@@ -227,6 +227,13 @@ static size_t take_batch(msl_copies *copies, uint32_t *batch) {
   return count;
 }
 
+static void copy_once(lua_State *L, msl_copies *copies, uint32_t number) {
+  msl_listed *listed = msl_listed_at(copies, number);
+  if (listed->walked || listed->copied) return;
+  listed->copied = true;
+  add_row(L, copies, (msl_copied_row){number, list_metatable(L, copies, number), 0});
+}
+
 static void meet_tables_of(lua_State *L, msl_copies *copies, const msl_copies *earlier) {
   msl_getuservalue(L, VALUE);
   for (size_t i = 0; i < MS_COUNT(msl_copied_row, earlier->rows); i++) {
@@ -236,8 +243,8 @@ static void meet_tables_of(lua_State *L, msl_copies *copies, const msl_copies *e
     lua_pop(L, 1);
     if (msl_listed_at(earlier, table)->walked) {
       meet(L, copies, number);
-    } else if (!msl_listed_at(copies, number)->walked) {
-      add_row(L, copies, (msl_copied_row){number, list_metatable(L, copies, number), 0});
+    } else {
+      copy_once(L, copies, number);
     }
   }
 }
@@ -279,6 +286,21 @@ static int copy_table(lua_State *L) {
   lua_settop(L, VALUE);
   uint32_t number = list_top(L, copies);
   add_row(L, copies, (msl_copied_row){number, list_metatable(L, copies, number), 0});
+  return 0;
+}
+
+// native.copy_each(copies, tables) copies each that they lack, and empties the list.
+static int copy_each(lua_State *L) {
+  msl_copies *copies = msl_enter_copies(L);
+  for (int64_t i = 1; msl_rawgeti(L, VALUE, i) == LUA_TTABLE; i++) {
+    uint32_t number = list_top(L, copies);
+    lua_pop(L, 1);
+    if (copies->direct)
+      msl_prefetch_item(lua_topointer(L, VALUE), i + BATCH / 4, 3 * MS_CACHE_LINE);
+    copy_once(L, copies, number);
+    lua_pushnil(L);
+    msl_rawseti(L, VALUE, i);
+  }
   return 0;
 }
 
@@ -357,10 +379,15 @@ static int new_copies(lua_State *L) {
 
 void msl_open_copies(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"new_copies", new_copies},         {"copy_reachable", copy_reachable},
-      {"copy_table", copy_table},         {"count_copies", count_copies},
-      {"copied_tables", copied_tables},   {"end_copies", end_copies},
-      {"replace_copied", replace_copied}, {NULL, NULL},
+      {"new_copies", new_copies},
+      {"copy_reachable", copy_reachable},
+      {"copy_table", copy_table},
+      {"count_copies", count_copies},
+      {"copied_tables", copied_tables},
+      {"end_copies", end_copies},
+      {"replace_copied", replace_copied},
+      {"copy_each", copy_each},
+      {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

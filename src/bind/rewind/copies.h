@@ -36,6 +36,7 @@ typedef struct {
   uint8_t type;      // a msl_item_type
   bool met : 1;      // the walk has queued it
   bool walked : 1;   // the walk has copied it, and met its members
+  bool copied : 1;   // it has been copied by itself, which is done only once
   bool judged : 1;   // a metatable, of whose tables `plain` is known
   bool plain : 1;
   bool callback : 1; // a key such as `on_deserialized`

@@ -7,6 +7,7 @@
 #include "bind/plan/job.h"
 
 // The items of a layout. Each field's name and kind follow them.
+// That of a vector which is a table is just `true`: the copies take those faster than the log.
 enum { FIELD_COUNT = 1, FORBIDDEN_KEYS, FIRST_FIELD };
 // The items of a logger.
 enum {
@@ -17,22 +18,35 @@ enum {
   ITS_ANCHORS,
   ITS_SUBJECTS,
   ITS_OTHERS,
+  ITS_VECTORS,
   ITS_JUDGE
 };
 // Its items are spread on the stack in their order, after the call's three arguments.
-enum { LOGGER = 1, LOG = 3 + ITS_LOG, LOGGED, LAYOUTS, KNOWN, ANCHORS, SUBJECTS, OTHERS, JUDGE };
-enum { HEAD = 3, MAX_DEPTH = 8, SLOTS_OF_A_LEVEL = 8 };
+enum {
+  LOGGER = 1,
+  LOG = 3 + ITS_LOG,
+  LOGGED,
+  LAYOUTS,
+  KNOWN,
+  ANCHORS,
+  SUBJECTS,
+  OTHERS,
+  VECTORS,
+  JUDGE
+};
+enum { HEAD = 3, MAX_DEPTH = 8, SLOTS_OF_A_LEVEL = 12 };
 
 typedef struct {
   lua_State *L;
-  int64_t size, others; // of those two lists
+  int64_t size, others, vectors; // of those three lists
 } logging;
 
 static void open_logger(logging *task, lua_State *L) {
   lua_settop(L, 3);
   luaL_checkstack(L, JUDGE + SLOTS_OF_A_LEVEL * (MAX_DEPTH + 2), NULL);
   for (int item = ITS_LOG; item <= ITS_JUDGE; item++) (void)msl_rawgeti(L, LOGGER, item);
-  *task = (logging){L, (int64_t)msl_rawlen(L, LOG), (int64_t)msl_rawlen(L, OTHERS)};
+  *task = (logging){L, (int64_t)msl_rawlen(L, LOG), (int64_t)msl_rawlen(L, OTHERS),
+                    (int64_t)msl_rawlen(L, VECTORS)};
 }
 
 static int count_fields(lua_State *L, int layout) {
@@ -58,18 +72,16 @@ static bool is_in(lua_State *L, int set, int key) {
 
 static bool has_forbidden_key(lua_State *L, int object, int layout) {
   bool found = false;
-  if (msl_rawgeti(L, layout, FORBIDDEN_KEYS) == LUA_TTABLE) {
-    for (int i = 1; !found && msl_rawgeti(L, layout + 1, i) != LUA_TNIL; i++) {
-      found = lua_istable(L, object) && msl_rawget(L, object) != LUA_TNIL;
-      lua_pop(L, 1);
-    }
+  if (lua_istable(L, object) && msl_rawgeti(L, layout, FORBIDDEN_KEYS) == LUA_TTABLE) {
+    for (int i = 1; !found && msl_rawgeti(L, layout + 1, i) != LUA_TNIL; i++)
+      found = msl_rawget(L, object) != LUA_TNIL;
   }
   lua_settop(L, layout);
   return found;
 }
 
 // Pushes the layout of an object in a place of this kind, or false. The judge fills `layouts`.
-static bool push_layout(lua_State *L, int object, int kind) {
+static void push_layout(lua_State *L, int object, int kind) {
   int top = lua_gettop(L);
   lua_pushvalue(L, kind);
   bool is_known = msl_rawget(L, LAYOUTS) == LUA_TTABLE;
@@ -85,7 +97,6 @@ static bool push_layout(lua_State *L, int object, int kind) {
   }
   lua_replace(L, top + 1);
   lua_settop(L, top + 1);
-  return lua_istable(L, -1) && !has_forbidden_key(L, object, top + 1);
 }
 
 static bool log_object(logging *task, int object, int kind, int depth);
@@ -143,9 +154,13 @@ static void add_row(logging *task, int object, int layout, int depth) {
 static bool log_object(logging *task, int object, int kind, int depth) {
   lua_State *L = task->L;
   int layout = lua_gettop(L) + 1;
-  bool is_logged = push_layout(L, object, kind);
+  push_layout(L, object, kind);
+  bool is_vector = lua_isboolean(L, layout) && lua_toboolean(L, layout);
+  bool is_logged = is_vector || (lua_istable(L, layout) && !has_forbidden_key(L, object, layout));
   lua_pushvalue(L, object);
-  if (is_logged && msl_rawget(L, LOGGED) == LUA_TNIL)
+  if (is_vector)
+    msl_rawseti(L, VECTORS, ++task->vectors);
+  else if (is_logged && msl_rawget(L, LOGGED) == LUA_TNIL)
     add_row(task, object, layout, depth);
   else
     is_logged = is_logged && lua_rawequal(L, -1, layout);
