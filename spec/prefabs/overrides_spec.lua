@@ -313,13 +313,13 @@ describe("an object with a template", function()
       game.place("b")
       game.place("c").Loot.items = { "fang" }
       game.get("c").Script.all = { game.get("a").Loot.items }
-      local items = { "wing" }
-      local later = lending(items).load(game.save())
+      local items = { "fang" }
+      local later = lending(items, stronger).load(game.save())
       assert.are.equal(items, later.get("a").Loot.items)
       assert.are.equal(items, later.get("b").Script.items)
-      assert.are.same({ "fang" }, later.get("c").Loot.items)
+      assert.are_not.equal(items, later.get("c").Loot.items)
       assert.are.equal(items, later.get("c").Script.all[1])
-      assert.are.same({ "wing" }, items)
+      assert.are.same({ "fang" }, items)
       assert.are.same({ ["$prefab"] = "bat" }, cjson.decode(later.save()).objects.a)
     end)
 

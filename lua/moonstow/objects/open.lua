@@ -151,7 +151,9 @@ function open.preserve(object, keeps_handles)
   end
 end
 
-local function rename(members, renamed)
+---@param members table
+---@param renamed table<string, string> The current name of each former member.
+function open.rename(members, renamed)
   local moved = {}
   for former, current in pairs(renamed) do
     if type(members[current]) == "nil" then
@@ -271,8 +273,8 @@ function open.install(hooks, compiler)
     local definition, gone = description.definition, stored.removed_keys(removed)
     raw = type(object) == "table" and (raw or not pairs_hook(object))
     local live = copy_of(object, raw)
-    rename(members, definition.renamed or NONE)
-    rename(gone, definition.renamed or NONE)
+    open.rename(members, definition.renamed or NONE)
+    open.rename(gone, definition.renamed or NONE)
     for name in pairs(definition.removed or NONE) do
       members[name] = nil
     end

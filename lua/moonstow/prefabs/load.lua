@@ -66,10 +66,10 @@ end
 ---@param stored_scene moonstow.StoredScene
 ---@return table<string, moonstow.CurrentTemplate>
 local function ask_for_templates(compiler, session, stored_scene, target)
-  local number = type(stored_scene.data.number) == "number" and stored_scene.data.number or 1
+  local number = stored_scene.number
   local prefabs, current =
     { scene = target, live = {}, kept = {}, of_object = stored_scene.prefabs }, {}
-  session.prefabs[number == number and number] = prefabs
+  session.prefabs[number] = prefabs
   for _, name in ipairs(tables.sorted_keys(stored_scene.templates)) do
     local template = stored_scene.templates[name]
     local record = target and target.prefab and templates.ask(target, name)

@@ -1,24 +1,17 @@
 -- What an object has that differs from its template. Both are plain data, and the result is a diff.
 local Template = require "moonstow.prefabs.template"
+local likeness = require "moonstow.prefabs.likeness"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 
 local getmetatable, next, type = getmetatable, next, type
 
-local NONE = tables.NONE
-local NUMBER_TYPE = rawget(math, "type") or type
-local LISTS_OF_FIELDS = { "$nil", "$numeric" }
-
--- What the overrides are to be applied to, if that is a later edition of the template.
----@class moonstow.LaterTemplate
----@field template moonstow.Template
----@field owners table<table, moonstow.Definition> Of each instance in the file.
+local is_same_scalar = likeness.is_same_scalar
 
 -- A shared table can be left out only if all of its places are, or else it would load as two.
 ---@class moonstow.Overrides
 ---@field id string
 ---@field template moonstow.Template
----@field edition? moonstow.LaterTemplate
 ---@field places table<any, integer> How many places in the file hold each table.
 ---@field pinned table<table, true> The shared tables that have to be stored.
 ---@field met table[] A shared table for each of its places that is left out.
@@ -27,14 +20,6 @@ local LISTS_OF_FIELDS = { "$nil", "$numeric" }
 ---@field taken table<table, true> The values of `twins`.
 local Overrides = {}
 Overrides.__index = Overrides
-
-local function is_same_scalar(self, value, base)
-  if value ~= base then
-    return value ~= value and base ~= base or value == self.id and self.template.own_ids[base]
-  end
-  -- Equal numbers may still be an integer and a float, or zeros of two signs.
-  return NUMBER_TYPE(value) == NUMBER_TYPE(base) and (value ~= 0 or 1 / value == 1 / base)
-end
 
 -- Compares two tables, but for the tables in them, which it adds to `waiting`.
 function Overrides:compare(value, base, waiting)
@@ -54,7 +39,7 @@ function Overrides:compare(value, base, waiting)
   for key, inner in next, value do
     if type(inner) == "table" and type(base[key]) == "table" then
       waiting[#waiting + 1], waiting[#waiting + 2] = inner, base[key]
-    elseif not is_same_scalar(self, inner, base[key]) then
+    elseif not is_same_scalar(inner, base[key], self.id) then
       return false
     end
   end
@@ -91,63 +76,23 @@ function Overrides:is_same(value, base)
   return true
 end
 
--- The members of what `write` gave, or of a rotation, mean nothing apart from each other.
-local function is_one_value(owner)
-  return owner and (owner.write or owner.type == "Quaternion")
-end
-
-function Overrides:can_patch(value, base, later)
-  local edition = self.edition
-  local owner = edition and edition.owners[value]
-  if
-    not Template.is_record(value)
-    or edition and (not edition.template.records[later] or is_one_value(owner))
-  then
-    return false
-  end
+local function can_patch(value, base)
   for marker in next, stored.IDENTITY do
-    local differs = value[marker] ~= base[marker] or value[marker] ~= later[marker]
-    -- What has an owner has been migrated, and its version differs only in those of absent mods.
-    if differs and not (marker == "$version" and (owner or not edition)) then
+    if value[marker] ~= base[marker] and marker ~= "$version" then
       return false
     end
   end
-  return true
-end
-
-local function set_of(list)
-  return tables.set(type(list) == "table" and list or NONE)
-end
-
--- Fits a patch to the later edition, which may list other fields, or have another name for one.
-function Overrides:adapt(patch, removed, value, base, later)
-  for _, marker in ipairs(LISTS_OF_FIELDS) do
-    if patch[marker] or removed[marker] then
-      local own, old, names = set_of(value[marker]), set_of(base[marker]), set_of(later[marker])
-      for name in pairs(tables.copy(own, old)) do
-        names[name] = own[name] == old[name] and names[name] or not old[name] or nil
-      end
-      patch[marker], removed[marker] = next(names) and tables.sorted_keys(names), true
-    end
-  end
-  patch["$version"] = value["$version"]
-  for _, field in ipairs((self.edition.owners[value] or NONE).fields or NONE) do
-    for _, former in ipairs(field.was or NONE) do
-      if patch[former.name] ~= nil or removed[former.name] then
-        removed[field.name] = true
-      end
-    end
-  end
+  return Template.is_record(value)
 end
 
 -- What to store for a table, or nil if it is the same.
-function Overrides:member(value, base, later)
+function Overrides:member(value, base)
   if not self.template.records[base] or self.places[value] > 1 or getmetatable(value) then
     return not self:is_same(value, base) and value or nil
   end
   local count = #self.met
-  local patch = self:patch(value, base, type(later) == "table" and later or NONE)
-  if patch and not self:can_patch(value, base, later) then
+  local patch = self:patch(value, base)
+  if patch and not can_patch(value, base) then
     self:forget_after(count)
     return value
   end
@@ -155,13 +100,13 @@ function Overrides:member(value, base, later)
 end
 
 -- Nil if nothing differs.
-function Overrides:patch(value, base, later)
+function Overrides:patch(value, base)
   local patch, removed = nil, nil
   for key, inner in next, value do
     local change = nil
     if type(inner) == "table" then
-      change = self:member(inner, base[key], later[key])
-    elseif not is_same_scalar(self, inner, base[key]) then
+      change = self:member(inner, base[key])
+    elseif not is_same_scalar(inner, base[key], self.id) then
       change = inner
     end
     if change ~= nil then
@@ -178,11 +123,8 @@ function Overrides:patch(value, base, later)
   if not (patch or removed) then
     return nil
   end
-  patch, removed = patch or {}, removed or {}
-  if self.edition then
-    self:adapt(patch, removed, value, base, later)
-  end
-  patch["$diff"], patch["$removed"] = true, next(removed) and tables.sorted_keys(removed)
+  patch = patch or {}
+  patch["$diff"], patch["$removed"] = true, removed and tables.sorted_keys(removed)
   return patch
 end
 
@@ -201,17 +143,15 @@ end
 -- Gives the function that makes the overrides of one of the template's objects.
 ---@param template moonstow.Template
 ---@param places table<any, integer>
----@param edition? moonstow.LaterTemplate
 ---@return fun(id: string, object: table): table
-return function(template, places, edition)
-  local self = setmetatable({ template = template, places = places, edition = edition }, Overrides)
+return function(template, places)
+  local self = setmetatable({ template = template, places = places }, Overrides)
   self.pinned, self.met, self.times, self.twins, self.taken = {}, {}, {}, {}, {}
-  local later = (edition and edition.template or template).object
   return function(id, object)
     self.id = id
     local patch
     repeat
-      patch = self:patch(object, template.object, later) or {}
+      patch = self:patch(object, template.object) or {}
     until not self:pin()
     patch["$diff"], patch["$prefab"] = nil, object["$prefab"]
     return patch

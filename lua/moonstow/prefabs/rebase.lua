@@ -1,15 +1,22 @@
 -- Moves a file's objects from its own templates to today's. Whole objects are migrated along with
--- their templates, and what then differs between the two is put over today's template.
+-- their templates, and then take the edits that lead from those to today's.
 local Template = require "moonstow.prefabs.template"
 local component_keys = require "moonstow.base.component_keys"
 local hooks_for_versions = require "moonstow.versions.hooks"
-local overrides_of = require "moonstow.prefabs.overrides"
+local loans_of = require "moonstow.prefabs.lending"
+local mend_references = require "moonstow.prefabs.references"
+local open = require "moonstow.objects.open"
 local scenes = require "moonstow.prefabs.scenes"
+local sessions = require "moonstow.base.sessions"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local templates = require "moonstow.scene.templates"
+local updater = require "moonstow.prefabs.update"
+local wording = require "moonstow.base.wording"
 
 local NONE = tables.NONE
+local DIFFERS = "the template '%s' shares the table at %s with its objects, and the save has other "
+  .. "contents for it; they get today's. If play changes it, anchor it or save it with the scene"
 
 local function rename(holder, old, new)
   if holder[old] ~= nil and holder[new] == nil then
@@ -17,12 +24,13 @@ local function rename(holder, old, new)
   end
 end
 
--- Gives types and fields the names that they have in today's templates.
+-- Gives types and members the names that they have in today's templates.
 local function update_names(registry, found, owners)
   for instance, owner in pairs(owners) do
     if type(instance["$type"]) == "string" then
       instance["$type"] = registry:current_name(instance["$type"])
     end
+    open.rename(instance, owner.renamed or NONE)
     for _, field in ipairs(owner.fields or NONE) do
       for _, former in ipairs(field.was or NONE) do
         rename(instance, former.name, former.convert and former.name or field.name)
@@ -69,45 +77,81 @@ local function holds_state(root, state)
   return holds
 end
 
--- Replaces each table that `replacement_of` gives another for, and does not go into that.
-local function replace(root, replacement_of)
-  local is_new = {}
-  stored.walk(root, function(node)
-    for key, value in next, is_new[node] and NONE or node do
-      local replacement = type(value) == "table" and replacement_of(value)
-      if replacement then
-        node[key], is_new[replacement] = replacement, true
-      end
-    end
-    return not is_new[node]
+-- Gives the tables that the game holds, and then those along with all that is not one object's own.
+local function find_public(data, places, found)
+  local state = stored.walk(data, function(node)
+    return not node["$prefab"]
   end)
+  local public, holders = {}, {}
+  local function publish(node)
+    local is_new = not (public[node] or node["$prefab"])
+    public[node] = is_new or public[node]
+    return is_new
+  end
+  stored.walk(data, publish)
+  for _, scene in ipairs(found) do
+    for _, template in pairs(scene.templates) do
+      stored.walk(template.shared, publish)
+    end
+  end
+  for object in next, places do
+    stored.walk(object["$prefab"] and object, function(node)
+      if holders[node] and not public[node] then
+        stored.walk(node, publish)
+      end
+      holders[node] = object
+      return node == object or not (public[node] or node["$prefab"])
+    end)
+  end
+  return state, public
 end
 
--- Today's template, which holds the tables that the old one shared with its objects. Of those that
--- are not the game's state, `successors` gains today's: the live one's name, or else its data.
-local function edition_of(session, old, current, state, successors)
-  local lives, predecessors = {}, {}
-  stored.walk_beside(old.object, current.live, function(node, live)
+-- Gives what objects hold in place of each of today's tables that they share. That is the saved
+-- table if it is the game's state. Otherwise it is today's, by name if it is a live table, and
+-- `successors` gains that for the saved one.
+local function lend(session, name, old, current, state, successors)
+  local lent, lives = {}, {}
+  stored.walk_beside(current.object, current.live, function(node, live)
     lives[node] = live
-    return next(old.shared) ~= nil and not old.shared[node]
+    return next(old.shared) ~= nil
   end)
-  stored.walk_beside(old.object, current.object, function(node, later)
-    if old.shared[node] then
-      predecessors[later] = node
-      if not holds_state(node, state) then
-        successors[node] = lives[node] and "template:" .. #session.lent + 1 or later
+  for _, loan in ipairs(loans_of(old, current.object)) do
+    local later = loan.match or loan.at_place
+    if later and holds_state(loan.saved, state) then
+      lent[later] = loan.saved
+    elseif later then
+      lent[later] = later
+      if lives[later] then
+        local resource = "template:" .. #session.lent + 1
+        table.insert(session.lent, resource)
+        session.lent[resource], session.resources[resource] = true, lives[later]
+        successors[later] = resource
       end
-      if lives[node] and successors[node] then
-        table.insert(session.lent, successors[node])
-        session.lent[successors[node]], session.resources[successors[node]] = true, lives[node]
+      successors[loan.saved] = loan.match and (successors[later] or later) or successors[loan.saved]
+      if not loan.is_exact then
+        local warning = DIFFERS:format(wording.shown(name), wording.shown(loan.path:sub(2)))
+        sessions.append(session, "warnings", warning)
       end
     end
-    return not old.shared[node]
+  end
+  return lent
+end
+
+local function replace(data, successors)
+  local function successor_of(value)
+    local successor = successors[value]
+    return type(successor) == "string" and { ["$resource"] = successor } or successor or value
+  end
+  stored.walk(data, function(node)
+    local keys = {}
+    for key, value in next, node do
+      node[key], keys[#keys + 1] = successor_of(value), successors[key] and key or nil
+    end
+    for _, key in ipairs(keys) do
+      node[successor_of(key)], node[key] = node[key], nil
+    end
+    return true
   end)
-  replace(current.object, function(node)
-    return predecessors[node]
-  end)
-  return Template.new(current.object, old.shared)
 end
 
 -- Leaves every object whole, and today's templates in each scene's `templates`.
@@ -118,25 +162,24 @@ end
 ---@param found moonstow.StoredScene[]
 return function(compiler, session, data, kind, found)
   local owners = migrate(compiler, session, data, kind, found)
-  local places, successors = stored.walk(data), {}
-  local state = stored.walk(data, function(node)
-    return not node["$prefab"]
-  end)
+  local places, successors, before = stored.walk(data), {}, {}
+  local state, public = find_public(data, places, found)
+  local facts = { owners = owners, places = places, public = public }
   for _, scene in ipairs(found) do
     local makers = {}
-    for name, current in pairs(scene.current) do
-      local old = scene.templates[name]
-      local template = edition_of(session, old, current, state, successors)
-      local overrides = overrides_of(old, places, { template = template, owners = owners })
-      scene.templates[name], makers[name] =
-        template, function(id, object)
-          return template:instantiate(id, overrides(id, object))
-        end
+    for _, name in ipairs(tables.sorted_keys(scene.current)) do
+      local old, current = scene.templates[name], scene.current[name]
+      local lent = lend(session, name, old, current, state, successors)
+      scene.templates[name] = Template.new(current.object, lent)
+      local update = updater(old, scene.templates[name], lent, facts)
+      makers[name] = function(id, object)
+        before[object] = tables.copy(object)
+        update(id, object)
+        return object
+      end
     end
     scenes.convert(scene, makers)
   end
-  replace(next(successors) and data, function(node)
-    local successor = successors[node]
-    return type(successor) == "string" and { ["$resource"] = successor } or successor
-  end)
+  mend_references(compiler, session, data, found, before)
+  replace(next(successors) and data, successors)
 end

@@ -13,6 +13,7 @@ local wording = require "moonstow.base.wording"
 -- A scene whose templates have been taken out of its data.
 ---@class moonstow.StoredScene
 ---@field data table
+---@field number number By which references name it.
 ---@field objects table<string, table>
 ---@field templates table<string, moonstow.Template> By the prefab's name.
 ---@field prefabs table<string, string> By id, that of each object that has overrides.
@@ -74,6 +75,7 @@ function scenes.open(data, max_bytes)
       errors.raise("ParseError", 'the marker "$prefabs" must be an object, beside "objects"')
     end
     local scene = { data = node, objects = node.objects, templates = {}, prefabs = {} }
+    scene.number = type(node.number) == "number" and node.number == node.number and node.number or 1
     for key, entry in pairs(entries) do
       local name, template = read_template(key, entry)
       scene.templates[name] = template

@@ -8,7 +8,7 @@ local getmetatable, next, setmetatable, type = getmetatable, next, setmetatable,
 
 ---@class moonstow.Template
 ---@field object table Its components by key, and its `$prefab`.
----@field shared table<table, true> The tables that its objects hold too, and have no copies of.
+---@field shared table<table, any> The tables that its objects hold too, and have no copies of.
 ---@field places table<any, integer> How many places in it hold each table.
 ---@field records table<table, true> The tables that an override may patch.
 ---@field own_ids table<string, true> The strings that stand for the id of each object.
@@ -45,7 +45,7 @@ local function note_records(self, node, depth)
 end
 
 ---@param object table
----@param shared table<table, true>
+---@param shared table<table, any>
 ---@return moonstow.Template
 function Template.new(object, shared)
   local self = { object = object, shared = shared, records = {}, own_ids = {}, own = {}, size = 0 }

@@ -2,6 +2,7 @@
 local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
 local membership = require "moonstow.scene.membership"
+local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local scene = require "moonstow.scene"
 local sessions = require "moonstow.base.sessions"
@@ -56,6 +57,33 @@ end
 ---@return moonstow.ComponentPlace
 function attaching.place(compiler, target, id, key)
   return { compiler = compiler, scene = target, id = id, key = key }
+end
+
+-- Whether a load can make a component with no `attach`: by its converter's `create`, or as a table
+-- if the template's is one. One that the template lacks is a table if all of the template's are.
+---@param compiler moonstow.Compiler
+---@param target moonstow.Scene
+---@param template? moonstow.TemplateRecord
+---@param key string
+---@return boolean, table? metatable For the new table.
+function attaching.can_make(compiler, target, template, key)
+  local definition = compiler:definition((component_keys.split(key)))
+  if not definition or definition.abstract or target.components then
+    return false
+  elseif definition.create or not template then
+    return definition.create ~= nil
+  end
+  local model = attaching.by_key(compiler, template.components)[key]
+  if model then
+    return type(model) == "table", native.metatable(model)
+  end
+  local class = not definition.is_engines and compiler.registry:binding(definition.type) or NONE
+  for _, component in next, template.components do
+    if not (class.metatable and type(component) == "table" or objects.is_plain_table(component)) then
+      return false
+    end
+  end
+  return true, class.metatable
 end
 
 -- Notes a component that has been made for an object, so that `abandon` can take it away.

@@ -5,7 +5,6 @@ local errors = require "moonstow.base.errors"
 local json = require "moonstow.json"
 local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
-local objects = require "moonstow.base.objects"
 local scene = require "moonstow.scene"
 local sessions = require "moonstow.base.sessions"
 local spawning = require "moonstow.scene.spawning"
@@ -176,22 +175,6 @@ local function admit(session, target, id, prefab)
   return nil
 end
 
--- A component that an object lacks can be a new table if its template's is one, or else if all
--- of the template's are plain tables. Gives a table with the metatable for it.
-local function model_for(compiler, load, id, key)
-  local template = load.prefabs and load.prefabs.live[load.prefabs.of_object[id]]
-  local model = template and attaching.by_key(compiler, template.components)[key]
-  if model or not template then
-    return type(model) == "table" and model
-  end
-  for _, component in next, template.components do
-    if not objects.is_plain_table(component) then
-      return nil
-    end
-  end
-  return NONE
-end
-
 local function explain_stray(compiler, session, load, id, key, current_key)
   local name, label = component_keys.split(current_key), scene.label(load.scene, id)
   local definition = compiler:definition(name)
@@ -199,18 +182,18 @@ local function explain_stray(compiler, session, load, id, key, current_key)
     load.unknown_data[id] = load.unknown_data[id] or {}
     load.unknown_data[id][key] = data
   end
-  local model = definition and not definition.create and model_for(compiler, load, id, current_key)
+  local template = load.prefabs and load.prefabs.live[load.prefabs.of_object[id]]
+  local is_makeable, metatable = attaching.can_make(compiler, load.scene, template, current_key)
   local function attach(component)
-    if model and native.metatable(model) then
-      native.set_metatable(component, native.metatable(model))
+    if metatable then
+      native.set_metatable(component, metatable)
     end
     attaching.add(session, attaching.place(compiler, load.scene, id, current_key), component)
     if session.component_keys then
       session.component_keys[load.scene:get(id) or NONE] = nil
     end
   end
-  local is_makeable = definition and (definition.create or model) and not definition.abstract
-  if is_makeable and not load.scene.components then
+  if definition and is_makeable then
     return nil, attach, compiler:plan(definition).compiled
   elseif session.unknown == "keep" then
     return nil, keep

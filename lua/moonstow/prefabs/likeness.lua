@@ -1,0 +1,97 @@
+-- Compares tables of plain data. A file has no identities, so only a table's members can tell which
+-- table of a template it is. Its texts, such as a name, tell more than its numbers do.
+local templates = require "moonstow.scene.templates"
+
+local getmetatable, next, type = getmetatable, next, type
+
+local likeness = {}
+
+local NUMBER_TYPE = rawget(math, "type") or type
+
+-- `id` is that of the object, which a template's own id stands for.
+---@param value any
+---@param base any
+---@param id? string
+---@return boolean
+function likeness.is_same_scalar(value, base, id)
+  if value ~= base then
+    return value ~= value and base ~= base or value == id and templates.name_of(base) ~= nil
+  end
+  -- Equal numbers may still be an integer and a float, or zeros of two signs.
+  return NUMBER_TYPE(value) == NUMBER_TYPE(base) and (value ~= 0 or 1 / value == 1 / base)
+end
+
+local is_same_scalar = likeness.is_same_scalar
+
+-- How many members differ, where any two tables count as the same.
+---@param value table
+---@param base table
+---@param id? string
+---@return integer count, boolean has_other_text
+function likeness.differences(value, base, id)
+  local count, has_other_text = 0, false
+  for key, inner in next, value do
+    local kind, other = type(inner), base[key]
+    if not (kind == "table" and type(other) == kind or is_same_scalar(inner, other, id)) then
+      count, has_other_text = count + 1, has_other_text or kind == "string" and type(other) == kind
+    end
+  end
+  for key in next, base do
+    count = value[key] == nil and count + 1 or count
+  end
+  return count, has_other_text
+end
+
+-- Whether two tables have the same contents, at any depth.
+---@param value table
+---@param base table
+---@return boolean
+function likeness.is_equal(value, base)
+  local queue, beside = { value }, { [value] = base }
+  for _, node in ipairs(queue) do
+    local other = beside[node]
+    if getmetatable(node) ~= getmetatable(other) or likeness.differences(node, other) > 0 then
+      return false
+    end
+    for key, inner in next, node do
+      if type(inner) == "table" and not beside[inner] then
+        queue[#queue + 1], beside[inner] = inner, other[key]
+      end
+    end
+  end
+  return true
+end
+
+-- A string that tables with the same texts have in common. It is empty if there are none.
+---@param node table
+---@param id? string
+---@return string
+function likeness.texts(node, id)
+  local texts = {}
+  for key, value in next, node do
+    if type(value) == "string" and value ~= id and not templates.name_of(value) then
+      texts[#texts + 1] = (type(key) == "table" and "" or tostring(key)) .. "=" .. value
+    end
+  end
+  table.sort(texts)
+  return table.concat(texts, "\n")
+end
+
+-- The keys under which a table holds tables, in an order that is the same in every run.
+---@param node table
+---@return any[]
+function likeness.branches(node)
+  local keys = {}
+  for key, value in next, node do
+    keys[#keys + 1] = type(value) == "table" and type(key) ~= "table" and key or nil
+  end
+  table.sort(keys, function(a, b)
+    if type(a) ~= type(b) then
+      return type(a) < type(b)
+    end
+    return type(a) ~= "boolean" and a < b
+  end)
+  return keys
+end
+
+return likeness
