@@ -73,7 +73,10 @@ describe("an edit of a template", function()
 
     it("leaves the saved contents where two fit equally", function()
       local new = holding { spells = { { damage = 2 }, { damage = 3 } } }
-      assert.are.same({ damage = 1 }, update(holding { spells = { { damage = 1 } } }, learn, new).spells[1])
+      assert.are.same(
+        { damage = 1 },
+        update(holding { spells = { { damage = 1 } } }, learn, new).spells[1]
+      )
     end)
 
     local function spend(script)
@@ -82,7 +85,8 @@ describe("an edit of a template", function()
 
     it("cannot be told from play's change to one, so a load warns", function()
       local pool = { gold = 100 }
-      local played, _, warnings = update(holding { pool = { gold = 100 } }, spend, holding { pool = pool })
+      local played, _, warnings =
+        update(holding { pool = { gold = 100 } }, spend, holding { pool = pool })
       assert.is_true(played.pool == pool and pool.gold == 100 and #warnings == 1)
       assert.matches("'bat' shares the table at Script.pool", warnings[1])
     end)
@@ -213,7 +217,8 @@ describe("an edit of a template", function()
         for step = 1, 24 + more do
           local values = { random(3), made[random(#made)], {}, {}, "text" .. random(2) }
           local value = values[random(6)]
-          made[random(#made)][({ "a", "b", "c", "d", step % 5 == 0 and 1 or "e" })[random(5)]] = value
+          made[random(#made)][({ "a", "b", "c", "d", step % 5 == 0 and 1 or "e" })[random(5)]] =
+            value
           made[#made + 1] = (value == values[3] or value == values[4]) and value or nil
         end
         return { data = made[1] }

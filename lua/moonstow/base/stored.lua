@@ -52,26 +52,28 @@ end
 ---@param visit? fun(node: table): boolean
 ---@return table<any, integer>
 function stored.walk(data, visit)
-  local places, queue, last = {}, {}, 0
-  local function reach(node)
-    places[node] = (places[node] or 0) + 1
-    if places[node] == 1 then
-      last = last + 1
-      queue[last] = node
-    end
+  if type(data) ~= "table" then
+    return {}
   end
-  if type(data) == "table" then
-    reach(data)
-  end
-  for _, node in ipairs(queue) do
-    if not visit or visit(node) then
-      for key, value in next, node do
-        if type(key) == "table" then
-          reach(key)
+  local places, queue, at, last = { [data] = 1 }, { data }, 0, 1
+  while at < last do
+    at = at + 1
+    local node = queue[at]
+    for key, value in next, (not visit or visit(node)) and node or NONE do
+      if type(key) == "table" then
+        if not places[key] then
+          last = last + 1
+          queue[last] = key
         end
-        if type(value) == "table" then
-          reach(value)
+        places[key] = (places[key] or 0) + 1
+      end
+      if type(value) == "table" then
+        local count = places[value] or 0
+        if count == 0 then
+          last = last + 1
+          queue[last] = value
         end
+        places[value] = count + 1
       end
     end
   end

@@ -31,7 +31,8 @@ local function find_loans(old, today)
         seen[node[key]] = true
         queue[#queue + 1] = {
           saved = node[key],
-          path = place.path .. (type(key) == "string" and "." .. key or "[" .. tostring(key) .. "]"),
+          path = place.path
+            .. (type(key) == "string" and "." .. key or "[" .. tostring(key) .. "]"),
           at_place = later and type(later[key]) == "table" and later[key] or nil,
           is_keyed = is_keyed,
         }

@@ -1,5 +1,7 @@
 -- Compares tables of plain data. A file has no identities, so only a table's members can tell which
 -- table of a template it is. Its texts, such as a name, tell more than its numbers do.
+local stored = require "moonstow.base.stored"
+local tables = require "moonstow.base.tables"
 local templates = require "moonstow.scene.templates"
 
 local getmetatable, next, type = getmetatable, next, type
@@ -7,6 +9,7 @@ local getmetatable, next, type = getmetatable, next, type
 local likeness = {}
 
 local NUMBER_TYPE = rawget(math, "type") or type
+local KIND_MARKERS = tables.sorted_keys(stored.IDENTITY)
 
 -- `id` is that of the object, which a template's own id stands for.
 ---@param value any
@@ -22,6 +25,21 @@ function likeness.is_same_scalar(value, base, id)
 end
 
 local is_same_scalar = likeness.is_same_scalar
+
+-- Whether two tables have one type and, unless `any_version`, one version.
+---@param value table
+---@param base table
+---@param any_version any What has been migrated differs only in the versions of absent mods.
+---@return boolean
+function likeness.is_same_kind(value, base, any_version)
+  for i = 1, #KIND_MARKERS do
+    local marker = KIND_MARKERS[i]
+    if value[marker] ~= base[marker] and not (any_version and marker == "$version") then
+      return false
+    end
+  end
+  return getmetatable(value) == getmetatable(base)
+end
 
 -- How many members differ, where any two tables count as the same.
 ---@param value table

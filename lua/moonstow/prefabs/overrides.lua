@@ -1,7 +1,6 @@
 -- What an object has that differs from its template. Both are plain data, and the result is a diff.
 local Template = require "moonstow.prefabs.template"
 local likeness = require "moonstow.prefabs.likeness"
-local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 
 local getmetatable, next, type = getmetatable, next, type
@@ -76,13 +75,12 @@ function Overrides:is_same(value, base)
   return true
 end
 
-local function can_patch(value, base)
-  for marker in next, stored.IDENTITY do
-    if value[marker] ~= base[marker] and marker ~= "$version" then
-      return false
-    end
+local function removed_keys(value, base)
+  local removed = {}
+  for key in next, base do
+    removed[key] = value[key] == nil or nil
   end
-  return Template.is_record(value)
+  return tables.sorted_keys(removed)
 end
 
 -- What to store for a table, or nil if it is the same.
@@ -92,7 +90,7 @@ function Overrides:member(value, base)
   end
   local count = #self.met
   local patch = self:patch(value, base)
-  if patch and not can_patch(value, base) then
+  if patch and not (Template.is_record(value) and likeness.is_same_kind(value, base, true)) then
     self:forget_after(count)
     return value
   end
@@ -101,30 +99,25 @@ end
 
 -- Nil if nothing differs.
 function Overrides:patch(value, base)
-  local patch, removed = nil, nil
+  local patch, missing = nil, self.template.records[base]
   for key, inner in next, value do
-    local change = nil
+    local other, change = base[key], nil
     if type(inner) == "table" then
-      change = self:member(inner, base[key])
-    elseif not is_same_scalar(inner, base[key], self.id) then
+      change = self:member(inner, other)
+    elseif not is_same_scalar(inner, other, self.id) then
       change = inner
     end
     if change ~= nil then
       patch = patch or {}
       patch[key] = change
     end
+    missing = other == nil and missing or missing - 1
   end
-  for key in next, base do
-    if value[key] == nil then
-      removed = removed or {}
-      removed[key] = true
-    end
-  end
-  if not (patch or removed) then
+  if not patch and missing == 0 then
     return nil
   end
   patch = patch or {}
-  patch["$diff"], patch["$removed"] = true, removed and tables.sorted_keys(removed)
+  patch["$diff"], patch["$removed"] = true, missing > 0 and removed_keys(value, base) or nil
   return patch
 end
 

@@ -78,32 +78,36 @@ local function holds_state(root, state)
 end
 
 -- Gives the tables that the game holds, and then those along with all that is not one object's own.
-local function find_public(data, places, found)
+local function find_outside(data, places, found)
   local state = stored.walk(data, function(node)
     return not node["$prefab"]
   end)
-  local public, holders = {}, {}
-  local function publish(node)
-    local is_new = not (public[node] or node["$prefab"])
-    public[node] = is_new or public[node]
+  local outside, holders = {}, {}
+  local function add(node)
+    local is_new = not (outside[node] or node["$prefab"])
+    outside[node] = is_new or outside[node]
     return is_new
   end
-  stored.walk(data, publish)
+  stored.walk(data, add)
   for _, scene in ipairs(found) do
     for _, template in pairs(scene.templates) do
-      stored.walk(template.shared, publish)
+      stored.walk(template.shared, add)
     end
   end
-  for object in next, places do
+  local has_aliases = false
+  for node, count in next, places do
+    has_aliases = has_aliases or count > 1 and not outside[node]
+  end
+  for object in next, has_aliases and places or NONE do
     stored.walk(object["$prefab"] and object, function(node)
-      if holders[node] and not public[node] then
-        stored.walk(node, publish)
+      if holders[node] and not outside[node] then
+        stored.walk(node, add)
       end
       holders[node] = object
-      return node == object or not (public[node] or node["$prefab"])
+      return node == object or not (outside[node] or node["$prefab"])
     end)
   end
-  return state, public
+  return state, outside
 end
 
 -- Gives what objects hold in place of each of today's tables that they share. That is the saved
@@ -163,8 +167,8 @@ end
 return function(compiler, session, data, kind, found)
   local owners = migrate(compiler, session, data, kind, found)
   local places, successors, before = stored.walk(data), {}, {}
-  local state, public = find_public(data, places, found)
-  local facts = { owners = owners, places = places, public = public }
+  local state, outside = find_outside(data, places, found)
+  local facts = { owners = owners, places = places, outside = outside }
   for _, scene in ipairs(found) do
     local makers = {}
     for _, name in ipairs(tables.sorted_keys(scene.current)) do

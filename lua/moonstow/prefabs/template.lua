@@ -10,7 +10,7 @@ local getmetatable, next, setmetatable, type = getmetatable, next, setmetatable,
 ---@field object table Its components by key, and its `$prefab`.
 ---@field shared table<table, any> The tables that its objects hold too, and have no copies of.
 ---@field places table<any, integer> How many places in it hold each table.
----@field records table<table, true> The tables that an override may patch.
+---@field records table<table, integer> The tables that an override may patch, and their sizes.
 ---@field own_ids table<string, true> The strings that stand for the id of each object.
 ---@field size integer Its text has at least so many bytes.
 ---@field private own table[] The tables that each object gets a copy of.
@@ -36,9 +36,11 @@ function Template.is_record(value)
 end
 
 local function note_records(self, node, depth)
-  self.records[node] = true
-  for _, inner in next, depth < MAX_DEPTH and node or tables.NONE do
-    if Template.is_record(inner) and self.places[inner] == 1 and not self.shared[inner] then
+  self.records[node] = 0
+  for _, inner in next, node do
+    self.records[node] = self.records[node] + 1
+    local is_own = self.places[inner] == 1 and not self.shared[inner]
+    if is_own and depth < MAX_DEPTH and Template.is_record(inner) then
       note_records(self, inner, depth + 1)
     end
   end

@@ -1,7 +1,6 @@
 -- Pairs the tables of an object, or of an earlier template, with a template's. A table's twin is the
 -- one at its place. Where aliases or a swap leave a choice, it is the one that it is most like.
 local likeness = require "moonstow.prefabs.likeness"
-local tables = require "moonstow.base.tables"
 
 local type = type
 
@@ -10,6 +9,11 @@ local type = type
 ---@field can_open fun(value: table, base: table): boolean Whether their members can be twins.
 ---@field origin_of? fun(value: table, id: string): table? The template's table with the same texts.
 ---@field may_join? boolean Several tables with the same texts may have one twin.
+
+---@class moonstow.Twins
+---@field paired table[] The tables that have a twin, in an order that is the same in every run.
+---@field twins table<table, table>
+---@field opened table<table, integer> Those that `can_open` is true of, and how many members differ.
 
 -- How strong a claim to a twin is, from the strongest.
 local IN_PLACE, MOVED, WITH_OTHER_TEXT, REPLACED = 1, 2, 3, 4
@@ -28,16 +32,17 @@ local function add_claim(claims, value, base, rank, differences)
     { value = value, base = base, rank = rank, differences = differences, order = #claims }
 end
 
--- Gives the function that finds the tables under `root` which have a twin, and each one's twin.
+-- Gives the function that finds the twins of the tables under `root`.
 ---@param template moonstow.Template
 ---@param rules moonstow.TwinRules
----@return fun(root: table, id?: string): table[], table<table, table>
+---@return fun(root: table, id?: string): moonstow.Twins
 return function(template, rules)
   local branches = {}
-  local paired, twins, taken, claims, id
+  local paired, twins, opened, taken, claims, id
 
-  local function pair(value, base)
+  local function pair(value, base, rank, differences)
     paired[#paired + 1], twins[value], taken[base] = value, base, true
+    opened[value] = rank ~= REPLACED and differences or nil
   end
 
   local function meet(value, base)
@@ -50,14 +55,14 @@ return function(template, rules)
     if origin and from_origin < differences then
       add_claim(claims, value, origin, MOVED, from_origin)
     elseif rank == IN_PLACE and rules.places[value] == 1 and template.places[base] == 1 then
-      return not taken[base] and pair(value, base)
+      return not taken[base] and pair(value, base, rank, differences)
     end
     add_claim(claims, value, base, rank, differences)
   end
 
   local function open(value, base)
     branches[base] = branches[base] or likeness.branches(base)
-    for _, key in ipairs(rules.can_open(value, base) and branches[base] or tables.NONE) do
+    for _, key in ipairs(branches[base]) do
       local inner = value[key]
       if type(inner) == "table" and not twins[inner] and not template.shared[base[key]] then
         meet(inner, base[key])
@@ -66,21 +71,23 @@ return function(template, rules)
   end
 
   return function(root, object_id)
-    paired, twins, taken, claims, id = {}, {}, {}, {}, object_id
-    pair(root, template.object)
+    paired, twins, opened, taken, claims, id = {}, {}, {}, {}, {}, object_id
+    pair(root, template.object, IN_PLACE, (likeness.differences(root, template.object, id)))
     for at, value in ipairs(paired) do
-      open(value, twins[value])
+      if opened[value] then
+        open(value, twins[value])
+      end
       if at == #paired and claims[1] then
         table.sort(claims, is_stronger)
         for _, claim in ipairs(claims) do
           local is_free = not taken[claim.base] or rules.may_join and claim.rank == IN_PLACE
           if is_free and not twins[claim.value] then
-            pair(claim.value, claim.base)
+            pair(claim.value, claim.base, claim.rank, claim.differences)
           end
         end
         claims = {}
       end
     end
-    return paired, twins
+    return { paired = paired, twins = twins, opened = opened }
   end
 end

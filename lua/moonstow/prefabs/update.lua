@@ -2,10 +2,10 @@
 -- `value` is the object's, `base` the saved template's, and `later` today's. The object's tables are
 -- changed in place, so each stays one table, however many places hold it.
 local Template = require "moonstow.prefabs.template"
+local edits_of = require "moonstow.prefabs.edits"
 local json = require "moonstow.json"
 local likeness = require "moonstow.prefabs.likeness"
 local native = require "moonstow.native"
-local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local twin_finder = require "moonstow.prefabs.twins"
 
@@ -18,14 +18,11 @@ local LISTS_OF_FIELDS = { ["$nil"] = true, ["$numeric"] = true }
 ---@class moonstow.FileFacts
 ---@field owners table<table, moonstow.Definition> Of each instance.
 ---@field places table<any, integer> How many places hold each table.
----@field public table<table, true> The tables that more than one object holds, or the game.
+---@field outside table<table, true> The tables that more than one object holds, or the game.
 
----@class moonstow.Update: moonstow.FileFacts
+---@class moonstow.ObjectUpdate: moonstow.FileFacts, moonstow.TemplateEdits
 ---@field today moonstow.Template
 ---@field lent table<table, table> What objects hold in place of a copy of one of today's tables.
----@field successors table<table, table> Today's table for each of the saved template's.
----@field inherited table<table, true> The values of `successors`.
----@field merges table<table, true> The saved template's tables whose edits go member by member.
 ---@field id string Of the object at hand, as are the fields below.
 ---@field twins table<table, table> The saved template's table for each of the object's.
 ---@field merging table<table, true> The tables that take edits member by member.
@@ -34,27 +31,6 @@ local LISTS_OF_FIELDS = { ["$nil"] = true, ["$numeric"] = true }
 ---@field images table<table, table|false> The object's table for each of today's.
 local Update = {}
 Update.__index = Update
-
-local function is_same_kind(value, base, owner)
-  for marker in next, stored.IDENTITY do
-    -- What has an owner has been migrated, and its version differs only in those of absent mods.
-    if value[marker] ~= base[marker] and not (owner and marker == "$version") then
-      return false
-    end
-  end
-  return getmetatable(value) == getmetatable(base)
-end
-
--- The members of what `write` gave, or of a rotation, mean nothing apart from each other.
-local function is_one_value(owner)
-  return owner and (owner.write or owner.type == "Quaternion")
-end
-
-function Update:can_open(value, base)
-  return not self.public[value]
-    and is_same_kind(value, base, self.owners[value])
-    and (not self.merges[base] or Template.is_record(value))
-end
 
 -- Whether a member is what the saved template has there, or the twin of that.
 function Update:is_inherited(inner, base)
@@ -82,7 +58,7 @@ end
 -- A change to a table is one to its holders too, but not to a list if the table is settled elsewhere.
 -- Tables that do not merge are kept or replaced as one value with those that hold them, and are kept
 -- if an override holds them.
-function Update:find_changes(paired)
+function Update:find_changes(paired, opened)
   local twins, merging, changed, queue = self.twins, self.merging, {}, {}
   local tied, held = {}, {}
   local function tie(from, to)
@@ -94,11 +70,10 @@ function Update:find_changes(paired)
   end
   for _, value in ipairs(paired) do
     local base = twins[value]
-    local is_open = merging[value] or self:can_open(value, base)
-    if not is_open or likeness.differences(value, base, self.id) > 0 then
+    if opened[value] ~= 0 then
       mark(value)
     end
-    for key, inner in next, is_open and value or NONE do
+    for key, inner in next, opened[value] and value or NONE do
       if type(inner) == "table" and not self:is_inherited(inner, base[key]) then
         mark(value)
       elseif twins[inner] then
@@ -161,13 +136,30 @@ function Update:image(root)
   return result
 end
 
-function Update:is_override(inner, base, later)
-  if not self:is_inherited(inner, base) then
+function Update:is_override(value, key)
+  local base = self.twins[value]
+  local inner, later = value[key], self.successors[base][key]
+  if key == "$version" or not self:is_inherited(inner, base[key]) then
     return true
   end
   -- A changed table gives up an alias that the template has dropped, or pointed at another table.
-  local is_redirected = later == nil or self.inherited[later] and later ~= self.successors[base]
+  local is_redirected = later == nil
+    or self.inherited[later] and later ~= self.successors[base[key]]
   return self.changed[inner] and not (is_redirected and self.settled[inner])
+end
+
+-- The set of a table's keys that the template's edits leave alone.
+function Update:overrides_in(value, keys)
+  local overrides = {}
+  for _, key in ipairs(keys) do
+    overrides[key] = self:is_override(value, key) or nil
+  end
+  for _, field in ipairs((self.owners[value] or NONE).fields or NONE) do
+    for _, former in ipairs(field.was or NONE) do
+      overrides[field.name] = overrides[field.name] or self:is_override(value, former.name)
+    end
+  end
+  return overrides
 end
 
 local function set_of(list)
@@ -185,55 +177,14 @@ local function merge_names(own, old, later, overrides)
   return next(names) and tables.sorted_keys(names)
 end
 
-function Update:merge(value, base, later)
-  local overrides = { ["$version"] = self.changed[value] }
-  for _, holder in ipairs(self.changed[value] and { value, base } or NONE) do
-    for key in next, holder do
-      overrides[key] = overrides[key] or self:is_override(value[key], base[key], later[key]) or nil
-    end
-  end
-  for _, field in ipairs(self.changed[value] and (self.owners[value] or NONE).fields or NONE) do
-    for _, former in ipairs(field.was or NONE) do
-      overrides[field.name] = overrides[field.name] or overrides[former.name]
-    end
-  end
-  for marker in next, LISTS_OF_FIELDS do
-    if value[marker] or later[marker] then
-      value[marker] = merge_names(value[marker], base[marker], later[marker], overrides)
-    end
-  end
-  for key in next, base do
-    if later[key] == nil and not (overrides[key] or LISTS_OF_FIELDS[key]) then
-      value[key] = nil
-    end
-  end
-  for key, inner in next, later do
-    if not (overrides[key] or LISTS_OF_FIELDS[key]) then
-      if type(inner) == "table" or self.today.own_ids[inner] then
-        value[key] = self:image(inner)
-      else
-        value[key] = inner
-      end
-    end
-  end
-end
-
-function Update:find_successors(old)
-  local function can_open(base, later)
-    local owner = self.owners[base]
-    return not old.shared[base]
-      and Template.is_record(base)
-      and Template.is_record(later)
-      and is_same_kind(base, later, owner)
-      and not is_one_value(owner)
-  end
-  local rules = { places = old.places, can_open = can_open, may_join = true }
-  local _, successors = twin_finder(self.today, rules)(old.object)
-  self.successors, self.inherited, self.merges = {}, {}, {}
-  for base, later in next, successors do
-    if not old.shared[base] then
-      self.successors[base], self.inherited[later] = later, true
-      self.merges[base] = can_open(base, later) or nil
+function Update:merge(value, base)
+  local keys, later = self.edited[base], self.successors[base]
+  local overrides = self.changed[value] and self:overrides_in(value, keys) or NONE
+  for _, key in ipairs(keys) do
+    if LISTS_OF_FIELDS[key] then
+      value[key] = merge_names(value[key], base[key], later[key], overrides)
+    elseif not overrides[key] then
+      value[key] = self:image(later[key])
     end
   end
 end
@@ -245,11 +196,13 @@ function Update:rules_for_objects(old)
     by_texts[texts] = by_texts[texts] == nil and texts ~= "" and base
   end
   function rules.can_open(value, base)
-    return self:can_open(value, base)
+    return not self.outside[value]
+      and likeness.is_same_kind(value, base, self.owners[value])
+      and (not self.edited[base] or Template.is_record(value))
   end
   function rules.origin_of(value, id)
     local base = by_texts[likeness.texts(value, id)]
-    return base and self.owners[base] == self.owners[value] and self:can_open(value, base) and base
+    return base and self.owners[base] == self.owners[value] and rules.can_open(value, base) and base
   end
   return rules
 end
@@ -261,21 +214,22 @@ end
 ---@param facts moonstow.FileFacts
 ---@return fun(id: string, object: table)
 return function(old, today, lent, facts)
-  local self = setmetatable(tables.copy(facts, { today = today, lent = lent }), Update)
-  self:find_successors(old)
+  local self = setmetatable(tables.copy(facts, edits_of(old, today, facts.owners)), Update)
+  self.today, self.lent = today, lent
   local find_twins = twin_finder(old, self:rules_for_objects(old))
   return function(id, object)
-    local paired, twins = find_twins(object, id)
+    local found = find_twins(object, id)
+    local paired, twins = found.paired, found.twins
     self.id, self.twins, self.merging = id, twins, {}
     for _, value in ipairs(paired) do
-      self.merging[value] = self.merges[twins[value]] and self:can_open(value, twins[value]) or nil
+      self.merging[value] = found.opened[value] and self.edited[twins[value]] and true
     end
     self:find_settled(object)
-    self:find_changes(paired)
+    self:find_changes(paired, found.opened)
     self:find_images(paired)
     for _, value in ipairs(paired) do
-      if self.merging[value] then
-        self:merge(value, twins[value], self.successors[twins[value]])
+      if self.merging[value] and self.edited[twins[value]][1] then
+        self:merge(value, twins[value])
       end
     end
   end

@@ -79,7 +79,9 @@ function attaching.can_make(compiler, target, template, key)
   end
   local class = not definition.is_engines and compiler.registry:binding(definition.type) or NONE
   for _, component in next, template.components do
-    if not (class.metatable and type(component) == "table" or objects.is_plain_table(component)) then
+    if
+      not (class.metatable and type(component) == "table" or objects.is_plain_table(component))
+    then
       return false
     end
   end
