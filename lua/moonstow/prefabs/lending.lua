@@ -28,11 +28,11 @@ local function find_loans(old, today)
     local is_keyed = place.is_keyed and Template.is_record(node)
     for _, key in ipairs(old.shared[node] and tables.NONE or likeness.branches(node)) do
       if not seen[node[key]] then
+        local step = type(key) == "string" and "." .. key or "[" .. tostring(key) .. "]"
         seen[node[key]] = true
         queue[#queue + 1] = {
           saved = node[key],
-          path = place.path
-            .. (type(key) == "string" and "." .. key or "[" .. tostring(key) .. "]"),
+          path = place.path .. step,
           at_place = later and type(later[key]) == "table" and later[key] or nil,
           is_keyed = is_keyed,
         }

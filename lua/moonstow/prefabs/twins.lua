@@ -1,5 +1,5 @@
--- Pairs the tables of an object, or of an earlier template, with a template's. A table's twin is the
--- one at its place. Where aliases or a swap leave a choice, it is the one that it is most like.
+-- Pairs the tables of an object, or of an earlier template, with a template's. A table's twin is
+-- the one at its place. Where aliases or a swap leave a choice, it is the one that it is most like.
 local likeness = require "moonstow.prefabs.likeness"
 
 local type = type
@@ -13,7 +13,7 @@ local type = type
 ---@class moonstow.Twins
 ---@field paired table[] The tables that have a twin, in an order that is the same in every run.
 ---@field twins table<table, table>
----@field opened table<table, integer> Those that `can_open` is true of, and how many members differ.
+---@field opened table<table, integer> Those that `can_open`, and how many members differ.
 
 -- How strong a claim to a twin is, from the strongest.
 local IN_PLACE, MOVED, WITH_OTHER_TEXT, REPLACED = 1, 2, 3, 4

@@ -1,6 +1,6 @@
 -- Gives a whole object the edits that its template has had since the save: a merge of three graphs.
--- `value` is the object's, `base` the saved template's, and `later` today's. The object's tables are
--- changed in place, so each stays one table, however many places hold it.
+-- `value` is the object's, `base` the saved template's, and `later` today's. The object's tables
+-- are changed in place, so each stays one table, however many places hold it.
 local Template = require "moonstow.prefabs.template"
 local edits_of = require "moonstow.prefabs.edits"
 local json = require "moonstow.json"
@@ -55,9 +55,9 @@ function Update:find_settled(object)
   self.settled = settled
 end
 
--- A change to a table is one to its holders too, but not to a list if the table is settled elsewhere.
--- Tables that do not merge are kept or replaced as one value with those that hold them, and are kept
--- if an override holds them.
+-- A change to a table is also one to its holders, except to a list if the table is settled. Tables
+-- that do not merge, such as a list of lists, are kept or replaced together, and are kept if an
+-- override holds one of them.
 function Update:find_changes(paired, opened)
   local twins, merging, changed, queue = self.twins, self.merging, {}, {}
   local tied, held = {}, {}
