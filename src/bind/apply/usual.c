@@ -6,7 +6,7 @@
 #include "bind/apply/scalars.h"
 #include "bind/apply/tables.h"
 
-enum { MOST_LEAVES_AT_ONCE = 1024 };
+enum { MOST_LEAVES_AT_ONCE = 1024, MOST_NODES_AT_ONCE = 128 };
 
 // ---- Which files may promise
 
@@ -128,11 +128,40 @@ MS_INLINE void fill_with_leaves(msl_load *load, msl_cursor_mark *cursor) {
   cursor->at = at;
 }
 
+// Whether the nodes are few, and have no marker and no record.
+MS_INLINE bool are_few_and_plain(const ms_json_node *at, const ms_json_node *end) {
+  if (end - at > MOST_NODES_AT_ONCE) return false;
+  while (at < end && !((at->flags & ~MS_JSON_ESCAPED) | at->notes)) at++;
+  return at == end;
+}
+
+// Gives such nodes to the table on top of the stack. A `position` of 0 means that they are members.
+static void fill_at_once(msl_load *load, ms_json_node *at, const ms_json_node *end,
+                         int64_t position) {
+  lua_State *L = load->job.L;
+  for (; at < end; at = ms_json_skip(at)) {
+    if (!position) msl_push_plain_key(load, at++);
+    if (at->kind < MS_JSON_ARRAY) {
+      msl_push_leaf(load, at);
+    } else {
+      push_table(load, at, &(shape){.count = at->count});
+      if (at->count) fill_at_once(load, at + 1, at + at->span, at->kind == MS_JSON_ARRAY);
+    }
+    position ? msl_rawseti(L, -2, position++) : lua_rawset(L, -3);
+  }
+}
+
 MS_INLINE msl_result fill_table(msl_load *load, ms_json_node *node, const shape *its) {
   msl_cursor_mark cursor = {its->first, node + node->span, 1,
                             node->kind == MS_JSON_ARRAY ? MSL_ITEMS : MSL_MEMBERS};
   if (its->count <= MOST_LEAVES_AT_ONCE) fill_with_leaves(load, &cursor);
   if (cursor.at == cursor.end) return MSL_PUSHED;
+  if (are_few_and_plain(cursor.at, cursor.end) &&
+      lua_checkstack(load->job.L, (int)(cursor.end - cursor.at) + MSL_SLOTS_PER_LEVEL)) {
+    load->fuel -= cursor.end - cursor.at;
+    fill_at_once(load, cursor.at, cursor.end, cursor.stage == MSL_ITEMS ? cursor.position : 0);
+    return MSL_PUSHED;
+  }
   msl_stored stored = {node, .naming = MS_MARKERS};
   msl_begin_frame(load, step_table, &stored, lua_gettop(load->job.L))->cursor = cursor;
   return MSL_BEGUN;
