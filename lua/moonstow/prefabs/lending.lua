@@ -42,8 +42,8 @@ local function find_loans(old, today)
   return loans, settled
 end
 
--- By their texts, today's tables that a shared one may have become. One that stands where an
--- object's own table stood is no such table, and only its texts can tell that a shared one has moved.
+-- By their texts, today's tables that a shared one may have become. None stands where an
+-- object's own table stood, and one at another shared table's place needs texts to tell it.
 local function index_rivals(today, settled)
   local rivals = {}
   for node in next, stored.walk(today) do
