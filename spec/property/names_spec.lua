@@ -7,7 +7,7 @@ local support = require "spec.support.program"
 local WORDS = { "axe", "bow", "cap", "drum", "elixir", "flute", "gem", "helm", "idol", "jar" }
 
 -- Here a new entry is much like the one whose place it takes, or an alias leads to a sibling.
-local NEAR_MISSES = { 7555, 7641, 7783, 8942, 19101 }
+local NEAR_MISSES = { 7555, 7641, 7783, 8942, 13928, 14062, 19101 }
 
 local function new_random(seed)
   local state = seed * 7919 % 2147483647

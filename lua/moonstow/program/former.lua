@@ -35,6 +35,7 @@ local wording = require "moonstow.base.wording"
 ---@field siblings integer[] The near ones: in a list their digests, and else their keys.
 ---@field traits table<integer, integer> The weight of each that no sibling had.
 ---@field is_label_unique boolean
+---@field next_door integer[] With no such label, some traits of the two that could slide into its place.
 
 -- The children of one holder that have positions, or else those that have names.
 ---@class moonstow.Siblings
@@ -58,6 +59,7 @@ local NONE = tables.NONE
 local TEXT_WEIGHT = 3
 local LABEL_KEYS = { id = 1, key = 2, name = 3, title = 4, label = 5 }
 local LONGEST_LABEL, MOST_HOLDERS, MOST_TRAITS, NEAR = 48, 16, 8, 16
+local TRAITS_NEXT_DOOR = 4
 local MARKS = 999983 -- a prime, small enough that `term` stays within 31 bits
 
 Formers.MARKS, Formers.NEAR = MARKS, NEAR
@@ -211,6 +213,14 @@ local function place_of(self, former, edge)
   place.others = (group.sum - Formers.term(group, at)) % MARKS
   place.traits, place.siblings = unique_traits(self, group, former.node), {}
   place.is_label_unique = former.label and group.labels[former.label[2]] == 1 or false
+  place.next_door = json.array {}
+  for index = at - 1, is_list and not place.is_label_unique and at + 1 or -1, 2 do
+    local node = group.nodes[index]
+    local traits = Formers.sorted_numbers(node and unique_traits(self, group, node) or NONE)
+    for i = 1, math.min(#traits, TRAITS_NEXT_DOOR) do
+      place.next_door[#place.next_door + 1] = traits[i]
+    end
+  end
   place.from = is_list and math.max(1, at - NEAR) or 1
   local last = is_list and at + NEAR or place.count <= NEAR and place.count or 0
   for index = place.from, math.min(last, place.count) do
@@ -280,7 +290,8 @@ local function write_place(place)
     traits[#traits + 1], traits[#traits + 2] = trait, place.traits[trait]
   end
   local head = { place.at, place.count, place.twins, place.rank, place.others, place.from }
-  return { head, json.array(place.siblings), traits, place.is_label_unique }
+  local next_door = place.next_door[1] and place.next_door
+  return { head, json.array(place.siblings), traits, place.is_label_unique, next_door }
 end
 
 local function read_place(stored)
@@ -290,7 +301,7 @@ local function read_place(stored)
   end
   local place = { at = head[1], count = head[2], twins = head[3], rank = head[4], others = head[5] }
   place.from, place.siblings, place.traits = head[6], stored[2], traits
-  place.is_label_unique = stored[4]
+  place.is_label_unique, place.next_door = stored[4], tables.copy(stored[5])
   return place
 end
 

@@ -118,6 +118,15 @@ local function has_stayed(group, place, at)
   return at == 0 or mark ~= nil and mark == group.marks[at]
 end
 
+-- Whether the node is more like one of the former's neighbours than like the former.
+local function has_slid_in(self, place, node, kept)
+  local traits, count = self.record:traits(node), 0
+  for _, trait in ipairs(place.next_door) do
+    count = count + (traits[trait] and 1 or 0)
+  end
+  return count > math.max(kept, 1)
+end
+
 -- The entry that has been tuned where it stands.
 local function by_position(self, former, place, group, scores)
   local at, node = place.at, group.nodes[place.at]
@@ -132,7 +141,11 @@ local function by_position(self, former, place, group, scores)
     end
   end
   local rest = total - (place.is_label_unique and TEXT_WEIGHT or 0)
-  if label == "never" or label == "other" and kept * 2 <= rest then
+  if
+    label == "never"
+    or label == "other" and kept * 2 <= rest
+    or has_slid_in(self, place, node, kept)
+  then
     return nil
   end
   local is_between = has_stayed(group, place, at - 1) and has_stayed(group, place, at + 1)
