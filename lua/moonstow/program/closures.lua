@@ -128,19 +128,23 @@ function Closures:describe(fn, memo)
   if not site then
     return nil, err --[[@as string]]
   end
-  memo.owners = memo.owners or Owners.new(self, self.names, self.is_whole_game)
-  memo.owners:name_late_functions(site, fn)
+  if not memo.owners then
+    memo.owners, memo.kept = Owners.new(self, self.names, self.is_whole_game), memo.kept or {}
+  end
+  local owners, kept = memo.owners, memo.kept
+  if not owners.file_locals[site] then -- the first closure of its site
+    owners:name_late_functions(site, fn)
+  end
   if self.unindexed.count > 0 then
     index_owners(self)
   end
   local members = box_upvalues(fn, site.upvalues, self.owners, memo)
-  err = memo.owners:review(fn, site, members, memo)
+  err = owners:review(fn, site, members, memo)
   if err then
     return nil, err
   end
   -- If `fn` were collected, a new variable could get the identity of one of its own.
-  local kept = memo.kept or {}
-  memo.kept, kept[#kept + 1] = kept, fn
+  kept[#kept + 1] = fn
   if environment and site.uses_globals and not members._ENV then
     rawset(members, "_ENV", stored_environment(self, fn, site, memo))
   end

@@ -22,6 +22,8 @@ local wording = require "moonstow.base.wording"
 
 local program_load = {}
 
+local type = type
+
 local NONE = tables.NONE
 local LONGEST_NAME = 400 -- bytes; a path through a scan is longer than other names
 

@@ -17,6 +17,8 @@ local tables = require "moonstow.base.tables"
 local Owners = {}
 Owners.__index = Owners
 
+local next, type = next, type
+
 local NONE = tables.NONE
 local get_info, get_local = rawget(debug or NONE, "getinfo"), rawget(debug or NONE, "getlocal")
 
@@ -134,9 +136,10 @@ function Owners:review(fn, site, members, memo)
       members[name] = choose_owner(self, fn, site, name, memo)
     end
   end
-  for _, variable in ipairs(file_locals(self, site)) do
-    local box = members[variable.name]
-    local err = type(box) == "table" and running_error(self, fn, site, variable, box)
+  local variables = self.file_locals[site] or file_locals(self, site)
+  for i = 1, #variables do
+    local box = members[variables[i].name]
+    local err = type(box) == "table" and running_error(self, fn, site, variables[i], box)
     if err then
       return err
     end

@@ -15,6 +15,8 @@ local values = require "moonstow.rules.values"
 
 local verify = {}
 
+local mentions_of = tables.weak_keyed() -- a reload asks about every converter, changed or not
+
 local SHORT_NAME = 6 -- up to this length a slip is one edit, and beyond it two
 
 -- What to write in place of Lua's own names for its types.
@@ -46,6 +48,9 @@ end
 ---@param converter moonstow.Converter
 ---@return moonstow.Mention[]
 function verify.mentions(converter)
+  if mentions_of[converter] then
+    return mentions_of[converter]
+  end
   local mentions = {}
   if converter.extends then
     local place = script_error.place(converter.place, "key", "extends")
@@ -57,6 +62,7 @@ function verify.mentions(converter)
     local name = kinds.element(field).type
     mentions[#mentions + 1] = name and { name = name, place = field.place }
   end
+  mentions_of[converter] = mentions
   return mentions
 end
 
