@@ -89,13 +89,18 @@ end
 local function saving(method)
   return function(world)
     local saves, state, options = world.saves, game.state(world.stow, 2), { meta = { turn = 2 } }
+    local job
     return function()
       local result, message, details = saves[method](saves, "slot", state, options)
       if method == "save_async" and result then
-        return result:wait()
+        job = result
+        return job:wait()
       end
       return result, message, details
     end, function(ok)
+      if job then -- a `wait` that has run out of memory leaves a failure for the next save to tell
+        job:wait()
+      end
       local turn = assert(saves:meta("slot")).turn
       assert(turn == 2 or not ok, "a save that succeeded is missing")
       assert(loaded_text(world, turn) == texts[turn], "the slot is not whole")

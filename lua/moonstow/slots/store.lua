@@ -18,7 +18,7 @@ local store = {}
 ---@field file string Its identity.
 ---@field ledger moonstow.Ledger
 ---@field told boolean The game has asked for its outcome.
----@field on_durable fun(): moonstow.Report?
+---@field on_durable? fun(): moonstow.Report?
 ---@field outcome any[]|false
 ---@field report moonstow.Report|false
 ---@field ticket true[] Whoever takes its one item concludes the job.
@@ -94,6 +94,7 @@ local function conclude(entry)
   if entry.outcome[1] then
     entry.report = select(2, store.success(entry.outcome[2], entry.on_durable())) or false
   else
+    entry.on_durable = nil -- it holds the save's session, and the entry may stay long
     table.insert(entry.ledger.untold, entry)
   end
 end
