@@ -58,7 +58,8 @@ static void fill_kind(lua_State *L, int table, msl_kind *kind) {
   luaL_checkstack(L, LUA_MINSTACK, "lists of lists");
   kind->id = (msl_kind_id)choice_at(L, table, "id", ids);
   kind->single = msl_request_flag(L, table, "single");
-  kind->keeps_integers = msl_request_flag(L, table, "keeps_integers");
+  // On some processors LuaJIT tags integers too, which no program can see.
+  kind->keeps_integers = MSL_HAS_INTEGERS && msl_request_flag(L, table, "keeps_integers");
   kind->named = msl_request_flag(L, table, "named");
   kind->is_signed = msl_request_flag(L, table, "signed");
   lua_getfield(L, table, "bits");
