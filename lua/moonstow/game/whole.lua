@@ -273,7 +273,7 @@ local function anchor_scenes(program, scan)
     if native.metatable(scene) == marks.SCENE and not scan.frozen[node] then
       if not program.scenes[scene] then
         return scan:path_to(node)
-          .. " is a scene of another engine; pass that engine as 'stow', or list the scene in 'ignore'"
+          .. " is a scene of another engine; pass that engine as 'stow', or 'ignore' the scene"
       elseif not program.anchors:of(scene) then
         assert(program.anchors:add(scan:path_to(node), scene))
       end

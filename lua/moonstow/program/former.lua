@@ -35,7 +35,7 @@ local wording = require "moonstow.base.wording"
 ---@field siblings integer[] The near ones: in a list their digests, and else their keys.
 ---@field traits table<integer, integer> The weight of each that no sibling had.
 ---@field is_label_unique boolean
----@field next_door integer[] With no such label, some traits of the two that could slide into its place.
+---@field next_door integer[] With no such label, some traits of its two neighbours in a list.
 
 -- The children of one holder that have positions, or else those that have names.
 ---@class moonstow.Siblings

@@ -47,12 +47,9 @@ static int is_flat(lua_State *L) {
 
 void msl_open_tables(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"metatable", raw_metatable},
-      {"set_metatable", set_raw_metatable},
-      {"table_like", table_like},
-      {"raw_copy", raw_copy},
-      {"is_flat", is_flat},
-      {NULL, NULL},
+      {"metatable", raw_metatable}, {"set_metatable", set_raw_metatable},
+      {"table_like", table_like},   {"raw_copy", raw_copy},
+      {"is_flat", is_flat},         {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

@@ -95,7 +95,7 @@ static inline bool msl_holds_integer(int64_t value) {
 // Has the collector work as if so much memory had been allocated, unless the host has stopped it.
 static inline void msl_count_towards_collection(lua_State *L, size_t kilobytes) {
 #if LUA_VERSION_NUM == 501
-  // A step would start a cycle at once. A block that nobody touches only brings the next one nearer.
+  // A step would start a cycle at once. An untouched block only brings the next cycle nearer.
   lua_newuserdata(L, kilobytes << 10);
   lua_pop(L, 1);
 #elif LUA_VERSION_NUM >= 505
