@@ -46,11 +46,16 @@ function Folder:remove()
   assert(removed or WINDOWS, message)
 end
 
--- A Lua state remembers what it has seen in each folder, so no name may be used twice. On Windows
--- and in a browser, os.tmpname repeats itself.
+-- A Lua state remembers what it has seen in each folder, so no name may be used twice. os.tmpname
+-- repeats itself in a browser and on Windows, where it may also name the root of the drive.
 local function new_name()
-  local parent = WINDOWS and os.getenv("TEMP"):gsub("\\", "/") or os.getenv("TMPDIR") or "/tmp"
-  return parent .. "/moonstow-" .. require("moonstow").guid()
+  if WINDOWS then
+    return os.getenv("TEMP"):gsub("\\", "/") .. "/" .. require("moonstow").guid()
+  end
+  local name, registry = os.tmpname(), debug.getregistry() -- busted loads this file many times
+  os.remove(name)
+  registry.spec_folders = (registry.spec_folders or 0) + 1
+  return name .. "-" .. registry.spec_folders
 end
 
 return function()
