@@ -14,7 +14,8 @@ local function read(document)
 end
 
 local function encoding(text, encode)
-  local data = assert(moonstow.json.decode(text))
+  -- On LuaJIT we would give long integers as cdata, which lua-cjson cannot write.
+  local data = assert((jit and cjson or moonstow.json).decode(text))
   return {
     subject = function()
       return assert(encode(data))
