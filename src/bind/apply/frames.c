@@ -8,6 +8,7 @@
 enum {
   FRAMES_IN_A_BLOCK = 64,
   WINDOW = 512, // the Lua stack that frames may take, before those below the top are moved off it
+  LEAST_HEIGHT = 32,     // or else a frame with many values would be moved for each of its children
   FUEL_OF_A_LOOK = 2000, // nodes to read between two looks at the clock
 };
 
@@ -147,7 +148,7 @@ static void reload(msl_load *load, msl_frame *frame, bool has_value) {
     }
     if (has_value) lua_insert(L, -2);
   }
-  frame->spilled = 0;
+  frame->spilled = frame->height = 0;
 }
 
 // ---- Suspending
@@ -195,7 +196,8 @@ MS_INLINE msl_frame *push_frame(msl_load *load, msl_frame *top) {
     return frame;
   }
   frame->below = top;
-  if (MS_UNLIKELY(frame->first > WINDOW)) {
+  frame->height = top ? top->height + 1 : 0;
+  if (MS_UNLIKELY(frame->first > WINDOW) && frame->height >= LEAST_HEIGHT) {
     spill(load, frame, NULL);
   } else {
     msl_need_stack(&load->job);

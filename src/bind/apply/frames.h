@@ -24,6 +24,7 @@ struct msl_frame {
   msl_manner manner;
   int base, first; // what lies from `base` up to `first` is only popped with the frame
   uint32_t spilled, spilled_count; // where its values are in MSL_KEPT, while they are off the stack
+  uint32_t height;                 // how many frames lie under it on the Lua stack
   uint32_t live_reached;           // the load's count when the frame began
   msl_cursor_mark cursor;          // each kind of frame numbers its own stages, from 0
   msl_kind *kind;
