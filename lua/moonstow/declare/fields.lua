@@ -32,6 +32,8 @@ local tables = require "moonstow.base.tables"
 
 local fields = {}
 
+local NONE = tables.NONE
+local DOLLAR = ("$"):byte()
 local OWN_OPTIONS = {
   get = "string|function",
   set = "string|function",
@@ -73,30 +75,44 @@ local function read_former_names(given, own_name, place)
   return former
 end
 
-local function check_entry(entry, place)
-  if entry[1]:find("^%$") then
-    script_error.raise(place, "names that start with '$' are reserved")
+-- Whether an entry is only a name and a kind, as most are.
+local function is_bare(entry)
+  for key in pairs(entry) do
+    if key ~= 1 and key ~= 2 then
+      return false
+    end
   end
-  check.keys(entry, OPTIONS, place, "option", 2)
-  if type(entry[2]) ~= "string" then
-    script_error.raise(place, 'expected a kind after the name, such as "float" or "any"')
-  end
-  check.choice(entry.access, ACCESS, place, "access")
+  return true
 end
 
-local function read_field(entry, place)
-  check_entry(entry, place)
-  local field = kinds.read(entry[2], entry, place) --[[@as moonstow.Field]]
+local function read_options(field, entry, place)
+  check.choice(entry.access, ACCESS, place, "access")
   for option, value in pairs(entry) do
     if OWN_OPTIONS[option] then
       field[option] = value
     end
   end
-  field.name, field.place = entry[1], place
   field.was = entry.was and read_former_names(entry.was, field.name, place)
   field.default = type(entry.default) ~= "nil" and defaults.read(entry.default, field) or nil
+end
+
+local function read_field(entry, place)
+  local name, has_options = entry[1], not is_bare(entry)
+  if name:byte() == DOLLAR then
+    script_error.raise(place, "names that start with '$' are reserved")
+  elseif has_options then
+    check.keys(entry, OPTIONS, place, "option", 2)
+  end
+  if type(entry[2]) ~= "string" then
+    script_error.raise(place, 'expected a kind after the name, such as "float" or "any"')
+  end
+  local field = kinds.read(entry[2], has_options and entry or NONE, place) --[[@as moonstow.Field]]
+  field.name, field.place = name, place
+  if has_options then
+    read_options(field, entry, place)
+  end
   field.optional = entry.optional or field.kind == "ref" or field.kind == "any" or nil
-  field.access = entry.access or (access.is_private_name(field.name) and "private" or "public")
+  field.access = entry.access or (access.is_private_name(name) and "private" or "public")
   return field
 end
 

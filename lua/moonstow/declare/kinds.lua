@@ -57,17 +57,14 @@ end
 
 local function read_element(name, given, place)
   local kind = kinds.BUILT_IN[name] and { kind = name } or { kind = "type", type = name }
-  for option, suits in pairs(ELEMENT_OPTIONS) do
-    if given[option] ~= nil and kind.kind ~= "type" and not suits[name] then
-      script_error.at_key(
-        place,
-        option,
-        "option '%s' does not apply to the kind '%s'",
-        option,
-        name
-      )
+  for option, value in pairs(given) do
+    local suits = ELEMENT_OPTIONS[option]
+    if suits and kind.kind ~= "type" and not suits[name] then
+      local format = "option '%s' does not apply to the kind '%s'"
+      script_error.at_key(place, option, format, option, name)
+    elseif suits then
+      kind[option] = value
     end
-    kind[option] = given[option]
   end
   if NAMED[name] then
     if not given.values then

@@ -28,7 +28,7 @@ local function result_of(job, path, read, module)
   local result = job.results[path] or (job.old_texts[path] == text and job.old_results[path])
   if not result then
     local place = script.place(path, text, module and module ~= DEV and module.id or nil)
-    result = read(script.run(place, settings.library, job.listing.root.stock), place, settings)
+    result = read(script.run(place, settings.library, job.listing.root), place, settings)
   end
   job.results[path] = result
   return result

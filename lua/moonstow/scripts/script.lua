@@ -7,7 +7,7 @@ local script = {}
 
 -- Lua's own file loader skips a BOM and a `#!` line too.
 local function source_of(text)
-  return (text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", ""))
+  return text:find("^[\239#]") and text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", "") or text
 end
 
 -- The line at which the script is running, if the host has the `debug` library.
@@ -59,20 +59,37 @@ function script.compile(path, text, environment)
   return chunk or error(err, 0)
 end
 
+local embedded_chunks = {} -- by path
+
+-- The embedded scripts set no global, so all engines share one compilation of each.
+local function run_embedded(place, library)
+  local chunk = embedded_chunks[place.name]
+  if not chunk then
+    chunk = script.compile(place.name, "local moonstow = ...; " .. place.text, standard)
+    native.avoid_faulty_jit(chunk)
+    embedded_chunks[place.name] = chunk
+  end
+  return chunk(library)
+end
+
+local function run_file(place, library, is_stock)
+  local globals = setmetatable({ moonstow = library }, { __index = is_stock and standard or _G })
+  local chunk = script.compile(place.name, place.text, globals)
+  if is_stock then
+    native.avoid_faulty_jit(chunk)
+  end
+  return chunk()
+end
+
 -- Gives what a trusted script returns, or raises a script error.
 ---@param place moonstow.Place
 ---@param library table What it sees as `moonstow`, since a host may have no `require`.
----@param stock? boolean It is one of ours.
+---@param root? moonstow.Root Where it was found.
 ---@return any
-function script.run(place, library, stock)
-  local environment = setmetatable({ moonstow = library }, { __index = stock and standard or _G })
-  local line
+function script.run(place, library, root)
+  local run, line = root and not root.path and run_embedded or run_file, nil
   local ok, result = xpcall(function()
-    local chunk = script.compile(place.name, place.text, environment)
-    if stock then
-      native.avoid_faulty_jit(chunk)
-    end
-    return chunk()
+    return run(place, library, root and root.stock)
   end, function(raised)
     line = running_line("@" .. place.name)
     return raised

@@ -46,9 +46,7 @@ local function kind_of(files, path)
 end
 
 local function entry_kind(scan, path)
-  if scan.known[path] then
-    return "file"
-  elseif scan.files.hosted or path:sub(-4) == ".lua" then
+  if scan.files.hosted or path:sub(-4) == ".lua" then
     return kind_of(scan.files, path)
   end
   return (scan.files.kind(path)) -- the OS fails for a link to itself, which holds no scripts
@@ -101,11 +99,12 @@ local function read_folder(scan, path, parent)
   end
   for _, name in ipairs(names) do
     local child = path .. "/" .. name
-    local kind = not is_ignored(name) and entry_kind(scan, child)
+    local is_known = scan.known[child]
+    local kind = not (is_known or is_ignored(name)) and entry_kind(scan, child)
     if kind == "directory" then
       confine(scan, child)
       read_folder(scan, child, folder)
-    elseif kind == "file" and name:sub(-4) == ".lua" then
+    elseif is_known or kind == "file" and name:sub(-4) == ".lua" then
       read_script(scan, child)
     end
   end
