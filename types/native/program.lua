@@ -46,25 +46,26 @@ function native.set_upvalue(fn, number, value) end
 ---@param names string[] As `upvalue_names` gives them.
 ---@param owners table<lightuserdata, function>
 ---@param boxes table<lightuserdata, table>
----@return table<string, table|function>
+---@return table<string, table|function> members
+---@return boolean has_owner
 function native.box_upvalues(fn, names, owners, boxes) end
 
--- Whether it is a table with no metatable and no key but 1, and is a key of none of `sets`.
+-- Whether it is a table with no metatable and no key but 1, and is not a key of `named`.
 ---@param value any
----@param sets table[]
+---@param named table
 ---@return boolean
-function native.is_box(value, sets) end
+function native.is_box(value, named) end
 
 -- Checks all the members, then sets or joins each upvalue. It ignores an `_ENV` that is not one.
 ---@param fn function
----@param site moonstow.Site For `may_join`.
+---@param site moonstow.Site The one that made `fn`.
 ---@param members table
 ---@param holders table<table, function> The closure that has each box's variable.
----@param sets table[] As for `is_box`.
+---@param named table As for `is_box`.
 ---@param may_join fun(site: moonstow.Site, owner: function): boolean
 ---@return any name
 ---@return "unknown"|"missing"|"box"|"join"|nil err
-function native.bind_upvalues(fn, site, members, holders, sets, may_join) end
+function native.bind_upvalues(fn, site, members, holders, named, may_join) end
 
 -- This and `set_environment` are on Lua 5.1 and LuaJIT only.
 ---@param fn function
@@ -81,8 +82,9 @@ function native.bytecode(fn) end
 
 -- A short string that the closures of one piece of code share, within a process.
 ---@param fn function
+---@param memo? table Spares the work for code that it has met. It gets light userdata as keys.
 ---@return string? id Nil for a C function.
-function native.code_id(fn) end
+function native.code_id(fn, memo) end
 
 ---@param text string
 ---@return string digits Sixteen, in hex.

@@ -11,7 +11,7 @@ local wording = require "moonstow.base.wording"
 
 ---@class moonstow.Closures
 ---@field sources moonstow.Sources
----@field known table[] Sets of the program's values. None is a box: its item may have no name.
+---@field known table Has the program's values as keys. None is a box: its item may have no name.
 ---@field may_join fun(site: moonstow.Site, owner: function): boolean
 ---@field owners table<any, function> A named function for each live variable, by its identity.
 ---@field environments table<table, table<string, function>> Likewise for `setfenv`, by chunk.
@@ -132,14 +132,14 @@ function Closures:describe(fn, memo)
     memo.owners, memo.kept = Owners.new(self, self.names, self.is_whole_game), memo.kept or {}
   end
   local owners, kept = memo.owners, memo.kept
-  if not owners.file_locals[site] then -- the first closure of its site
+  if site.file_locals[1] then
     owners:name_late_functions(site, fn)
   end
   if self.unindexed.count > 0 then
     index_owners(self)
   end
-  local members = box_upvalues(fn, site.upvalues, self.owners, memo)
-  err = owners:review(fn, site, members, memo)
+  local members, has_owner = box_upvalues(fn, site.upvalues, self.owners, memo)
+  err = (has_owner or site.file_locals[1]) and owners:review(fn, site, members, memo) or nil
   if err then
     return nil, err
   end
@@ -176,7 +176,10 @@ function Closures:make(id, memo)
     return nil, err
   end
   local fn, note = match.site.factory(GLOBALS), match.note
-  self.unbound[fn], match.note = match, nil
+  self.unbound[fn] = match
+  if note then
+    match.note = nil
+  end
   return fn, note
 end
 
@@ -200,14 +203,7 @@ function Closures:variable_owners()
 end
 
 -- The stored members under the names that the closure's upvalues have today.
----@param fn function From `make`.
----@param members any
----@return any
-function Closures:updated_members(fn, members)
-  local match = self.unbound[fn]
-  if not (match and match.sources) or type(members) ~= "table" then
-    return members
-  end
+local function updated_members(match, fn, members)
   local updated = { _ENV = rawget(members, "_ENV") }
   for _, variable in ipairs(match.site.variables) do
     local number = native.find_upvalue(fn, variable.name)
@@ -248,14 +244,18 @@ end
 ---@param fn function
 ---@param members any As the file has them.
 ---@param memo table Empty at the start of each load.
----@return boolean? ok, string? why
-function Closures:bind(fn, members, memo)
-  local site = (self.unbound[fn] or tables.NONE).site
-  if not site then
+---@param on_missing? fun(name: string) With it, an upvalue that `members` lacks is nil.
+---@return table? members, string? why The members are under today's names.
+function Closures:bind(fn, members, memo, on_missing)
+  local match = self.unbound[fn]
+  if not match then
     return nil, "only a function that this load made can be given upvalues, and only once"
   elseif type(members) ~= "table" then
     return nil, ("expected the upvalues of a function, found a %s"):format(type(members))
+  elseif match.sources then
+    members = updated_members(match, fn, members)
   end
+  local site = match.site
   local outer, name, err
   if
     environment
@@ -268,13 +268,18 @@ function Closures:bind(fn, members, memo)
     end
   end
   name, err = bind_upvalues(fn, site, members, memo, self.known, self.may_join)
+  while err == "missing" and on_missing do
+    on_missing(name)
+    rawset(members, name, {})
+    name, err = bind_upvalues(fn, site, members, memo, self.known, self.may_join)
+  end
   if err then
     return fail(site, name, err)
   elseif outer then
     native.set_environment(fn, outer)
   end
   self.unbound[fn] = nil
-  return true
+  return members
 end
 
 ---@param folders any The `closures` option.
@@ -295,7 +300,7 @@ local function new(folders, files, resources)
   end
   local self = setmetatable({
     sources = Sources.new(folders, files),
-    known = resources.known,
+    known = resources.names.known,
     owners = setmetatable({}, WEAK_VALUES),
     environments = tables.weak_keyed(),
     unindexed = new_weak_list(),

@@ -412,40 +412,28 @@ local function make_closure(closures, session, site)
   return closures:make(site, session.source_files)
 end
 
--- In a tolerant load, a variable whose owner is gone is the closure's own, and nil.
-local function supply_missing(session, fn, members)
-  for _, name in ipairs(native.upvalue_names(fn)) do
-    if name ~= "_ENV" and type(members[name]) == "nil" then
-      members[name] = {}
-      local warning = ("the upvalue '%s' is missing, so it is nil"):format(name)
-      sessions.append(session, "warnings", warning)
-    end
-  end
-end
-
-local function bind_closure(closures, session, fn, stored, offset)
-  local made, members = session.closures, closures:updated_members(fn, stored)
-  if not session.strict then
-    supply_missing(session, fn, members)
-  end
-  made.members_of[fn] = members
-  local ok, err = closures:bind(fn, members, made.holders)
-  if not ok then
-    session.offset = offset
-    errors.raise("FieldMapFailed", "%s", err)
-  end
-end
-
 -- The load assigns a closure's members once its boxes are whole, and before a setter or a `read`
 -- function is given the closure.
 local function new_closure_lists(closures, session)
-  local made = { members_of = {}, holders = {} }
-  function made.assign(members, _, _, fn, offset)
-    if not made.members_of[fn] then -- Lua 5.3 reuses a closure that has no upvalues
-      bind_closure(closures, session, fn, members, offset)
-    end
+  local members_of, holders = {}, {}
+  -- In a tolerant load, a variable whose owner is gone is the closure's own, and nil.
+  local function warn_of_missing(name)
+    local warning = ("the upvalue '%s' is missing, so it is nil"):format(name)
+    sessions.append(session, "warnings", warning)
   end
-  return made
+  local function assign(stored, _, _, fn, offset)
+    if members_of[fn] then -- Lua 5.3 reuses a closure that has no upvalues
+      return
+    end
+    local members, err =
+      closures:bind(fn, stored, holders, not session.strict and warn_of_missing or nil)
+    if not members then
+      session.offset = offset
+      errors.raise("FieldMapFailed", "%s", err)
+    end
+    members_of[fn] = members
+  end
+  return { members_of = members_of, assign = assign }
 end
 
 local function find_closure(compiler, session, site)

@@ -10,7 +10,6 @@ local tables = require "moonstow.base.tables"
 ---@field names moonstow.Names
 ---@field is_whole_game? boolean
 ---@field chosen table<moonstow.Site, table<any, function|false>> By the variable's identity.
----@field file_locals table<moonstow.Site, moonstow.Variable[]>
 ---@field asked table<moonstow.Edition, true> The files whose late functions have been named.
 ---@field assigned table<moonstow.Variable, boolean>
 ---@field running? table<string, table<string, any[]>> By chunk, the locals of each that is running.
@@ -88,22 +87,6 @@ local function is_assigned(edition, variable)
   return false
 end
 
-local function file_locals(self, site)
-  if not self.file_locals[site] then
-    self.file_locals[site] = {}
-    for _, variable in ipairs(site.variables) do
-      if
-        variable.owner == site.edition.main
-        and not variable.constant
-        and variable.name ~= "_ENV"
-      then
-        table.insert(self.file_locals[site], variable)
-      end
-    end
-  end
-  return self.file_locals[site]
-end
-
 -- A copy of the variable would do only if neither the closure nor the chunk can tell it from that.
 local function running_error(self, fn, site, variable, box)
   self.running = self.running or running_locals()
@@ -136,7 +119,7 @@ function Owners:review(fn, site, members, memo)
       members[name] = choose_owner(self, fn, site, name, memo)
     end
   end
-  local variables = self.file_locals[site] or file_locals(self, site)
+  local variables = site.file_locals
   for i = 1, #variables do
     local box = members[variables[i].name]
     local err = type(box) == "table" and running_error(self, fn, site, variables[i], box)
@@ -152,7 +135,7 @@ end
 ---@param site moonstow.Site
 ---@param closure function
 function Owners:name_late_functions(site, closure)
-  if self.is_whole_game or self.asked[site.edition] or not file_locals(self, site)[1] then
+  if self.is_whole_game or self.asked[site.edition] then
     return
   end
   self.asked[site.edition] = true
@@ -177,7 +160,7 @@ end
 ---@return moonstow.Owners
 function Owners.new(closures, names, is_whole_game)
   local self = { closures = closures, names = names, is_whole_game = is_whole_game }
-  self.chosen, self.file_locals, self.asked, self.assigned = {}, {}, {}, {}
+  self.chosen, self.asked, self.assigned = {}, {}, {}
   return setmetatable(self, Owners)
 end
 

@@ -27,7 +27,6 @@ local watch = require "moonstow.program.watch"
 ---@field scans moonstow.Scan[]
 ---@field positions table<string, integer> Of the scans, by prefix.
 ---@field calls table<any, table> How each value that a loader made was asked for.
----@field known table[] Their keys are all that has a name.
 ---@field last_guard? moonstow.NameGuard
 ---@field modules_guarded? integer
 local Resources = {}
@@ -251,7 +250,7 @@ end
 ---@return moonstow.Resources
 local function new(given)
   local self = tables.copy(given, { given = {}, scans = {}, positions = {} })
-  self.calls, self.known = tables.weak_keyed(), { given.names.known }
+  self.calls = tables.weak_keyed()
   self.retired = setmetatable({}, { __mode = "v" })
   return setmetatable(self, Resources)
 end

@@ -446,11 +446,6 @@ function program_save.has_raw_members(compiler, object)
   return not has_converter(compiler, object) and has_stored_metatable(compiler, {}, object)
 end
 
-local function locate_closure(closures, session, fn)
-  local site, members = describe_closure(closures, session, fn)
-  return site and "marked", "$function", site, members
-end
-
 -- For a value that has no converter.
 ---@param compiler moonstow.Compiler
 ---@param session moonstow.Session
@@ -459,9 +454,9 @@ function program_save.locate_unconverted(compiler, session, value)
   local settings = compiler.settings
   local program = settings.program
   if type(value) == "function" and program.closures and not has_name(compiler, session, value) then
-    local advice, marker, site, members = locate_closure(program.closures, session, value)
-    if advice then
-      return advice, marker, site, members
+    local site, members = describe_closure(program.closures, session, value)
+    if site then
+      return "marked", "$function", site, members
     end
   end
   if program.closures and coroutines.takes(value) then

@@ -8,11 +8,17 @@
 #include "bind/scene/components.h"
 #include "bind/vm/request.h"
 
-static void push_find(msl_load *load, const char *marker, const ms_json_node *name) {
+static void push_find(msl_load *load, const char *marker, const ms_json_node *name,
+                      msl_word *word) {
   msl_need_stack(&load->job);
   msl_push_session_hook(&load->job, MSL_HOOK_FIND);
   lua_pushstring(load->job.L, marker);
+  if (word && word->text) {
+    msl_push_kept(&load->job, word->text);
+    return;
+  }
   name ? msl_push_text(load, name) : lua_pushnil(load->job.L);
+  if (word) word->text = msl_keep(&load->job, -1);
 }
 
 // Pushes the component of the list that has this key, or nil. Returns whether there is one.
@@ -49,7 +55,7 @@ static msl_result read_scene_reference(msl_load *load, const msl_stored *stored)
     return MSL_PUSHED;
   }
   if (msl_is_building(load)) return MSL_LEFT;
-  push_find(load, "$object", id);
+  push_find(load, "$object", id, NULL);
   msl_pushint64(L, number ? number->integer : 1);
   lua_pushboolean(L, key != NULL);
   lua_call(L, 5, 2);
@@ -93,7 +99,9 @@ static bool find(msl_load *load, const msl_stored *stored) {
   int found = lua_gettop(L) + 1;
   load->offset = stored->node->offset;
   load->fuel -= MSL_FUEL_OF_A_CALL;
-  push_find(load, rule->name, msl_marker_of(stored, (ms_marker)stored->naming));
+  const ms_json_node *name = msl_marker_of(stored, (ms_marker)stored->naming);
+  push_find(load, rule->name, name,
+            stored->naming == MS_MARKER_FUNCTION ? msl_word_of(load, name) : NULL);
   lua_pushboolean(L, stored->in_place);
   lua_pushboolean(L, msl_is_building(load) && load->deadline > 0);
   lua_call(L, 5, 4);
@@ -141,7 +149,7 @@ void msl_push_supplied(msl_load *load, const msl_stored *stored) {
 }
 
 bool msl_has_anchor(msl_load *load, const ms_json_node *name) {
-  push_find(load, "$anchor", name);
+  push_find(load, "$anchor", name, NULL);
   lua_call(load->job.L, 3, 1);
   bool found = !lua_isnil(load->job.L, -1);
   lua_pop(load->job.L, 1);

@@ -84,6 +84,7 @@ typedef struct {
   bool is_class_known; // and so is `raw_class`
   msl_raw_class raw_class;
   uint32_t resource; // kept: the resource of this name
+  uint32_t text;     // kept: the name, so that Lua hashes a long one only once
 } msl_word;
 
 typedef struct {

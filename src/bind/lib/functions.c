@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bind/lib/direct.h"
 #include "bind/vm/result.h"
 
 #define HAS_FENV (LUA_VERSION_NUM == 501)
@@ -197,12 +198,24 @@ static int add_to_hash(lua_State *L, const void *bytes, size_t size, void *state
   return 0;
 }
 
-// code_id(fn) -> a short string that closures of the same code share | nothing, for C
+// code_id(fn, memo) -> a short string that closures of the same code share | nothing, for C
+// The upvalue tells whether the address of a function's code can be read.
 static int code_id(lua_State *L) {
-  if (lua_iscfunction(L, 1)) return 0;
+  enum { FUNCTION = 1, MEMO };
+  if (lua_iscfunction(L, FUNCTION)) return 0;
+  msl_check_lua_function(L, FUNCTION);
+  bool remembers = lua_istable(L, MEMO) && lua_toboolean(L, lua_upvalueindex(1));
+  const char *code = remembers ? msl_direct_code(L, FUNCTION) : NULL;
+  if (code && msl_rawgetp(L, MEMO, code) == LUA_TSTRING) return 1;
   uint64_t hash = MSL_EMPTY_HASH;
   if (!dump(L, add_to_hash, &hash)) return luaL_error(L, "not enough memory");
   lua_pushlstring(L, (const char *)&hash, sizeof hash);
+  if (code) {
+    lua_pushvalue(L, FUNCTION); // while the memo holds it, no other code can get the address
+    msl_rawsetp(L, MEMO, code + 1);
+    lua_pushvalue(L, -1);
+    msl_rawsetp(L, MEMO, code);
+  }
   return 1;
 }
 
@@ -255,11 +268,13 @@ void msl_open_functions(lua_State *L) {
     {"set_environment", set_environment},
 #endif
     {"bytecode", bytecode},
-    {"code_id", code_id},
     {"hash", hash_text},
     {"wrapped_coroutine", wrapped_coroutine},
     {"coroutine_body", coroutine_body},
     {NULL, NULL},
   };
   msl_setfuncs(L, functions);
+  lua_pushboolean(L, msl_probe_tables(L) && msl_probe_closures(L));
+  lua_pushcclosure(L, code_id, 1);
+  lua_setfield(L, -2, "code_id");
 }

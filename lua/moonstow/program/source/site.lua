@@ -22,6 +22,7 @@ local tokenizer = require "moonstow.program.source.tokenizer"
 ---@field height integer The lines from its first to its last, as Lua counts them.
 ---@field uses_globals? boolean
 ---@field variables moonstow.Variable[] The outer locals that it needs, constants first.
+---@field file_locals moonstow.Variable[] Those of them that are variables of the main chunk.
 ---@field factory fun(globals: table): function
 ---@field upvalues string[] Their names, in this VM's order.
 ---@field dumps table<string, string[]>
@@ -123,7 +124,7 @@ local function compile(self, text, chunk_name, line, layout, extra)
   local _, lines_used = head:gsub("\n", "")
   local whole = table.concat {
     head,
-    ("local %s = {};"):format(HOLDER),
+    ("local %s = { f = false };"):format(HOLDER),
     ("\n"):rep(line - 1 - lines_used),
     definition_text(self, text),
     (" return %s.f"):format(HOLDER),
@@ -257,6 +258,11 @@ local function last_line(definition, edition)
 end
 
 local function new(definition, edition)
+  local variables, file_locals = needed_variables(definition), {}
+  for _, variable in ipairs(variables) do
+    local is_file_local = variable.owner == edition.main and variable.name ~= "_ENV"
+    file_locals[#file_locals + 1] = is_file_local and not variable.constant and variable or nil
+  end
   return setmetatable({
     edition = edition,
     definition = definition,
@@ -265,7 +271,8 @@ local function new(definition, edition)
     line = definition.line,
     height = last_line(definition, edition) - definition.line,
     uses_globals = definition.uses_globals,
-    variables = needed_variables(definition),
+    variables = variables,
+    file_locals = file_locals,
     dumps = {},
   }, Site)
 end

@@ -195,24 +195,24 @@ end
 
 -- The site that a function came from.
 ---@param fn function
----@param errors table<string, string> Spares a search that has already failed in this save.
+---@param memo table Empty at the start of each save. It spares a search that has already failed.
 ---@return moonstow.Site? site, string? err
-function Sources:site_of(fn, errors)
-  local code = code_id(fn)
+function Sources:site_of(fn, memo)
+  local code = code_id(fn, memo)
   if not code then
     return nil, "it is not written in Lua"
   end
   local found = self.by_code[code] ---@type moonstow.Site?
   if found then
     return found
-  elseif not errors[code] then
-    found, errors[code] = search(self, fn)
+  elseif not memo[code] then
+    found, memo[code] = search(self, fn)
     if found then
-      found, errors[code] = make_ready(self, found)
+      found, memo[code] = make_ready(self, found)
     end
     self.by_code[code] = found
   end
-  return found, errors[code]
+  return found, memo[code]
 end
 
 -- The sites of a chunk's file, each ready to make closures.
@@ -268,9 +268,11 @@ end
 ---@param memo table Empty at the start of each load.
 ---@return moonstow.SiteMatch? match, string? err
 function Sources:find(id, memo)
-  memo.matches = memo.matches or {}
-  local found = memo.matches[id] or find(self, id, memo)
-  memo.matches[id] = found
+  local found = memo.matches and memo.matches[id]
+  if not found then
+    found, memo.matches = find(self, id, memo), memo.matches or {}
+    memo.matches[id] = found
+  end
   if type(found) == "string" then
     return nil, found
   end
