@@ -6,7 +6,7 @@ local Scenes = require "moonstow.snapshot.scenes"
 local attaching = require "moonstow.scene.attaching"
 local callbacks = require "moonstow.objects.callbacks"
 local errors = require "moonstow.base.errors"
-local fields = require "moonstow.snapshot.fields"
+local layouts = require "moonstow.snapshot.layouts"
 local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
@@ -21,7 +21,7 @@ local upgrading = require "moonstow.snapshot.upgrading"
 ---@field package compiler moonstow.Compiler Those that it was taken by.
 ---@field package subjects any[]
 ---@field package copies userdata
----@field package log any[]
+---@field package layouts moonstow.native.Layout[]
 ---@field package entries moonstow.SnapshotEntry[]
 ---@field package entry_of table<any, moonstow.SnapshotEntry>
 ---@field package copied? table<table, true>
@@ -35,7 +35,7 @@ local snapshot = {}
 local NONE = tables.NONE
 
 -- One snapshot of a value is much like the last, so each starts with room for as many copies.
-local last_sizes, last_log_sizes = tables.weak_keyed(), tables.weak_keyed()
+local last_sizes = tables.weak_keyed()
 
 local function failure(raised, usual)
   local message, code, module = errors.read(raised)
@@ -86,20 +86,17 @@ local function closures_of(recorder)
   return list
 end
 
--- Its entries, and its span. Logged objects need entries too if they have been replaced, or if the
--- rules have changed, or if a load has kept members since.
+-- Its entries, with those that C leaves to Lua under these rules, and its span.
 local function parts_of(self, compiler)
-  local is_logged = compiler == self.compiler and not next(unknown.members)
-  local list, replacements = self.entries, self.scenes.replacements
-  if self.log[1] and (next(replacements) or not is_logged) then
-    list = fields.entries(self.log, is_logged and replacements or nil)
+  local list, has_other_rules = self.entries, compiler ~= self.compiler
+  if has_other_rules or next(self.scenes.replacements) then
+    list = layouts.entries(self.copies, self.layouts, self.compiler, has_other_rules)
     for _, entry in ipairs(self.entries) do
       list[#list + 1] = entry
     end
   end
-  local span = { copies = { 0, native.count_copies(self.copies) }, entries = { 0, #list } }
-  span.log = is_logged and self.log or nil
-  return list, span
+  local copies = { 0, (native.count_copies(self.copies)) }
+  return list, { copies = copies, entries = { 0, #list }, has_other_rules = has_other_rules }
 end
 
 -- With `earlier`, it also has every object that that snapshot has. A coroutine that is rewound to
@@ -113,7 +110,6 @@ local function take(rules, subjects, earlier, result)
     return entry_of[fn]
   end, result or self)
   recorder.scenes, recorder.takes_closures, recorder.rewind = scenes, true, rewind
-  recorder.logger = fields.logger(recorder, last_log_sizes[subjects[1]])
   for _, object in ipairs(subjects) do
     if not scenes:add_subject(recorder, object) then
       local kind = (program.names:entry(object) or NONE).kind
@@ -122,13 +118,12 @@ local function take(rules, subjects, earlier, result)
     end
   end
   if earlier then
-    recorder:add(earlier.copies)
     for _, past in ipairs(earlier.scenes.whole) do
       scenes:record(recorder, past.scene)
     end
+    recorder:add(earlier.copies)
     local views, movable = compiler.settings.views, earlier.scenes.movable
-    local list, span = parts_of(earlier, compiler)
-    for _, entry in ipairs(list) do
+    for _, entry in ipairs(earlier.entries) do
       if not (movable[entry.object] or views and views:has(entry.object)) then
         recorder:add(entry.object, entry.kind, entry.policy)
       end
@@ -136,23 +131,15 @@ local function take(rules, subjects, earlier, result)
     for wrapper in next, earlier.rewind and earlier.rewind.wrapped or NONE do
       recorder:add(wrapper)
     end
-    recorder:finish()
-    if span.log and recorder.logger then
-      native.log_again(recorder.logger, span.log, movable)
-    end
   end
   recorder:finish()
-  if recorder.logger then
-    recorder.logger:flush()
-  end
   if rewind then
     rewind:finish(closures_of, recorder)
   end
   local copies = recorder.copies
   last_sizes[subjects[1] or copies] = native.end_copies(copies)
   self.rules, self.compiler, self.subjects, self.copies = rules, compiler, subjects, copies
-  self.log = recorder.logger and recorder.logger.log or NONE
-  last_log_sizes[subjects[1] or copies] = #self.log
+  self.layouts = recorder.layouts
   self.entries, self.entry_of, self.scenes, self.rewind = recorder.entries, entry_of, scenes, rewind
   return setmetatable(self, Snapshot)
 end
@@ -174,7 +161,7 @@ local function rewind_coroutines(self, session)
   for original, thread in next, threads do
     local previous = replacements[original] or original
     if previous ~= thread then
-      replacements[original], changes[previous] = previous, thread -- no later step needs memory
+      replacements[original], changes[original] = previous, thread -- no later step needs memory
     end
   end
   if next(changes) then
@@ -275,16 +262,16 @@ end
 -- Puts every object back as it was, or else changes nothing. A report comes only with a warning.
 ---@return true?, (moonstow.Report|string)? report_or_message, moonstow.Details?
 function Snapshot:restore()
+  local count, has_userdata = native.count_copies(self.copies)
   local has_only_tables = not (
     self.entries[1]
-    or self.log[1]
+    or has_userdata
     or next(self.scenes.holdings)
     or self.scenes.whole[1]
     or self.rewind and (self.rewind.pasts[1] or next(self.rewind.wrapped))
   )
   if has_only_tables and self.rules() == self.compiler and not next(unknown.members) then
-    local restored, raised =
-      pcall(native.put_back, self.copies, 0, native.count_copies(self.copies))
+    local restored, raised = pcall(native.put_back, self.copies, 0, count)
     if restored then
       return true
     end

@@ -1,16 +1,20 @@
--- Objects whose fields run no code are logged by C. A host that tells types has each get an entry.
+-- Objects whose fields run no code are copied by C. A field with `write_if` has each get an entry.
 local fails = require "spec.support.fails"
 local moonstow = require "moonstow"
 
-local FIELDS = {
-  { "at", "Vector3" },
-  { "speed", "double" },
-  { "name", "string" },
-  { "next", "Body" },
-  { "tags", "list", of = "string" },
-}
+local function always()
+  return true
+end
 
-for way, host in pairs { logged = {}, ["as entries"] = { type_of = function() end } } do
+for way, write_if in pairs { copied = false, ["as entries"] = always } do
+  local FIELDS = {
+    { "at", "Vector3" },
+    { "speed", "double", write_if = write_if or nil },
+    { "name", "string" },
+    { "next", "Body" },
+    { "tags", "list", of = "string" },
+  }
+
   describe("the fields of a component, " .. way, function()
     local stow, scene, history, body, spawned
 
@@ -20,7 +24,7 @@ for way, host in pairs { logged = {}, ["as entries"] = { type_of = function() en
     end
 
     before_each(function()
-      stow, body = moonstow.new { host = host }, new_body { speed = 1, tags = { "a" }, cache = 1 }
+      stow, body = moonstow.new(), new_body { speed = 1, tags = { "a" }, cache = 1 }
       stow:register { type = "Body", component = true, fields = FIELDS }
       history = stow:history()
       scene = stow:scene {
@@ -74,6 +78,61 @@ for way, host in pairs { logged = {}, ["as entries"] = { type_of = function() en
       assert.are.equal(spawned, scene:get("b").Body.next)
     end)
 
+    it("leave a member that a vector has gained", function()
+      assert(history:record("play", scene))
+      body.at.x, body.at.length = 9, 9
+      assert(history:undo())
+      assert.are.same({ x = 1, y = 2, z = 3, length = 9 }, body.at)
+    end)
+
+    it("go to the right objects when a pool hands out each in the other's place", function()
+      local other = new_body { speed = 2, next = body }
+      local pool = { a = other, b = body }
+      scene = stow:scene {
+        spawn = function(_, id)
+          return { Body = pool[id] }
+        end,
+      }
+      scene:add("a", { Body = body })
+      scene:add("b", { Body = other })
+      local taken = assert(stow:snapshot(scene))
+      for _ = 1, 3 do
+        scene:destroy("a")
+        scene:destroy("b")
+        assert(taken:restore())
+        assert.are.same({ 1, 2 }, { pool.a.speed, pool.b.speed })
+        assert.is_nil(pool.a.next)
+        assert.are.equal(pool.a, pool.b.next)
+        pool.a, pool.b = pool.b, pool.a
+      end
+    end)
+
+    it(
+      "stay shared with an object that has not changed, each time that they are spawned",
+      function()
+        scene:add("b", { Body = body })
+        local taken = assert(stow:snapshot(scene))
+        for _ = 1, 2 do
+          spawned = new_body {}
+          scene:destroy("a")
+          assert(taken:restore())
+          assert.are.equal(spawned, scene:get("b").Body)
+          assert.are.equal(1, spawned.speed)
+        end
+      end
+    )
+
+    it("may have long names", function()
+      local name = ("long"):rep(20)
+      stow:register { type = "Sign", component = true, fields = { { name, "int" } } }
+      local sign = { [name] = 1 }
+      scene:add("b", { Sign = sign })
+      assert(history:record("play", scene))
+      sign[name] = 2
+      assert(history:undo())
+      assert.are.equal(1, sign[name])
+    end)
+
     it("follow a converter that has changed since", function()
       assert(history:record("play", scene))
       local fields = { { "pace", "double", was = "speed" } }
@@ -97,3 +156,51 @@ for way, host in pairs { logged = {}, ["as entries"] = { type_of = function() en
     end)
   end)
 end
+
+describe("a snapshot of a whole scene", function()
+  it("calls back its components in the order of their ids", function()
+    local stow, order = moonstow.new(), {}
+    local Bell = {}
+    stow:class("Bell", Bell, { fields = { { "id", "string" } } })
+    local scene, expected = stow:scene(), {}
+    local function ring(bell)
+      order[#order + 1] = bell.id
+    end
+    for i = 1, 50 do
+      expected[i] = ("%02d"):format(i)
+      scene:add(expected[i], { setmetatable({ id = expected[i], on_deserialized = ring }, Bell) })
+    end
+    assert(assert(stow:snapshot(scene)):restore())
+    assert.are.same(expected, order)
+  end)
+
+  it("gives an open class's members to the instance that is spawned in its place", function()
+    local stow, Bag, Sack = moonstow.new(), {}, {}
+    stow:class("Bag", Bag)
+    local spawned = setmetatable({ stale = true }, Sack)
+    local scene = stow:scene {
+      spawn = function()
+        return { Bag = spawned }
+      end,
+    }
+    scene:add("a", { Bag = setmetatable({ coins = 3 }, Bag) })
+    local taken = assert(stow:snapshot(scene))
+    scene:destroy("a")
+    assert(taken:restore())
+    assert.are.same({ coins = 3 }, spawned)
+    assert.are.equal(Sack, getmetatable(spawned))
+  end)
+
+  it("takes back what a load has kept for an absent mod", function()
+    local stow = moonstow.new()
+    stow:register { type = "Lamp", component = true, fields = { { "lit", "bool" } } }
+    local scene = stow:scene()
+    scene:add("a", { Lamp = { lit = true } })
+    local before, taken = assert(stow:encode(scene)), assert(stow:snapshot(scene))
+    local text = before:gsub('"Lamp":{', '"Glow":{"hue":1},%0')
+    assert(stow:decode_into(scene, text, { unknown = "keep" }))
+    assert.matches("Glow", stow:encode(scene))
+    assert(taken:restore())
+    assert.are.equal(before, stow:encode(scene))
+  end)
+end)

@@ -86,6 +86,7 @@ static void push_native(lua_State *L) {
   msl_open_name_filters(L);
   msl_open_runners(L);
   msl_open_copies(L);
+  msl_open_copying_walk(L);
   msl_open_putting_back(L);
   msl_open_packed_members(L);
   msl_open_saving(L);

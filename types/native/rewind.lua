@@ -3,29 +3,60 @@
 ---@class moonstow.native
 local native = {}
 
--- Shallow copies of tables. See src/bind/rewind/copies.h.
+-- Shallow copies of objects. See src/bind/rewind/copies.h.
 ---@param direct boolean
 ---@param callback_names string[] A table with a metatable and one of these members is no plain one.
 ---@param expected? string The sizes that they will probably have.
 ---@return userdata copies
 function native.new_copies(direct, callback_names, expected) end
 
--- Copies each plain table that `value` leads to. Other copies stand for the tables that they have.
+-- Which members of an object are copied, and the kinds by which those are judged in turn.
+---@class moonstow.native.Layout
+---@field kind? moonstow.PlaceKind|false That of a place whose object has this layout.
+---@field fields? any[] Each name, and then its kind or false. Without it, all of a table's members.
+---@field item_kind? moonstow.PlaceKind
+---@field has_components? boolean Its members are subjects, whose kinds are their string keys.
+---@field description? moonstow.PlanDescription With it, an entry can take the row's place.
+---@field is_watched? boolean The row is compared, and never put back.
+---@field refuses_callbacks? boolean An object that has one as its own member needs an entry.
+---@field userdata_type? string|false The type's name, if its objects are userdata.
+
+---@alias moonstow.native.Row { object: any, metatable: table?, layout: integer, members: table }
+
+---@param copies userdata
+---@param layout moonstow.native.Layout
+---@return integer? number From 1; nil if they have too many.
+function native.add_layout(copies, layout) end
+
+-- Copies each object that `value` leads to. Other copies stand for the objects that they have.
 ---@param copies userdata
 ---@param value any
----@param judge fun(object: table): boolean, boolean Is it plain? Does its metatable tell?
----@param others any[] Gains each object that is no plain table, or that has a name.
----@param known table<any, any>
+---@param kind moonstow.PlaceKind?
+---@param judge function Gives a layout's number or false, and whether metatable and kind tell it.
+---@param others any[] Gains each object that is not copied, its kind, and whether it is a subject.
+---@param known table<any, any> These are not copied, unless they are subjects.
 ---@param filter userdata?
+---@param anchors table<any, any> Nor are these.
 ---@param asks_always boolean? A table with no metatable is judged too.
-function native.copy_reachable(copies, value, judge, others, known, filter, asks_always) end
+function native.copy_reachable(
+  copies,
+  value,
+  kind,
+  judge,
+  others,
+  known,
+  filter,
+  anchors,
+  asks_always
+)
+end
 
 ---@param copies userdata
 ---@param object table
 function native.copy_table(copies, object) end
 
 ---@param copies userdata
----@return integer
+---@return integer count, boolean has_userdata
 function native.count_copies(copies) end
 
 ---@param copies userdata
@@ -36,11 +67,6 @@ function native.copied_tables(copies) end
 ---@param replacements table<any, any>
 function native.replace_copied(copies, replacements) end
 
--- Copies each of the tables that they lack, but not what it holds, and empties the list.
----@param copies userdata
----@param tables table[]
-function native.copy_each(copies, tables) end
-
 ---@param copies userdata
 ---@return string sizes
 function native.end_copies(copies) end
@@ -49,36 +75,27 @@ function native.end_copies(copies) end
 ---@param copies userdata
 ---@param skipped integer
 ---@param last integer
-function native.put_back(copies, skipped, last) end
+---@param has_other_rules? boolean
+function native.put_back(copies, skipped, last, has_other_rules) end
 
----@param size integer How many items the log will probably have.
----@return any[] log, table<any, table> logged
-function native.new_log(size) end
+-- The same for the fields of userdata. If a setter raises, some have been put back.
+---@param copies userdata
+---@param skipped integer
+---@param last integer
+---@param has_other_rules? boolean
+function native.put_back_userdata(copies, skipped, last, has_other_rules) end
 
--- As `log_fields` for each of a scene object's components, until one is not for the log.
----@param logger moonstow.FieldLogger
----@param components moonstow.Components
----@param kinds table<string|integer, moonstow.KindDescription>
----@return boolean is_done Nothing is left for the recorder.
-function native.log_components(logger, components, kinds) end
+-- The rows that those two pass over, last first: each whose layout has a description, if its object
+-- has been replaced or the rules are others. They speak of the originals.
+---@param copies userdata
+---@param has_other_rules boolean
+---@return moonstow.native.Row[]
+function native.rows_for_entries(copies, has_other_rules) end
 
--- Logs an object's fields, and those of the objects that it holds. See src/bind/rewind/fields.c.
----@param logger moonstow.FieldLogger
----@param object any
----@param kind moonstow.KindDescription
----@return boolean is_logged
-function native.log_fields(logger, object, kind) end
-
--- Logs the objects of an earlier log as they are now, but not what they hold.
----@param logger moonstow.FieldLogger
----@param earlier any[]
----@param skipped table<any, any>
-function native.log_again(logger, earlier, skipped) end
-
--- Gives their fields and metatables back to the log's objects, but for those that were replaced.
----@param log any[]
----@param replacements table<any, any>
-function native.put_fields(log, replacements) end
+-- The watched rows that differ from their tables.
+---@param copies userdata
+---@return moonstow.native.Row[]
+function native.changed_rows(copies) end
 
 -- Nothing unless the object is a native struct with this member or, with no name, a native list.
 ---@param object any

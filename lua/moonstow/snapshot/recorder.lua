@@ -1,10 +1,11 @@
--- The walk that takes a snapshot. C copies the plain tables, and hands each other object to Lua.
+-- The walk that takes a snapshot. C copies what has a layout, and hands each other object to Lua.
 local Anchor = require "moonstow.program.anchor"
 local Rewind = require "moonstow.program.coroutines.rewind"
 local callbacks = require "moonstow.objects.callbacks"
 local context_of = require "moonstow.objects.context"
 local entries = require "moonstow.snapshot.entries"
 local errors = require "moonstow.base.errors"
+local layouts = require "moonstow.snapshot.layouts"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local program_save = require "moonstow.program.save"
@@ -19,7 +20,7 @@ local unknown = require "moonstow.base.unknown"
 ---@field entry_of table<any, moonstow.SnapshotEntry>
 ---@field subjects table<any, true> Taken in, though they have a name or belong to a scene.
 ---@field scenes? moonstow.SnapshotScenes Nil where all that belongs to a scene is only pointed at.
----@field logger? moonstow.FieldLogger
+---@field layouts moonstow.native.Layout[] Those of the copies.
 ---@field takes_closures boolean
 ---@field rewind? moonstow.Rewind
 ---@field frozen table<table, moonstow.Frozen>
@@ -28,48 +29,21 @@ local unknown = require "moonstow.base.unknown"
 ---@field private walked table<table, any> The tables that Lua went through, and with which kind.
 ---@field private found table[] What the object that is being visited holds.
 ---@field private others any[]
----@field private judge fun(object: table): boolean, boolean
+---@field private judge function
 local Recorder = {}
 Recorder.__index = Recorder
 
 local NONE = tables.NONE
-local BY_IDENTITY = { ref = true, asset = true, coded = true }
+local BY_IDENTITY = layouts.BY_IDENTITY
 local FORMS = { fields = "fields", numbers = "fields", open = "open", functions = "functions" }
 -- Nothing else would stop a getter that never runs out of new objects.
 local MAX_ENTRIES = 4 * 1024 * 1024
-
-local function may_copy(compiler, object)
-  local metatable = native.metatable(object)
-  return objects.is_plain_table(object)
-    or type(rawget(metatable, "__gc")) == "nil"
-      and not compiler.settings.program.resources:forbids(object)
-end
-
-local function is_just_members(definition, object)
-  return definition.open
-    and not (definition.filter or definition.patches or definition.after_load or definition.value)
-    and not next(definition.skip or NONE)
-    and not rawget(native.metatable(object) or NONE, "__pairs")
-    and not (definition.callbacks and callbacks.has_any(object))
-    and not next(unknown.members)
-end
-
-local function judge_for(compiler)
-  return function(object)
-    local name, by_metatable = compiler:type_of(object)
-    local definition = name and compiler:definition(name)
-    if definition then
-      return is_just_members(definition, object), by_metatable
-    end
-    return may_copy(compiler, object), by_metatable
-  end
-end
 
 ---@param compiler moonstow.Compiler
 ---@param expected? string What `native.end_copies` gave for copies like this one's.
 ---@return moonstow.Recorder
 function Recorder.new(compiler, expected)
-  return setmetatable({
+  local self = setmetatable({
     compiler = compiler,
     session = {},
     copies = native.new_copies(native.reads_directly, callbacks.NAMES, expected),
@@ -83,8 +57,10 @@ function Recorder.new(compiler, expected)
     walked = {},
     found = {},
     others = {},
-    judge = judge_for(compiler),
+    layouts = {},
   }, Recorder)
+  self.judge = layouts.judge(self, self.layouts)
+  return self
 end
 
 ---@return moonstow.Context
@@ -155,34 +131,67 @@ local function visit_later(self, value, kind, policy)
   self.found[#self.found + 1] = { value = value, kind = kind, policy = policy }
 end
 
--- Takes in a value, and all that it leads to.
----@param value any
----@param kind? moonstow.KindDescription
----@param policy? string
-function Recorder:add(value, kind, policy)
-  kind = kind and kind.id ~= "any" and kind or nil
-  if not objects.has_identity(value) then
-    return
-  elseif kind and BY_IDENTITY[kind.id] then
-    return self.scenes and self.scenes:note(value)
-  elseif kind or policy or self.subjects[value] then
-    return visit_later(self, value, kind, policy)
-  end
-  local names, others = self.compiler.settings.names, self.others
-  local asks_always = self.compiler.registry.inspects_plain_tables
+local function copy_reachable(self, value, kind)
+  local compiler, others = self.compiler, self.others
+  local names = compiler.settings.names
   native.copy_reachable(
     self.copies,
     value,
+    kind,
     self.judge,
     others,
     names.known,
     names.filter,
-    asks_always
+    compiler.settings.program.anchors.by_object,
+    compiler.registry.inspects_plain_tables
   )
-  for i = 1, #others do
-    visit_later(self, others[i])
-    others[i] = nil
+  for i = 1, #others, 3 do
+    local other, declared = others[i], layouts.declared(compiler, others[i + 1])
+    self.subjects[other] = self.subjects[other] or others[i + 2] or nil
+    if not (declared and BY_IDENTITY[declared.id]) then
+      visit_later(self, other, declared)
+    elseif self.scenes then
+      self.scenes:note(other)
+    end
+    others[i], others[i + 1], others[i + 2] = nil, nil, nil
   end
+end
+
+-- Takes in a value, and all that it leads to. Other copies stand for the objects that they have.
+---@param value any
+---@param kind? moonstow.PlaceKind
+---@param policy? string
+function Recorder:add(value, kind, policy)
+  if not objects.has_identity(value) then
+    return
+  end
+  local declared = layouts.declared(self.compiler, kind)
+  if declared and BY_IDENTITY[declared.id] then
+    return self.scenes and self.scenes:note(value)
+  elseif policy or self.subjects[value] then
+    return visit_later(self, value, declared, policy)
+  end
+  copy_reachable(self, value, type(kind) == "string" and kind or declared)
+end
+
+-- Takes in the components of a scene's records. Those that need entries are visited by their
+-- objects' ids, as in a save.
+---@param scene moonstow.Scene
+function Recorder:add_records(scene)
+  local found, by_id = self.found, {}
+  self.found = {}
+  copy_reachable(self, scene.records, layouts.RECORDS)
+  for _, item in ipairs(self.found) do
+    local id = scene.ids[item.value] or ""
+    by_id[id] = by_id[id] or {}
+    table.insert(by_id[id], item)
+  end
+  for _, id in ipairs(tables.sorted_keys(by_id)) do
+    for _, item in ipairs(by_id[id]) do
+      found[#found + 1] = item
+    end
+  end
+  self.found = found
 end
 
 -- For a table that C may not walk, as it has a name or its items have a kind or a policy.
@@ -219,7 +228,7 @@ local function new_entry(self, value, kind, policy)
   if description then
     return { form = FORMS[description.form], description = description }
   elseif type(value) == "table" then
-    return may_copy(self.compiler, value) and walk_table(self, value, nil, policy)
+    return layouts.may_copy(self.compiler, value) and walk_table(self, value, nil, policy)
   end
   return type(value) == "userdata" and native.pack_member(value, nil) and { form = "list" }
 end
@@ -252,8 +261,6 @@ local function visit(self, item)
     return unknown.absent(value) and walk_table(self, value) -- the game may put members in it
   elseif is_scene then
     return self.scenes:record(self, value)
-  elseif self.logger and not item.policy and self.logger:add(value, item.kind) then
-    return nil
   end
   local entry, earlier = new_entry(self, value, item.kind, item.policy), self.entry_of[value]
   if not entry or earlier and (earlier.description == entry.description or earlier.has_twin) then

@@ -79,15 +79,16 @@ local function restore_entry(self, entry, present)
   end
 end
 
--- Where a recorder's copies and entries were, before and after it took something in; and its log.
----@alias moonstow.Span { copies: integer[], entries: integer[], log?: any[] }
+-- Where a recorder's copies and entries were, before and after it took something in.
+---@alias moonstow.Span { copies: integer[], entries: integer[], has_other_rules?: boolean }
 
-local function put_tables(self, copies, span, is_tolerant)
-  native.put_back(copies, span.copies[1], span.copies[2])
-  if span.log and is_tolerant then
-    pcall(native.put_fields, span.log, self.replacements)
-  elseif span.log then
-    native.put_fields(span.log, self.replacements)
+local function put_copies(copies, span, is_tolerant)
+  local skipped, last, has_other_rules = span.copies[1], span.copies[2], span.has_other_rules
+  native.put_back(copies, skipped, last, has_other_rules)
+  if is_tolerant then
+    pcall(native.put_back_userdata, copies, skipped, last, has_other_rules)
+  else
+    native.put_back_userdata(copies, skipped, last, has_other_rules)
   end
 end
 
@@ -99,7 +100,7 @@ end
 ---@param present_of table<any, moonstow.SnapshotEntry>
 ---@param on_error? fun(entry: moonstow.SnapshotEntry) Lets it go on past an entry that raises.
 function Restoring:put_back(copies, list, span, present_of, on_error)
-  put_tables(self, copies, span, on_error)
+  put_copies(copies, span, on_error)
   for i = span.entries[1] + 1, span.entries[2] do
     local entry = list[i]
     local present = present_of[self:current(entry.object)]
@@ -110,7 +111,7 @@ function Restoring:put_back(copies, list, span, present_of, on_error)
     end
   end
   if span.entries[2] > span.entries[1] then
-    put_tables(self, copies, span, on_error)
+    put_copies(copies, span, on_error)
   end
 end
 

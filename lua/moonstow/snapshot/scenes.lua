@@ -1,9 +1,8 @@
 -- A snapshot's scenes: which objects and components exist, and which object now stands for one that
 -- was despawned and spawned again.
 local attaching = require "moonstow.scene.attaching"
-local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
-local fields = require "moonstow.snapshot.fields"
+local layouts = require "moonstow.snapshot.layouts"
 local membership = require "moonstow.scene.membership"
 local native = require "moonstow.native"
 local spawning = require "moonstow.scene.spawning"
@@ -17,9 +16,11 @@ local tables = require "moonstow.base.tables"
 ---@field subjects? table<any, true> The components that it has, if not all.
 ---@field is_whole? boolean The snapshot has which components it had, and does not just mention one.
 
--- A scene that the snapshot has whole.
+-- A scene that the snapshot has whole. If it has no hooks, the copies watch its records, and an
+-- object gets a holding only once it has changed.
 ---@class moonstow.PastScene
 ---@field scene moonstow.Scene
+---@field records table<string, moonstow.SceneRecord>
 ---@field destroyed table<string, true>
 ---@field unknown? moonstow.UnknownData
 
@@ -28,23 +29,20 @@ local tables = require "moonstow.base.tables"
 ---@field takes_scenes boolean A scene that is only pointed at is taken in too.
 ---@field whole moonstow.PastScene[]
 ---@field is_whole table<moonstow.Scene, true>
----@field kinds table<string|integer, moonstow.KindDescription> Of components, by their slot.
 ---@field holdings table<moonstow.Scene, table<string, moonstow.Holding>>
 ---@field movable table<any, moonstow.Holding> The components that came from a scene's `components`.
 ---@field lost table<any, true> Those that nothing stands for now, which must not be read.
+---@field has_unfollowed? boolean The copies do not yet speak of all the replacements.
 ---@field replacements table<any, any> What now stands for each object or component that is gone.
 local Scenes = {}
 Scenes.__index = Scenes
 
 local NONE = tables.NONE
 
--- These run for each object, and a global costs two lookups in our environment.
-local next, rawequal, rawget = next, rawequal, rawget
-
 ---@param compiler moonstow.Compiler
 ---@return moonstow.SnapshotScenes
 function Scenes.new(compiler)
-  local self = { compiler = compiler, takes_scenes = true, whole = {}, is_whole = {}, kinds = {} }
+  local self = { compiler = compiler, takes_scenes = true, whole = {}, is_whole = {} }
   self.holdings, self.replacements, self.movable, self.lost = {}, {}, {}, {}
   return setmetatable(self, Scenes)
 end
@@ -57,25 +55,33 @@ local function home_of(self, value)
     end)
 end
 
+-- Whether the game, and not the object's table, says which components an object has.
+local function has_hooks(scene)
+  return scene.components or scene.attach or scene.detach
+end
+
+-- `earlier` has the past members of the record and of its components, where those have changed.
+local function new_holding(record, earlier)
+  local was = earlier[record] or record
+  local past = { name = record.name, object = record.object }
+  past.prefab, past.unknown_data = was.prefab, was.unknown_data
+  past.components = earlier[record.components] or tables.raw_copy(record.components)
+  return { record = record, is_whole = false, past = past }
+end
+
+local function holdings_of(self, scene)
+  self.holdings[scene] = self.holdings[scene] or {}
+  return self.holdings[scene]
+end
+
 local function hold(self, scene, id)
-  local holdings, record = self.holdings[scene] or {}, scene.records[id]
-  self.holdings[scene] = holdings
+  local holdings = holdings_of(self, scene)
   if not holdings[id] then
-    local holding = { record = record, is_whole = false, past = NONE }
-    if scene.components then
-      membership.refresh(scene, id)
-      for _, component in next, record.components do
-        self.movable[component] = holding
-      end
+    membership.refresh(scene, id)
+    holdings[id] = new_holding(scene.records[id], NONE)
+    for _, component in next, scene.components and holdings[id].past.components or NONE do
+      self.movable[component] = holdings[id]
     end
-    holding.past = {
-      name = record.name,
-      object = record.object,
-      prefab = record.prefab,
-      unknown_data = record.unknown_data,
-      components = tables.raw_copy(record.components),
-    }
-    holdings[id] = holding
   end
   return holdings[id]
 end
@@ -85,7 +91,7 @@ end
 ---@return boolean
 function Scenes:note(value)
   local scene = home_of(self, value)
-  if scene then
+  if scene and not self.is_whole[scene] then
     hold(self, scene, scene.ids[value])
   end
   return self.compiler.settings.scene_index.scenes[value] ~= nil
@@ -97,30 +103,15 @@ function Scenes:takes_in(value)
   return self.takes_scenes and self.compiler.settings.scene_index.scenes[value] ~= nil
 end
 
--- A component that is held by name is taken as that type.
-local function add_component(self, recorder, slot, component)
-  local compiler, kind = self.compiler, self.kinds[slot]
-  if not kind then
-    local name = type(slot) == "string" and component_keys.type_of(slot)
-    kind = name and compiler:definition(name) and compiler.kind_descriptions[compiler:kind(name)]
-      or fields.NO_KIND
-    self.kinds[slot] = kind
-  end
-  recorder.subjects[component] = true
-  if not (recorder.logger and recorder.logger:add(component, kind)) then
-    recorder:add(component, kind)
-  end
+local function add_component(recorder, slot, component)
+  recorder:add(component, type(slot) == "string" and slot or layouts.LISTED)
 end
 
 local function add_object(self, recorder, scene, id)
   local holding = hold(self, scene, id)
   holding.is_whole = true
-  local components, logger = holding.past.components, recorder.logger
-  if logger and native.log_components(logger, components, self.kinds) then
-    return
-  end
-  for slot, component in next, components do
-    add_component(self, recorder, slot, component)
+  for slot, component in next, holding.past.components do
+    add_component(recorder, slot, component)
   end
 end
 
@@ -134,12 +125,20 @@ function Scenes:record(recorder, scene)
   self.is_whole[scene], self.whole[#self.whole + 1] =
     true, {
       scene = scene,
+      records = tables.raw_copy(scene.records),
       destroyed = tables.copy(scene.destroyed),
       unknown = kept and tables.copy(kept, { objects = tables.copy(kept.objects) }),
     }
-  for _, id in ipairs(tables.sorted_keys(scene.records)) do
-    add_object(self, recorder, scene, id)
+  if has_hooks(scene) then
+    for _, id in ipairs(tables.sorted_keys(scene.records)) do
+      add_object(self, recorder, scene, id)
+    end
+    return
   end
+  for _, holding in next, holdings_of(self, scene) do
+    holding.is_whole = true
+  end
+  recorder:add_records(scene)
 end
 
 -- Takes in one of the objects that the snapshot is of, if that belongs to a scene. An entity brings
@@ -163,7 +162,7 @@ function Scenes:add_subject(recorder, object)
   holding.subjects[object] = true
   for slot, component in next, record.components do
     if rawequal(component, object) then
-      add_component(self, recorder, slot, component)
+      add_component(recorder, slot, component)
     end
   end
   return true
@@ -171,20 +170,14 @@ end
 
 -- ---- Restoring
 
--- Whether the game, and not the object's table, says which components an object has.
-local function has_hooks(scene)
-  return scene.components or scene.attach or scene.detach
-end
-
-local function replace(self, past, current, changes)
-  local previous = self.replacements[past] or past
-  if past and current and not rawequal(previous, current) then
-    self.replacements[past], changes[previous] = current, current
+local function replace(self, past, current)
+  if past and current and not rawequal(self.replacements[past] or past, current) then
+    self.replacements[past], self.has_unfollowed = current, true
   end
 end
 
 -- A new record's components lie where `spawn` put them. Those that it lacks are added.
-local function follow(self, holding, record, changes)
+local function follow(self, holding, record)
   local past, slots = holding.past, attaching.slots_by_key(self.compiler, record.components)
   local components, past_slots = {}, attaching.slots_by_key(self.compiler, past.components)
   local lacking = {}
@@ -192,7 +185,7 @@ local function follow(self, holding, record, changes)
     local component = past.components[past_slots[key]]
     self.lost[component] = self.movable[component] and not slots[key] or nil
     if slots[key] then
-      replace(self, component, record.components[slots[key]], changes)
+      replace(self, component, record.components[slots[key]])
       components[slots[key]] = component
     elseif past_slots[key] == key then
       components[key] = component
@@ -203,22 +196,39 @@ local function follow(self, holding, record, changes)
   for position = 1, #record.components + #lacking do
     components[position] = components[position] or table.remove(lacking, 1)
   end
-  replace(self, past.object, record.object, changes)
+  replace(self, past.object, record.object)
   holding.record, holding.arrangement = record, components
+end
+
+-- Gives a holding to each watched object that has changed, or has left its scene.
+local function hold_changed(self, copies)
+  local earlier = {}
+  for _, row in ipairs(self.whole[1] and native.changed_rows(copies) or NONE) do
+    earlier[row.object] = row.members
+  end
+  for _, past in ipairs(next(earlier) and self.whole or NONE) do
+    local holdings, live = holdings_of(self, past.scene), past.scene.records
+    for id, record in next, past.records do
+      local has_changed = live[id] ~= record or earlier[record] or earlier[record.components]
+      if has_changed and not holdings[id] then
+        local holding = new_holding(record, earlier)
+        holding.is_whole, holdings[id] = true, holding
+      end
+    end
+  end
 end
 
 -- Matches each object that has been spawned again with the one that the snapshot had.
 ---@param copies userdata
 function Scenes:follow(copies)
-  local changes
+  hold_changed(self, copies)
   for scene, holdings in pairs(self.holdings) do
     local may_change = has_hooks(scene)
     for id, holding in pairs(holdings) do
       local record = scene.records[id]
       if record and (may_change or record ~= holding.record) then
-        changes = changes or {}
         membership.refresh(scene, id)
-        follow(self, holding, record, changes)
+        follow(self, holding, record)
       elseif not record and scene.components then
         for _, component in next, holding.past.components do
           self.lost[component] = true
@@ -226,8 +236,10 @@ function Scenes:follow(copies)
       end
     end
   end
-  if changes and next(changes) then
-    native.replace_copied(copies, changes)
+  if self.has_unfollowed then
+    native.replace_copied(copies, self.replacements)
+    self.has_unfollowed = false
+    hold_changed(self, copies) -- other objects may share a component that has been replaced
   end
 end
 
@@ -245,7 +257,9 @@ end
 local function ids_only_in(these, those)
   local ids = {}
   for id in next, these do
-    ids[id] = not those[id] or nil
+    if not those[id] then
+      ids[id] = true
+    end
   end
   return tables.sorted_keys(ids)
 end
@@ -342,12 +356,12 @@ end
 
 local function commit_scene(self, session, past)
   local scene, holdings = past.scene, self.holdings[past.scene] or NONE
-  for _, id in ipairs(ids_only_in(scene.records, holdings)) do
+  for _, id in ipairs(ids_only_in(scene.records, past.records)) do
     spawning.despawn(session, scene, id)
   end
-  for id, record in next, scene.records do
-    local was = holdings[id] and holdings[id].past
-    if was and (record.prefab ~= was.prefab or record.unknown_data ~= was.unknown_data) then
+  for id, holding in next, holdings do
+    local record, was = scene.records[id], holding.past
+    if record and (record.prefab ~= was.prefab or record.unknown_data ~= was.unknown_data) then
       scene.order:touch(id)
       record.prefab, record.unknown_data = was.prefab, was.unknown_data
     end

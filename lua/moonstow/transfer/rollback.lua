@@ -51,7 +51,7 @@ end
 -- One recorder serves the whole load, so that what many objects share is copied once.
 local function record(recorder, add, ...)
   local span =
-    { copies = { native.count_copies(recorder.copies) }, entries = { #recorder.entries } }
+    { copies = { (native.count_copies(recorder.copies)) }, entries = { #recorder.entries } }
   add(recorder, ...)
   recorder:finish()
   span.copies[2], span.entries[2] = native.count_copies(recorder.copies), #recorder.entries

@@ -1,12 +1,9 @@
-// Copying tables, and the walk that finds all those that a value leads to.
+// The list of the copies, their layouts, and the copying of one object.
 #include "bind/rewind/copies.h"
 
-#include "bind/plan/name_filter.h"
 #include "bind/vm/result.h"
 
 static const char NAME[] = "moonstow.copies";
-
-enum { BATCH = 32, FETCHED_MEMBERS = 16 };
 
 typedef struct {
   size_t listed, rows, members; // in bytes
@@ -14,8 +11,10 @@ typedef struct {
 
 static void free_bookkeeping(msl_copies *copies) {
   ms_address_map_free(&copies->addresses);
-  copies->addresses = (ms_address_map){0};
+  ms_address_map_free(&copies->verdict_slots);
+  copies->addresses = copies->verdict_slots = (ms_address_map){0};
   ms_buffer_free(&copies->queue);
+  ms_buffer_free(&copies->verdicts);
 }
 
 static int free_copies(lua_State *L) {
@@ -24,6 +23,8 @@ static int free_copies(lua_State *L) {
   ms_buffer_free(&copies->listed);
   ms_buffer_free(&copies->rows);
   ms_buffer_free(&copies->members);
+  ms_buffer_free(&copies->layouts);
+  ms_buffer_free(&copies->fields);
   ms_buffer_free(&copies->changed_rows);
   ms_buffer_free(&copies->added_members);
   *copies = (msl_copies){0};
@@ -37,10 +38,8 @@ msl_copies *msl_enter_copies(lua_State *L) {
   return copies;
 }
 
-void *msl_extend_or_raise(lua_State *L, ms_buffer *buffer, size_t size) {
-  void *room = ms_buffer_extend(buffer, size);
-  if (MS_UNLIKELY(!room)) luaL_error(L, "not enough memory");
-  return room;
+const msl_copies *msl_to_copies(lua_State *L, int index) {
+  return msl_testudata(L, index, NAME);
 }
 
 MS_INLINE const void *address_of(uint64_t identity) {
@@ -87,196 +86,151 @@ MS_INLINE uint32_t list_item(msl_copies *copies, const msl_cursor *cursor, const
   return item->type == MSL_ITEM_TABLE ? number : (*recent = number);
 }
 
-// The same for the value on top of the stack.
-static uint32_t list_top(lua_State *L, msl_copies *copies) {
+uint32_t msl_list_top(lua_State *L, msl_copies *copies) {
   msl_item item = msl_item_at(L, -1, lua_type(L, -1));
   return list_item(copies, &(msl_cursor){.L = L}, &item, false, false);
 }
 
-MS_INLINE void meet(lua_State *L, msl_copies *copies, uint32_t number) {
-  msl_listed *listed = msl_listed_at(copies, number);
-  if (listed->met || listed->type < MSL_ITEM_TABLE) return;
-  *(uint32_t *)msl_extend_or_raise(L, &copies->queue, sizeof number) = number;
-  listed->met = true;
+uint32_t msl_list_metatable(lua_State *L, msl_copies *copies, uint32_t object) {
+  if (copies->direct && msl_listed_at(copies, object)->type == MSL_ITEM_TABLE) {
+    const void *own = msl_direct_metatable(msl_listed_address(copies, object));
+    msl_item metatable = {MSL_ITEM_TABLE, .table = own};
+    return own ? list_item(copies, &(msl_cursor){.L = L}, &metatable, false, true) : 0;
+  }
+  int top = lua_gettop(L);
+  msl_rawgeti(L, MSL_COPIES_LIST, object);
+  uint32_t number = lua_getmetatable(L, -1) ? msl_list_top(L, copies) : 0;
+  lua_settop(L, top);
+  return number;
 }
 
-// Adds a row for a table, which is on top of the stack unless it is read directly. Returns whether
-// the table has a callback among its own members.
-MS_INLINE bool copy_members(lua_State *L, msl_copies *copies, msl_copied_row row, bool direct) {
-  const void *table = address_of(msl_listed_at(copies, row.table)->identity);
+MS_INLINE void set_value(msl_copies *copies, msl_copied_member *member, const msl_cursor *cursor,
+                         const msl_item *value, bool direct) {
+  member->type = (uint8_t)value->type;
+  if (value->type >= MSL_ITEM_STRING) {
+    member->type = MSL_COPY_LISTED;
+    member->value = list_item(copies, cursor, value, false, direct);
+  } else if (value->type > MSL_ITEM_TRUE) {
+    member->value = value->bits;
+  }
+}
+
+// Here and in `copy_fields`, the object is on top of the stack unless it is read directly.
+MS_INLINE bool copy_members(lua_State *L, msl_copies *copies, uint32_t object, bool direct) {
+  const void *table = msl_listed_address(copies, object);
   msl_cursor cursor = msl_open_cursor(L, table, direct ? 0 : lua_gettop(L), direct);
   bool has_callback = false;
   msl_item key = {0};
   msl_item value = {0};
-  row.first_member = MS_COUNT(msl_copied_member, copies->members);
-  *(msl_copied_row *)msl_extend_or_raise(L, &copies->rows, sizeof row) = row;
   while (msl_next(&cursor, &key, &value, direct)) {
-    msl_copied_member member = {.type = (uint8_t)value.type};
+    msl_copied_member member = {0};
     member.positioned = msl_to_position(&key, &member.key);
     if (!member.positioned) {
       member.key = list_item(copies, &cursor, &key, true, direct);
-      has_callback |= msl_listed_at(copies, member.key)->callback;
+      has_callback |= member.key <= copies->callbacks;
     }
-    if (value.type >= MSL_ITEM_STRING) {
-      member.type = MSL_COPY_LISTED;
-      member.value = list_item(copies, &cursor, &value, false, direct);
-    } else if (value.type > MSL_ITEM_TRUE) {
-      member.value = value.bits;
-    }
+    set_value(copies, &member, &cursor, &value, direct);
     *(msl_copied_member *)msl_extend_or_raise(L, &copies->members, sizeof member) = member;
   }
   return has_callback;
 }
 
-static bool add_row(lua_State *L, msl_copies *copies, msl_copied_row row) {
-  if (copies->direct) return copy_members(L, copies, row, true);
-  msl_rawgeti(L, MSL_COPIES_LIST, row.table);
-  bool has_callback = copy_members(L, copies, row, false);
-  lua_pop(L, 1);
+MS_INLINE bool copy_fields(lua_State *L, msl_copies *copies, msl_copied_row row, bool direct) {
+  msl_layout layout = *msl_layout_at(copies, row.layout);
+  msl_field_reader reader = msl_open_fields(L, copies, &row, direct ? 0 : lua_gettop(L), direct);
+  msl_item value = {0};
+  for (uint32_t name = 1; layout.refuses_callbacks && name <= copies->callbacks; name++)
+    if (msl_read_field(copies, &reader, 0, name, &value, direct)) return true;
+  const msl_layout_field *fields = MS_ARRAY(msl_layout_field, copies->fields);
+  for (uint32_t i = 0; i < layout.field_count; i++) {
+    msl_copied_member member = {.key = fields[layout.first_field + i].name, .type = MSL_COPY_NIL};
+    if (msl_read_field(copies, &reader, i, member.key, &value, direct))
+      set_value(copies, &member, &reader.cursor, &value, direct);
+    *(msl_copied_member *)msl_extend_or_raise(L, &copies->members, sizeof member) = member;
+  }
+  return false;
+}
+
+bool msl_add_row(lua_State *L, msl_copies *copies, msl_copied_row row) {
+  const msl_layout *layout = msl_layout_at(copies, row.layout);
+  row.first_member = MS_COUNT(msl_copied_member, copies->members) & MSL_MAX_MEMBERS;
+  *(msl_copied_row *)msl_extend_or_raise(L, &copies->rows, sizeof row) = row;
+  if (layout->direct)
+    return layout->has_fields ? copy_fields(L, copies, row, true)
+                              : copy_members(L, copies, row.object, true);
+  int top = lua_gettop(L);
+  copies->has_userdata |= msl_rawgeti(L, MSL_COPIES_LIST, row.object) != LUA_TTABLE;
+  bool has_callback = layout->has_fields ? copy_fields(L, copies, row, false)
+                                         : copy_members(L, copies, row.object, false);
+  lua_settop(L, top);
   return has_callback;
 }
 
-static uint32_t list_metatable(lua_State *L, msl_copies *copies, uint32_t table) {
-  if (copies->direct) {
-    const void *own = address_of(msl_listed_at(copies, table)->identity);
-    msl_item metatable = {MSL_ITEM_TABLE, .table = msl_direct_metatable(own)};
-    return metatable.table ? list_item(copies, &(msl_cursor){.L = L}, &metatable, false, true) : 0;
-  }
-  int top = lua_gettop(L);
-  msl_rawgeti(L, MSL_COPIES_LIST, table);
-  uint32_t number = lua_getmetatable(L, -1) ? list_top(L, copies) : 0;
-  lua_settop(L, top);
+enum { VALUE = MSL_COPIES_ARGUMENTS };
+
+static bool has_flag(lua_State *L, const char *name) {
+  lua_getfield(L, VALUE, name);
+  bool is_set = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return is_set;
+}
+
+// Pops a name or a kind, and returns its number in the list; 0 for nil and false.
+static uint32_t pop_listed(lua_State *L, msl_copies *copies) {
+  uint32_t number = lua_toboolean(L, -1) ? msl_list_top(L, copies) : 0;
+  lua_pop(L, 1);
   return number;
 }
 
-// The arguments of `copy_reachable`.
-enum { VALUE = MSL_COPIES_ARGUMENTS, JUDGE, OTHERS, KNOWN, FILTER, ASKS_ALWAYS };
-
-static bool is_named(lua_State *L, const msl_name_filter *filter, uint32_t number,
-                     const msl_listed *listed) {
-  if (!msl_may_be_named(filter, address_of(listed->identity))) return false;
-  msl_rawgeti(L, MSL_COPIES_LIST, number);
-  bool named = msl_rawget(L, KNOWN) != LUA_TNIL;
-  lua_pop(L, 1);
-  return named;
-}
-
-// Whether the table's raw members are all that there is to it.
-static bool is_plain(lua_State *L, msl_copies *copies, msl_copied_row row, bool asks_always) {
-  if (!row.metatable && !asks_always) return true;
-  if (row.metatable && msl_listed_at(copies, row.metatable)->judged)
-    return msl_listed_at(copies, row.metatable)->plain;
-  lua_pushvalue(L, JUDGE);
-  msl_rawgeti(L, MSL_COPIES_LIST, row.table);
-  lua_call(L, 1, 2);
-  bool plain = lua_toboolean(L, -2);
-  if (row.metatable && lua_toboolean(L, -1)) {
-    msl_listed_at(copies, row.metatable)->judged = true;
-    msl_listed_at(copies, row.metatable)->plain = plain;
-  }
-  lua_pop(L, 2);
-  return plain;
-}
-
-// Copies a table and meets its members, unless it needs Lua's help.
-static bool walk_table(lua_State *L, msl_copies *copies, uint32_t number, bool asks_always) {
-  msl_copied_row row = {number, list_metatable(L, copies, number), 0};
-  if (!is_plain(L, copies, row, asks_always)) return false;
-  size_t first = MS_COUNT(msl_copied_member, copies->members);
-  if (add_row(L, copies, row) && row.metatable) {
-    copies->rows.size -= sizeof row;
-    copies->members.size = first * sizeof(msl_copied_member);
-    return false;
-  }
-  msl_listed_at(copies, number)->walked = true;
-  for (size_t i = first; i < MS_COUNT(msl_copied_member, copies->members); i++) {
-    const msl_copied_member *member = MS_ARRAY(msl_copied_member, copies->members) + i;
-    if (!member->positioned) meet(L, copies, member->key);
-    if (member->type == MSL_COPY_LISTED) meet(L, copies, (uint32_t)member->value);
-  }
-  return true;
-}
-
-// LuaJIT looks into each table that is put in the list.
-MS_INLINE void fetch_members(const void *table) {
-  msl_cursor cursor = msl_open_cursor(NULL, table, 0, true);
-  msl_item key = {0};
-  msl_item value = {0};
-  for (int i = 0; i < FETCHED_MEMBERS && msl_next(&cursor, &key, &value, true); i++)
-    if (value.type == MSL_ITEM_TABLE) ms_prefetch((uintptr_t)value.table, 1);
-}
-
-// Takes the objects that were met last, since they lie near those just copied. It takes several, so
-// that the processor can fetch them all at once.
-static size_t take_batch(msl_copies *copies, uint32_t *batch) {
-  size_t waiting = MS_COUNT(uint32_t, copies->queue);
-  size_t count = waiting < BATCH ? waiting : BATCH;
-  copies->queue.size -= count * sizeof *batch;
-  for (size_t i = 0; i < count; i++) {
-    batch[i] = MS_ARRAY(uint32_t, copies->queue)[waiting - count + i];
-    ms_prefetch((uintptr_t)msl_listed_at(copies, batch[i])->identity, MS_CACHE_LINE);
-  }
-  for (size_t i = 0; copies->direct && i < count; i++) {
-    const msl_listed *listed = msl_listed_at(copies, batch[i]);
-    if (listed->type == MSL_ITEM_TABLE) msl_prefetch_slots(address_of(listed->identity));
-  }
-  for (size_t i = 0; LUA_VERSION_NUM == 501 && copies->direct && i < count; i++) {
-    const msl_listed *listed = msl_listed_at(copies, batch[i]);
-    if (listed->type == MSL_ITEM_TABLE) fetch_members(address_of(listed->identity));
-  }
-  return count;
-}
-
-static void copy_once(lua_State *L, msl_copies *copies, uint32_t number) {
-  msl_listed *listed = msl_listed_at(copies, number);
-  if (listed->walked || listed->copied) return;
-  listed->copied = true;
-  add_row(L, copies, (msl_copied_row){number, list_metatable(L, copies, number), 0});
-}
-
-static void meet_tables_of(lua_State *L, msl_copies *copies, const msl_copies *earlier) {
-  msl_getuservalue(L, VALUE);
-  for (size_t i = 0; i < MS_COUNT(msl_copied_row, earlier->rows); i++) {
-    uint32_t table = MS_ARRAY(msl_copied_row, earlier->rows)[i].table;
-    msl_rawgeti(L, -1, table);
-    uint32_t number = list_top(L, copies);
-    lua_pop(L, 1);
-    if (msl_listed_at(earlier, table)->walked) {
-      meet(L, copies, number);
-    } else {
-      copy_once(L, copies, number);
+// The type of ours whose numbers are just the layout's fields, in their order.
+static msl_value_type find_value_type(lua_State *L, const msl_copies *copies,
+                                      const msl_layout *layout) {
+  const msl_layout_field *fields = MS_ARRAY(msl_layout_field, copies->fields);
+  lua_getfield(L, VALUE, "userdata_type");
+  for (int type = 0; lua_isstring(L, -1) && type < MSL_VALUE_TYPES; type++) {
+    const msl_value_info *info = msl_value_infos + type;
+    bool matches = strcmp(info->name, lua_tostring(L, -1)) == 0 && info->numbers == info->members &&
+                   layout->field_count == (uint32_t)info->members;
+    for (uint32_t i = 0; matches && i < layout->field_count; i++) {
+      const char *name = msl_listed_address(copies, fields[layout->first_field + i].name);
+      matches = strcmp(name, info->member_names[i]) == 0;
     }
+    if (matches) return (msl_value_type)type;
   }
+  return MSL_VALUE_TYPES;
 }
 
-// native.copy_reachable(copies, value, judge, others, known, filter, asks_always)
-// Copies each plain table that the value leads to, and adds to the list `others` each object that
-// is none. If `value` is other copies, it stands for all the tables that they have.
-static int copy_reachable(lua_State *L) {
+// native.add_layout(copies, layout) -> its number, unless there are too many
+static int add_layout(lua_State *L) {
   msl_copies *copies = msl_enter_copies(L);
-  lua_settop(L, ASKS_ALWAYS);
-  const msl_name_filter *filter = lua_touserdata(L, FILTER);
-  bool asks_always = lua_toboolean(L, ASKS_ALWAYS);
-  const msl_copies *earlier = msl_testudata(L, VALUE, NAME);
-  int64_t others = (int64_t)msl_rawlen(L, OTHERS);
-  copies->queue.size = 0;
-  if (earlier) {
-    meet_tables_of(L, copies, earlier);
-  } else {
-    lua_pushvalue(L, VALUE);
-    meet(L, copies, list_top(L, copies));
+  size_t number = MS_COUNT(msl_layout, copies->layouts);
+  if (number > MSL_MAX_LAYOUT) return 0;
+  msl_layout layout = {
+      .first_field = (uint32_t)MS_COUNT(msl_layout_field, copies->fields),
+      .has_fields = has_flag(L, "fields"),
+      .has_entry = has_flag(L, "description"),
+      .has_components = has_flag(L, "has_components"),
+      .is_watched = has_flag(L, "is_watched"),
+      .refuses_callbacks = has_flag(L, "refuses_callbacks"),
+      .direct = copies->direct && !has_flag(L, "userdata_type"),
+  };
+  lua_getfield(L, VALUE, "kind");
+  layout.kind = pop_listed(L, copies);
+  lua_getfield(L, VALUE, "item_kind");
+  layout.item_kind = pop_listed(L, copies);
+  lua_getfield(L, VALUE, "fields");
+  for (int i = 1; layout.has_fields && msl_rawgeti(L, -1, i) != LUA_TNIL; i += 2) {
+    layout.direct &= msl_rawlen(L, -1) <= MSL_LONGEST_INTERNED;
+    msl_layout_field field = {.name = pop_listed(L, copies)};
+    (void)msl_rawgeti(L, -1, i + 1);
+    field.kind = pop_listed(L, copies);
+    *(msl_layout_field *)msl_extend_or_raise(L, &copies->fields, sizeof field) = field;
+    layout.field_count++;
   }
-  for (uint32_t batch[BATCH]; copies->queue.size;) {
-    for (size_t i = 0, count = take_batch(copies, batch); i < count; i++) {
-      const msl_listed *listed = msl_listed_at(copies, batch[i]);
-      if (listed->type == MSL_ITEM_TABLE && !is_named(L, filter, batch[i], listed) &&
-          walk_table(L, copies, batch[i], asks_always))
-        continue;
-      msl_rawgeti(L, MSL_COPIES_LIST, batch[i]);
-      msl_rawseti(L, OTHERS, ++others);
-    }
-  }
-  return 0;
+  layout.value_type = find_value_type(L, copies, &layout);
+  *(msl_layout *)msl_extend_or_raise(L, &copies->layouts, sizeof layout) = layout;
+  msl_pushint64(L, (int64_t)number);
+  return 1;
 }
 
 // native.copy_table(copies, table) copies just that table, whatever it is.
@@ -284,57 +238,65 @@ static int copy_table(lua_State *L) {
   msl_copies *copies = msl_enter_copies(L);
   luaL_checktype(L, VALUE, LUA_TTABLE);
   lua_settop(L, VALUE);
-  uint32_t number = list_top(L, copies);
-  add_row(L, copies, (msl_copied_row){number, list_metatable(L, copies, number), 0});
+  uint32_t number = msl_list_top(L, copies);
+  msl_add_row(L, copies, (msl_copied_row){number, msl_list_metatable(L, copies, number), 0, 0});
   return 0;
 }
 
-// native.copy_each(copies, tables) copies each that they lack, and empties the list.
-static int copy_each(lua_State *L) {
-  msl_copies *copies = msl_enter_copies(L);
-  for (int64_t i = 1; msl_rawgeti(L, VALUE, i) == LUA_TTABLE; i++) {
-    uint32_t number = list_top(L, copies);
-    lua_pop(L, 1);
-    if (copies->direct)
-      msl_prefetch_item(lua_topointer(L, VALUE), i + BATCH / 4, 3 * MS_CACHE_LINE);
-    copy_once(L, copies, number);
-    lua_pushnil(L);
-    msl_rawseti(L, VALUE, i);
-  }
-  return 0;
-}
-
-// native.count_copies(copies) -> how many tables they have
+// native.count_copies(copies) -> how many objects they have, and whether any is a userdata
 static int count_copies(lua_State *L) {
-  msl_pushint64(L, MS_COUNT(msl_copied_row, msl_enter_copies(L)->rows));
-  return 1;
+  const msl_copies *copies = msl_enter_copies(L);
+  msl_pushint64(L, MS_COUNT(msl_copied_row, copies->rows));
+  lua_pushboolean(L, copies->has_userdata);
+  return 2;
 }
 
-// native.copied_tables(copies) -> a list of those tables
+// native.copied_tables(copies) -> a list of the objects that are tables
 static int copied_tables(lua_State *L) {
   const msl_copies *copies = msl_enter_copies(L);
-  size_t count = MS_COUNT(msl_copied_row, copies->rows);
-  lua_createtable(L, (int)count, 0);
-  for (size_t i = 0; i < count; i++) {
-    msl_rawgeti(L, MSL_COPIES_LIST, MS_ARRAY(msl_copied_row, copies->rows)[i].table);
-    msl_rawseti(L, -2, i + 1);
+  size_t rows = MS_COUNT(msl_copied_row, copies->rows);
+  int64_t count = 0;
+  lua_createtable(L, (int)rows, 0);
+  for (size_t row = 0; row < rows; row++) {
+    bool is_table = msl_rawgeti(L, MSL_COPIES_LIST, msl_row_at(copies, row)->object) == LUA_TTABLE;
+    is_table ? msl_rawseti(L, -2, ++count) : lua_pop(L, 1);
   }
   return 1;
 }
 
-// native.replace_copied(copies, replacements) makes the copies speak of other objects.
+int msl_push_original(lua_State *L, const msl_copies *copies, uint32_t number) {
+  int64_t position = number;
+  return msl_rawgeti(L, MSL_COPIES_LIST,
+                     msl_listed_at(copies, number)->replaced ? -position : position);
+}
+
+// Pushes the original of a listed value and then its replacement, if it has one.
+static bool push_replacement(lua_State *L, const msl_copies *copies, uint32_t number) {
+  lua_settop(L, VALUE);
+  if (msl_listed_at(copies, number)->type < MSL_ITEM_TABLE) return false;
+  (void)msl_push_original(L, copies, number);
+  lua_pushvalue(L, -1);
+  return msl_rawget(L, VALUE) != LUA_TNIL;
+}
+
+// native.replace_copied(copies, replacements) makes the copies speak of other objects, all or
+// nothing. The keys are the objects that were copied, whatever has replaced them since.
 static int replace_copied(lua_State *L) {
   msl_copies *copies = msl_enter_copies(L);
-  for (uint32_t number = 1; number <= MS_COUNT(msl_listed, copies->listed); number++) {
-    msl_rawgeti(L, MSL_COPIES_LIST, number);
-    int type = lua_type(L, -1);
-    if (msl_rawget(L, VALUE) == type) { // a row must stay that of a table
-      msl_item item = msl_item_at(L, -1, type);
-      msl_listed_at(copies, number)->identity =
-          msl_identity_of(&(msl_cursor){.L = L}, &item, false, false);
-      msl_rawseti(L, MSL_COPIES_LIST, number);
-    }
-    lua_settop(L, VALUE);
+  size_t count = MS_COUNT(msl_listed, copies->listed);
+  for (uint32_t number = 1; number <= count; number++) {
+    if (!push_replacement(L, copies, number)) continue;
+    lua_pop(L, 1);
+    msl_rawseti(L, MSL_COPIES_LIST, -(int64_t)number); // the only step that needs memory
+  }
+  for (uint32_t number = 1; number <= count; number++) {
+    if (!push_replacement(L, copies, number)) continue;
+    msl_listed *listed = msl_listed_at(copies, number);
+    msl_item item = msl_item_at(L, -1, lua_type(L, -1));
+    listed->identity = msl_identity_of(&(msl_cursor){.L = L}, &item, false, false);
+    listed->type = (uint8_t)item.type;
+    listed->replaced = !lua_rawequal(L, -1, -2);
+    msl_rawseti(L, MSL_COPIES_LIST, number);
   }
   return 0;
 }
@@ -368,26 +330,20 @@ static int new_copies(lua_State *L) {
   (void)ms_buffer_reserve(&copies->members, expected.members + expected.members / 16);
   lua_insert(L, MSL_COPIES);
   lua_insert(L, MSL_COPIES);
-  for (int i = 1; msl_rawgeti(L, MSL_COPIES_LIST + CALLBACKS, i) != LUA_TNIL; i++) {
-    uint32_t number = list_top(L, copies);
-    msl_listed_at(copies, number)->callback = true;
-    lua_pop(L, 1);
-  }
+  for (int i = 1; msl_rawgeti(L, MSL_COPIES_LIST + CALLBACKS, i) != LUA_TNIL; i++)
+    copies->callbacks = pop_listed(L, copies);
+  *(msl_layout *)msl_extend_or_raise(L, &copies->layouts, sizeof(msl_layout)) =
+      (msl_layout){.refuses_callbacks = true, .direct = direct};
   lua_settop(L, MSL_COPIES);
   return 1;
 }
 
 void msl_open_copies(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"new_copies", new_copies},
-      {"copy_reachable", copy_reachable},
-      {"copy_table", copy_table},
-      {"count_copies", count_copies},
-      {"copied_tables", copied_tables},
-      {"end_copies", end_copies},
-      {"replace_copied", replace_copied},
-      {"copy_each", copy_each},
-      {NULL, NULL},
+      {"new_copies", new_copies},         {"add_layout", add_layout},
+      {"copy_table", copy_table},         {"count_copies", count_copies},
+      {"copied_tables", copied_tables},   {"end_copies", end_copies},
+      {"replace_copied", replace_copied}, {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

@@ -3,7 +3,6 @@
 // Only giving a table a key can need memory. So the keys that are missing go in first, and are
 // taken out again if one cannot. Nothing after that can fail.
 #include "bind/rewind/copies.h"
-#include "bind/rewind/fields.h"
 
 enum { ROWS_AHEAD = 16, SLOTS_AHEAD = 8 };
 
@@ -32,6 +31,7 @@ static void push_value(lua_State *L, const msl_copied_member *member) {
   case MSL_COPY_INTEGER: msl_pushint64(L, number.integer); break;
   case MSL_COPY_REAL: lua_pushnumber(L, number.real); break;
   case MSL_COPY_LISTED: (void)msl_rawgeti(L, MSL_COPIES_LIST, (uint32_t)member->value); break;
+  case MSL_COPY_NIL: lua_pushnil(L); break;
   default: lua_pushboolean(L, member->type == MSL_COPY_TRUE);
   }
 }
@@ -68,13 +68,12 @@ typedef enum { SAME, OTHER_VALUES, OTHER_KEYS } difference;
 
 // Goes through a table beside its row. If `mends`, it writes each value that differs. The table is
 // on top of the stack, unless it is only compared directly.
-MS_INLINE difference compare(lua_State *L, const msl_copies *copies, size_t row, bool mends,
-                             bool direct) {
-  const msl_copied_row *own = MS_ARRAY(msl_copied_row, copies->rows) + row;
+MS_INLINE difference compare_members(lua_State *L, const msl_copies *copies, size_t row, bool mends,
+                                     bool direct) {
+  const msl_copied_row *own = msl_row_at(copies, row);
   const msl_copied_member *members = MS_ARRAY(msl_copied_member, copies->members);
   int top = direct && !mends ? 0 : lua_gettop(L);
-  uintptr_t address = (uintptr_t)msl_listed_at(copies, own->table)->identity;
-  msl_cursor cursor = msl_open_cursor(L, (const void *)address, top, direct); // NOLINT
+  msl_cursor cursor = msl_open_cursor(L, msl_listed_address(copies, own->object), top, direct);
   size_t next = own->first_member;
   size_t end = msl_members_end(copies, row);
   difference found = SAME;
@@ -92,58 +91,101 @@ MS_INLINE difference compare(lua_State *L, const msl_copies *copies, size_t row,
   return next == end ? found : OTHER_KEYS;
 }
 
-static const void *listed_address(const msl_copies *copies, uint32_t number) {
-  return number ? (const void *)(uintptr_t)msl_listed_at(copies, number)->identity : NULL; // NOLINT
+// The same for a row of fields, whose object may be a userdata.
+MS_INLINE difference compare_fields(lua_State *L, const msl_copies *copies, size_t row, bool mends,
+                                    bool direct) {
+  const msl_copied_row *own = msl_row_at(copies, row);
+  int object = direct ? 0 : lua_gettop(L);
+  msl_field_reader reader = msl_open_fields(L, copies, own, object, direct);
+  difference found = SAME;
+  msl_item value = {0};
+  for (size_t i = own->first_member, end = msl_members_end(copies, row); i < end; i++) {
+    const msl_copied_member *member = MS_ARRAY(msl_copied_member, copies->members) + i;
+    bool is_there =
+        msl_read_field(copies, &reader, i - own->first_member, member->key, &value, direct);
+    if (is_there ? has_value(copies, member, &reader.cursor, &value, direct)
+                 : member->type == MSL_COPY_NIL)
+      continue;
+    found = is_there && found != OTHER_KEYS ? OTHER_VALUES : OTHER_KEYS;
+    if (!mends) continue;
+    push_key(L, member);
+    push_value(L, member);
+    lua_istable(L, object) ? lua_rawset(L, object) : lua_settable(L, object);
+  }
+  if (!direct) lua_settop(L, object);
+  return found;
 }
 
-static difference difference_of(lua_State *L, const msl_copies *copies, size_t row) {
-  const msl_copied_row *own = MS_ARRAY(msl_copied_row, copies->rows) + row;
+// For a row whose object is on top of the stack.
+static difference compare(lua_State *L, const msl_copies *copies, size_t row, bool mends) {
+  const msl_layout *layout = msl_layout_at(copies, msl_row_at(copies, row)->layout);
+  if (layout->has_fields) return compare_fields(L, copies, row, mends, false);
+  return layout->direct ? compare_members(L, copies, row, mends, true)
+                        : compare_members(L, copies, row, mends, false);
+}
+
+MS_INLINE difference difference_of(lua_State *L, const msl_copies *copies, size_t row) {
+  const msl_copied_row *own = msl_row_at(copies, row);
+  const msl_layout *layout = msl_layout_at(copies, own->layout);
   const void *metatable = NULL;
   difference found = SAME;
-  if (copies->direct) {
-    found = compare(L, copies, row, false, true);
-    metatable = msl_direct_metatable(listed_address(copies, own->table));
+  if (copies->direct && row + ROWS_AHEAD < MS_COUNT(msl_copied_row, copies->rows)) {
+    ms_prefetch((uintptr_t)msl_listed_address(copies, own[ROWS_AHEAD].object), MS_CACHE_LINE);
+    if (msl_listed_at(copies, own[SLOTS_AHEAD].object)->type == MSL_ITEM_TABLE)
+      msl_prefetch_slots(msl_listed_address(copies, own[SLOTS_AHEAD].object));
+  }
+  if (layout->direct) {
+    found = layout->has_fields ? compare_fields(L, copies, row, false, true)
+                               : compare_members(L, copies, row, false, true);
+    metatable = msl_direct_metatable(msl_listed_address(copies, own->object));
   } else {
     int top = lua_gettop(L);
-    (void)msl_rawgeti(L, MSL_COPIES_LIST, own->table);
-    found = compare(L, copies, row, false, false);
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, own->object);
+    found = compare(L, copies, row, false);
     metatable = lua_getmetatable(L, -1) ? lua_topointer(L, -1) : NULL;
     lua_settop(L, top);
   }
-  return found == SAME && metatable != listed_address(copies, own->metatable) ? OTHER_VALUES
-                                                                              : found;
+  return found == SAME && metatable != msl_listed_address(copies, own->metatable) ? OTHER_VALUES
+                                                                                  : found;
+}
+
+// Whether Lua makes an entry of the row, and restores that in its place.
+static bool is_left_to_entry(const msl_copies *copies, size_t row, bool has_other_rules) {
+  const msl_copied_row *own = msl_row_at(copies, row);
+  return msl_layout_at(copies, own->layout)->has_entry &&
+         (has_other_rules || msl_listed_at(copies, own->object)->replaced);
 }
 
 static void add_missing_keys(lua_State *L, msl_copies *copies, size_t row) {
-  const msl_copied_row *own = MS_ARRAY(msl_copied_row, copies->rows) + row;
-  (void)msl_rawgeti(L, MSL_COPIES_LIST, own->table);
+  const msl_copied_row *own = msl_row_at(copies, row);
+  (void)msl_rawgeti(L, MSL_COPIES_LIST, own->object);
   int table = lua_gettop(L);
   for (size_t i = own->first_member, end = msl_members_end(copies, row); i < end; i++) {
     const msl_copied_member *member = MS_ARRAY(msl_copied_member, copies->members) + i;
     push_key(L, member);
     bool missing = msl_rawget(L, table) == LUA_TNIL;
     lua_pop(L, 1);
-    if (!missing) continue;
+    if (!missing || member->type == MSL_COPY_NIL) continue;
     *(added_member *)msl_extend_or_raise(L, &copies->added_members, sizeof(added_member)) =
-        (added_member){own->table, i};
+        (added_member){own->object, i};
     set_member(L, table, member);
   }
   lua_pop(L, 1);
 }
 
-enum { FIRST = MSL_COPIES_ARGUMENTS, END };
+enum { FIRST = MSL_COPIES_ARGUMENTS, END, HAS_OTHER_RULES, TOP = HAS_OTHER_RULES };
 
 // Takes the arguments of `put_back`, with the list in its place.
 static int find_changes(lua_State *L) {
   msl_copies *copies = lua_touserdata(L, MSL_COPIES);
-  const msl_copied_row *rows = MS_ARRAY(msl_copied_row, copies->rows);
-  size_t first = (size_t)lua_tointeger(L, FIRST);
+  bool has_other_rules = lua_toboolean(L, HAS_OTHER_RULES);
   size_t end = (size_t)lua_tointeger(L, END);
-  for (size_t row = first; row < end; row++) {
-    if (copies->direct && row + ROWS_AHEAD < end) {
-      ms_prefetch((uintptr_t)listed_address(copies, rows[row + ROWS_AHEAD].table), MS_CACHE_LINE);
-      msl_prefetch_slots(listed_address(copies, rows[row + SLOTS_AHEAD].table));
-    }
+  for (size_t row = (size_t)lua_tointeger(L, FIRST); row < end; row++) {
+    const msl_copied_row *own = msl_row_at(copies, row);
+    if (msl_listed_at(copies, own->object)->type != MSL_ITEM_TABLE ||
+        msl_layout_at(copies, own->layout)->is_watched ||
+        is_left_to_entry(copies, row, has_other_rules))
+      continue;
     difference found = difference_of(L, copies, row);
     if (found == SAME) continue;
     *(changed_row *)msl_extend_or_raise(L, &copies->changed_rows, sizeof(changed_row)) =
@@ -164,14 +206,14 @@ static void remove_added_keys(lua_State *L, const msl_copies *copies) {
       lua_pushnil(L);
       lua_rawset(L, -3);
     }
-    lua_settop(L, END);
+    lua_settop(L, TOP);
   }
 }
 
 // Marking the row's keys tells the table's other keys from them, with no set to allocate.
 static void replace_members(lua_State *L, const msl_copies *copies, size_t row) {
   const msl_copied_member *members = MS_ARRAY(msl_copied_member, copies->members);
-  size_t first = MS_ARRAY(msl_copied_row, copies->rows)[row].first_member;
+  size_t first = msl_row_at(copies, row)->first_member;
   size_t end = msl_members_end(copies, row);
   int table = lua_gettop(L);
   for (size_t i = first; i < end; i++) {
@@ -189,32 +231,37 @@ static void replace_members(lua_State *L, const msl_copies *copies, size_t row) 
 }
 
 static void mend(lua_State *L, const msl_copies *copies, changed_row changed) {
-  const msl_copied_row *own = MS_ARRAY(msl_copied_row, copies->rows) + changed.row;
-  (void)msl_rawgeti(L, MSL_COPIES_LIST, own->table);
-  difference found = OTHER_KEYS;
-  if (!changed.other_keys && copies->direct) found = compare(L, copies, changed.row, true, true);
-  if (!changed.other_keys && !copies->direct) found = compare(L, copies, changed.row, true, false);
-  if (found == OTHER_KEYS) replace_members(L, copies, changed.row);
-  const void *metatable = lua_getmetatable(L, END + 1) ? lua_topointer(L, -1) : NULL;
-  if (metatable != listed_address(copies, own->metatable)) {
+  const msl_copied_row *own = msl_row_at(copies, changed.row);
+  (void)msl_rawgeti(L, MSL_COPIES_LIST, own->object);
+  if (msl_layout_at(copies, own->layout)->has_fields)
+    (void)compare(L, copies, changed.row, true);
+  else if (changed.other_keys || compare(L, copies, changed.row, true) == OTHER_KEYS)
+    replace_members(L, copies, changed.row);
+  const void *metatable = lua_getmetatable(L, TOP + 1) ? lua_topointer(L, -1) : NULL;
+  if (metatable != msl_listed_address(copies, own->metatable)) {
     own->metatable ? (void)msl_rawgeti(L, MSL_COPIES_LIST, own->metatable) : lua_pushnil(L);
-    lua_setmetatable(L, END + 1);
+    lua_setmetatable(L, TOP + 1);
   }
-  lua_settop(L, END);
+  lua_settop(L, TOP);
 }
 
-// native.put_back(copies, skipped, last) gives their members back to the tables that were copied
-// after the first `skipped`, up to number `last`.
-static int put_back(lua_State *L) {
+static msl_copies *enter_rows(lua_State *L) {
   msl_copies *copies = msl_enter_copies(L);
-  lua_settop(L, END);
+  lua_settop(L, TOP);
   size_t count = MS_COUNT(msl_copied_row, copies->rows);
-  luaL_argcheck(L, (size_t)lua_tointeger(L, END) <= count, END - 1, "past the last table");
+  luaL_argcheck(L, (size_t)lua_tointeger(L, END) <= count, END - 1, "past the last row");
+  return copies;
+}
+
+// native.put_back(copies, skipped, last, has_other_rules) gives their members back to the tables
+// that were copied after the first `skipped` objects, up to number `last`.
+static int put_back(lua_State *L) {
+  msl_copies *copies = enter_rows(L);
   copies->changed_rows.size = copies->added_members.size = 0;
   lua_pushvalue(L, lua_upvalueindex(1));
-  for (int slot = MSL_COPIES; slot <= END; slot++) lua_pushvalue(L, slot);
-  if (lua_pcall(L, END, 0, 0) != 0) {
-    lua_replace(L, END);
+  for (int slot = MSL_COPIES; slot <= TOP; slot++) lua_pushvalue(L, slot);
+  if (lua_pcall(L, TOP, 0, 0) != 0) {
+    lua_replace(L, TOP);
     remove_added_keys(L, copies);
     return lua_error(L);
   }
@@ -226,9 +273,76 @@ static int put_back(lua_State *L) {
   return 0;
 }
 
+// native.put_back_userdata takes the same arguments. A setter may raise, with others done.
+static int put_back_userdata(lua_State *L) {
+  const msl_copies *copies = enter_rows(L);
+  size_t end = copies->has_userdata ? (size_t)lua_tointeger(L, END) : 0;
+  for (size_t row = (size_t)lua_tointeger(L, FIRST); row < end; row++, lua_settop(L, TOP)) {
+    const msl_copied_row *own = msl_row_at(copies, row);
+    if (msl_listed_at(copies, own->object)->type == MSL_ITEM_TABLE ||
+        !msl_layout_at(copies, own->layout)->has_fields ||
+        is_left_to_entry(copies, row, lua_toboolean(L, HAS_OTHER_RULES)))
+      continue;
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, own->object);
+    (void)compare(L, copies, row, true);
+  }
+  return 0;
+}
+
+// Appends a table of what the row has to the list on top of the stack.
+static void append_row(lua_State *L, const msl_copies *copies, size_t row) {
+  const msl_copied_row *own = msl_row_at(copies, row);
+  lua_createtable(L, 0, 4);
+  (void)msl_push_original(L, copies, own->object);
+  lua_setfield(L, -2, "object");
+  own->metatable ? (void)msl_push_original(L, copies, own->metatable) : lua_pushnil(L);
+  lua_setfield(L, -2, "metatable");
+  lua_pushinteger(L, (uint16_t)own->layout);
+  lua_setfield(L, -2, "layout");
+  lua_newtable(L);
+  for (size_t i = own->first_member, end = msl_members_end(copies, row); i < end; i++) {
+    const msl_copied_member *member = MS_ARRAY(msl_copied_member, copies->members) + i;
+    member->positioned ? push_key(L, member) : (void)msl_push_original(L, copies, member->key);
+    member->type == MSL_COPY_LISTED ? (void)msl_push_original(L, copies, (uint32_t)member->value)
+                                    : push_value(L, member);
+    lua_rawset(L, -3);
+  }
+  lua_setfield(L, -2, "members");
+  msl_rawseti(L, -2, msl_rawlen(L, -2) + 1);
+}
+
+// native.rows_for_entries(copies, has_other_rules) -> those that `put_back` passes over
+static int rows_for_entries(lua_State *L) {
+  const msl_copies *copies = msl_enter_copies(L);
+  bool has_other_rules = lua_toboolean(L, MSL_COPIES_ARGUMENTS);
+  lua_newtable(L);
+  for (size_t row = MS_COUNT(msl_copied_row, copies->rows); row-- > 0;)
+    if (is_left_to_entry(copies, row, has_other_rules)) append_row(L, copies, row);
+  return 1;
+}
+
+// native.changed_rows(copies) -> the watched rows that differ from their tables
+static int changed_rows(lua_State *L) {
+  const msl_copies *copies = msl_enter_copies(L);
+  lua_newtable(L);
+  for (size_t row = 0; row < MS_COUNT(msl_copied_row, copies->rows); row++) {
+    const msl_copied_row *own = msl_row_at(copies, row);
+    if (msl_layout_at(copies, own->layout)->is_watched &&
+        (msl_listed_at(copies, own->object)->replaced || difference_of(L, copies, row) != SAME))
+      append_row(L, copies, row);
+  }
+  return 1;
+}
+
 void msl_open_putting_back(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"put_back_userdata", put_back_userdata},
+      {"rows_for_entries", rows_for_entries},
+      {"changed_rows", changed_rows},
+      {NULL, NULL},
+  };
+  msl_setfuncs(L, functions);
   lua_pushcfunction(L, find_changes); // made ahead, since Lua 5.1 allocates for it
   lua_pushcclosure(L, put_back, 1);
   lua_setfield(L, -2, "put_back");
-  msl_open_field_log(L);
 }

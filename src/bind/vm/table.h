@@ -23,6 +23,9 @@
 #define MSL_HAS_DIRECT 0
 #endif
 
+// `msl_direct_member` finds no name that is longer.
+enum { MSL_LONGEST_INTERNED = 40 };
+
 // Whether this state's tables can be read directly.
 bool msl_probe_tables(lua_State *L);
 
