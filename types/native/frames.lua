@@ -73,6 +73,11 @@ function native.join_upvalue(fn, name, source, number) end
 ---@return true? has_failed, any raised
 function native.failure(thread) end
 
+-- Gives nothing on LuaJIT, which has one hook for all coroutines.
+---@param thread thread
+---@return true? is_hooked, boolean? is_as_main_thread
+function native.is_hooked(thread) end
+
 -- Gives `fn` the variables and the environment of `source`.
 ---@param fn function
 ---@param source function

@@ -2,6 +2,7 @@
 -- name a function and one of its calls. docs/architecture.md has the method.
 local coroutine_load = require "moonstow.program.coroutines.load"
 local coroutine_save = require "moonstow.program.coroutines.save"
+local debugging = require "moonstow.program.coroutines.debugging"
 local entry = require "moonstow.program.coroutines.entry"
 local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
@@ -49,6 +50,16 @@ local function leave_out_unstorable(session, members, can_store)
   end
 end
 
+-- Nor must a debugger.
+local function leave_out_hook(session, members, can_store)
+  local hook = members.hook["function"]
+  if not (hook and can_store(hook)) then
+    local why = hook and ("since %s cannot be stored"):format(session.unstorable)
+    sessions.append(session, "warnings", debugging.without_hook(members, why or debugging.SET_BY_C))
+    members.hook = nil
+  end
+end
+
 -- The results of the hook `locate`; none if the coroutine could not be resumed.
 ---@param closures moonstow.Closures
 ---@param session moonstow.Session
@@ -65,6 +76,9 @@ function coroutines.locate(closures, session, value, can_store)
   local state, members = save:describe(value)
   if is_new and state == "failed" then
     leave_out_unstorable(session, members, can_store)
+  end
+  if is_new and state and members and members.hook then
+    leave_out_hook(session, members, can_store)
   end
   return state and "marked", "$coroutine", state, members
 end
@@ -121,7 +135,10 @@ function coroutines.settle(closures, session)
   if not (made and closures) then
     return
   end
-  local load = coroutine_load.new(closures)
+  local function warn(message)
+    sessions.append(session, "warnings", message)
+  end
+  local load = coroutine_load.new(closures, warn)
   for _, value in ipairs(made.values) do
     local members = made.members_of[value] or tables.NONE
     local ok, raised = pcall(load.enter, load, value, made.states[value], members)
@@ -130,7 +147,7 @@ function coroutines.settle(closures, session)
       error(raised, 0)
     elseif not ok then
       coroutine_load.abandon(value)
-      sessions.append(session, "warnings", errors.read(raised) .. ", so it has ended")
+      warn(errors.read(raised) .. ", so it has ended")
     end
   end
   load:finish(session.closures and session.closures.members_of or tables.NONE)

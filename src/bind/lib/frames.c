@@ -342,6 +342,24 @@ static int failure(lua_State *L) {
   return 2;
 }
 
+// is_hooked(thread) -> whether it has a hook of its own, whether that is set as the main thread's
+static int is_hooked(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTHREAD);
+#ifdef LUA_JITLIBNAME
+  return 0;
+#else
+  lua_State *thread = lua_tothread(L, 1);
+  if (!lua_gethook(thread)) return 0;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  lua_State *first = lua_tothread(L, -1);
+  lua_pushboolean(L, true);
+  lua_pushboolean(L, lua_gethook(thread) == lua_gethook(first) &&
+                         lua_gethookmask(thread) == lua_gethookmask(first) &&
+                         lua_gethookcount(thread) == lua_gethookcount(first));
+  return 2;
+#endif
+}
+
 // is_wrapper(fn, sample) -> whether `fn` is like `sample`, which `coroutine.wrap` made
 static int is_wrapper(lua_State *L) {
   lua_pushboolean(L, lua_iscfunction(L, 1) && lua_tocfunction(L, 1) == lua_tocfunction(L, 2) &&
@@ -397,6 +415,7 @@ void msl_open_frames(lua_State *L) {
       {"remaining_keys", remaining_keys},
       {"set_body", set_body},
       {"failure", failure},
+      {"is_hooked", is_hooked},
       {"is_wrapper", is_wrapper},
       {"set_wrapped", set_wrapped},
       {"join_upvalue", join_upvalue},

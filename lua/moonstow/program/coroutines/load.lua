@@ -1,6 +1,7 @@
 -- The coroutines of one load. Each is made empty, so that loops can lead back to it, and is entered
 -- once all values are there. Only then do its locals exist, for closures to be joined to.
 local bookmark = require "moonstow.program.coroutines.bookmark"
+local debugging = require "moonstow.program.coroutines.debugging"
 local entry = require "moonstow.program.coroutines.entry"
 local errors = require "moonstow.base.errors"
 local failure = require "moonstow.program.coroutines.failure"
@@ -17,6 +18,7 @@ local wording = require "moonstow.base.wording"
 ---@field sites table<function, moonstow.Site>
 ---@field captors table<table, function> For the box of each shared local, a closure that has it.
 ---@field arrivals moonstow.Arrival[] Those that await `finish`.
+---@field warn fun(message: string)
 local Load = {}
 Load.__index = Load
 
@@ -176,7 +178,9 @@ end
 ---@param members any As the file has them.
 ---@param result? any For one that is "saving": what its call returns, if not true.
 function Load:enter(made, state, members, result)
-  if state == "wrapped" then
+  if type(members.hook) ~= "nil" and not debugging.is_hook(plain(members.hook, "`hook`")) then
+    damaged("`hook` must have `function`, `mask` and `count`")
+  elseif state == "wrapped" then
     if type(members.coroutine) ~= "thread" then
       damaged("it wraps no coroutine")
     end
@@ -191,6 +195,9 @@ function Load:enter(made, state, members, result)
     failure.enter(made --[[@as thread]], members.error, plain(members.closing or NONE, "`closing`"))
   else
     enter_frames(self, made, members.frames, state == "saving" and (result or true))
+  end
+  if state ~= "wrapped" and state ~= "dead" then
+    debugging.enter(made --[[@as thread]], members, self.warn)
   end
 end
 
@@ -237,12 +244,12 @@ function load.abandon(made)
 end
 
 ---@param closures moonstow.Closures
+---@param warn fun(message: string)
 ---@return moonstow.CoroutineLoad
-function load.new(closures)
-  return setmetatable(
-    { closures = closures, found = {}, sites = {}, captors = {}, arrivals = {} },
-    Load
-  )
+function load.new(closures, warn)
+  local self = { closures = closures, warn = warn }
+  self.found, self.sites, self.captors, self.arrivals = {}, {}, {}, {}
+  return setmetatable(self, Load)
 end
 
 return load

@@ -2,6 +2,7 @@
 -- from the frames that the old one had, and puts it in the old one's places.
 local coroutine_load = require "moonstow.program.coroutines.load"
 local coroutine_save = require "moonstow.program.coroutines.save"
+local debugging = require "moonstow.program.coroutines.debugging"
 local entry = require "moonstow.program.coroutines.entry"
 local joins = require "moonstow.program.coroutines.joins"
 local native = require "moonstow.native"
@@ -53,6 +54,7 @@ end
 local function map_members(members, map)
   local copy = { ["function"] = map(members["function"]), error = map(members.error), frames = {} }
   copy.closing = members.closing and map_table(members.closing, map, 3)
+  copy.hook, copy.traceback = members.hook and map_table(members.hook, map, 3), members.traceback
   for index, frame in ipairs(members.frames or NONE) do
     local mapped = tables.copy(frame, { values = map_table(frame.values or NONE, map, 1) })
     mapped["function"], mapped.handler = map(frame["function"]), map(frame.handler)
@@ -63,8 +65,9 @@ end
 
 -- All that is on a coroutine's stack, as one list with its length in `n`; and where its locals are.
 local function stack_of(thread)
-  local stack, count, locals = {}, 2, {} ---@type table<any, any>, integer, any[]
+  local stack, count, locals = {}, 5, {} ---@type table<any, any>, integer, any[]
   stack[1], stack[2] = vm.status(thread), native.failure(thread)
+  stack[3], stack[4], stack[5] = debugging.hook_of(thread)
   local frames = stack[1] == "suspended" and vm.frames(thread)
   for depth, frame in ipairs(frames or NONE) do
     local varargs = native.varargs(thread, depth)
@@ -251,7 +254,7 @@ end
 ---@param warn fun(message: string)
 ---@return table<thread, thread> threads What stands for each original.
 function Rewind:prepare(replacements, warn)
-  local threads, load = {}, coroutine_load.new(self.closures)
+  local threads, load = {}, coroutine_load.new(self.closures, warn)
   local function current(value)
     return objects.has_identity(value) and (threads[value] or replacements[value]) or value
   end

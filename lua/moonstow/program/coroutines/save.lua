@@ -1,5 +1,6 @@
 -- The coroutines of one save, each as a state and members: see `$coroutine` in docs/format.md.
 local capture = require "moonstow.program.coroutines.capture"
+local debugging = require "moonstow.program.coroutines.debugging"
 local failure = require "moonstow.program.coroutines.failure"
 local native = require "moonstow.native"
 local sharing = require "moonstow.program.coroutines.sharing"
@@ -54,6 +55,9 @@ end
 function Save:describe(value)
   if self.states[value] == nil then
     local state, members = describe(self, value)
+    if state and state ~= "wrapped" and state ~= "dead" then
+      debugging.describe(value --[[@as thread]], state, members --[[@as table]])
+    end
     self.states[value], self.members[value] = state or false, members
   end
   return self.states[value] or nil, self.members[value]
@@ -68,6 +72,9 @@ function save.progress(value)
   local thread = vm.thread_of(value)
   local frames = vm.is_supported and vm.frames(thread)
   local pieces = { vm.status and vm.status(thread) }
+  if vm.is_supported and debugging.hook_of(thread) then
+    pieces[2], pieces[3] = select(2, debugging.hook_of(thread))
+  end
   for _, frame in ipairs(frames or {}) do
     pieces[#pieces + 1] = frame.key
     for slot = 1, frame.locals or 0 do

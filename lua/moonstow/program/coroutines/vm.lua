@@ -11,6 +11,7 @@ local vm = {
   xpcall = xpcall,
   next = next,
   ipairs_step = ipairs {},
+  debug = library "debug",
   traceback = member.get(library "debug", "traceback"),
   is_luajit = native.environment ~= nil,
   -- Where the frame of an `xpcall` has its handler.
