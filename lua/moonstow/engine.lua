@@ -174,6 +174,7 @@ local function new(given, library)
     program = program,
     scene_index = scene_index,
     views = views,
+    losses = adapter and adapter.losses,
     kept_modules = {},
   }
   setmetatable(self, Engine)

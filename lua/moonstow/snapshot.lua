@@ -230,6 +230,8 @@ end
 ---@return moonstow.Snapshot? present, (moonstow.Report|string)? more, moonstow.Details?
 function snapshot.exchange(self)
   local restoring = Restoring.new(self.rules(), self.scenes.replacements)
+  local losses = restoring.compiler.settings.losses
+  local start = losses and losses.count or 0
   local taken, present = pcall(take_present, self)
   if not taken then
     return failure(present, "SerializationFailed")
@@ -237,9 +239,13 @@ function snapshot.exchange(self)
   local applied, result = pcall(apply, self, restoring, present)
   if not applied then
     take_back(restoring, present)
-    return failure(result, "FieldMapFailed")
+    local _, message, details = failure(result, "FieldMapFailed")
+    return nil, losses and losses:added_to(start, message) or message, details
   end
   commit(self, restoring, result)
+  if losses then
+    losses:warn(start, restoring.session)
+  end
   local warnings = restoring.session.warnings
   return present, warnings and { warnings = warnings }
 end

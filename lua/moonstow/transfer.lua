@@ -92,7 +92,12 @@ local function write(compiler, session, value, kind, purpose)
   if purpose == "diff" or purpose == "check" then
     session.is_whole = true
   end
+  local losses = compiler.settings.losses
+  local start = losses and losses.count
   local result, more = native.write(compiler.runner, session, value, nil, kind, purpose)
+  if losses then
+    losses:warn(start, session)
+  end
   if result and session.has_templates then
     result, more = write_overrides(compiler, session, result, purpose)
   end
@@ -214,8 +219,10 @@ local function target_error(stow, target, name)
 end
 
 local function new_session(compiler, request)
-  local warnings = tables.copy(request.warnings)
+  local warnings, losses = tables.copy(request.warnings), compiler.settings.losses
   return {
+    losses = losses,
+    losses_at_start = losses and losses.count,
     strict = request.strict ~= false,
     merge = request.merge,
     unknown = request.unknown,
@@ -244,8 +251,11 @@ end
 ---@param raised any
 ---@return any value, any report_or_message, moonstow.Details? details
 function transfer.conclude(session, value, raised)
-  local report = assert(session.report)
+  local report, losses = assert(session.report), session.losses
   if type(value) ~= "nil" then
+    if losses then
+      losses:warn(session.losses_at_start, session)
+    end
     if raised then
       table.insert(report.warnings, "what follows the load was cut short: " .. errors.read(raised))
     end
@@ -259,7 +269,7 @@ function transfer.conclude(session, value, raised)
   end
   local _, message, details = runner.fail(raised, "FieldMapFailed", session.source)
   details.module = details.module or session.blamed
-  return nil, message, details
+  return nil, losses and losses:added_to(session.losses_at_start, message) or message, details
 end
 
 -- Checks a request against the rules. Gives what native.read takes.

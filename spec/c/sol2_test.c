@@ -46,6 +46,7 @@ int main(void) {
   lua_pushvalue(L, LUA_REGISTRYINDEX);
   lua_setglobal(L, "registry");
   run(L, "dofile 'spec/c/sol2/double.lua'; dofile 'spec/c/sol2/scene.lua'");
+  run(L, "dofile 'spec/c/sol2/copies.lua'");
   lua_close(L);
   return 0;
 }

@@ -100,7 +100,8 @@ it("each load of a coroutine that had failed reports the traceback that it had",
   local list = { coroutine.create(module.play) }
   repeat
   until not coroutine.resume(list[1], {})
-  local traceback, report = debug.traceback(list[1]), nil
+  local traceback = debug.traceback(list[1])
+  local report
   assert.matches("main.lua:7", traceback)
   for _ = 1, 2 do
     list, report = assert(stow:decode(assert(stow:encode(list))))

@@ -70,6 +70,7 @@ local function facade(binding, options)
       stow:encode(is_data and all_exposed(value) or exposed(value), given)
     assert.are.equal(plain:encode(value, given), text, message)
     if text then
+      assert.is_nil(message, "the save warns")
       return text
     end
     return nil, message, details

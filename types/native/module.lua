@@ -27,6 +27,11 @@ function native.pointee(userdata) end
 ---@return userdata?
 function native.vector_over(vector, first_item, count, object) end
 
+-- A std::array, with no metatable, of which only the first item exists: the memory of `object`.
+---@param object userdata
+---@return userdata
+function native.array_over(object) end
+
 -- The container that is to `other` what `container` is to `owner`, if it lies within that.
 ---@param container userdata
 ---@param owner userdata

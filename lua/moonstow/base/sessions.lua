@@ -14,6 +14,8 @@ local errors = require "moonstow.base.errors"
 ---@field drop? table<string, true> The modules whose kept data it leaves out.
 ---@field kept_copies? table<table, table> What it writes for each table of kept data.
 ---@field closure_memo? table
+---@field losses? moonstow.Losses
+---@field losses_at_start? integer
 ---@field coroutine_save? moonstow.CoroutineSave
 ---@field loaders? table<string, true> Those that the load has called.
 ---@field host_names? table<any, string> What `host.resource_name` has said.

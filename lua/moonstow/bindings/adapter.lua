@@ -1,4 +1,5 @@
 -- Applies the `binding` option, which says how a game's engine hands its objects to Lua.
+local Losses = require "moonstow.bindings.losses"
 local Views = require "moonstow.bindings.views"
 local check = require "moonstow.declare.check"
 local fields = require "moonstow.declare.fields"
@@ -14,6 +15,7 @@ local tables = require "moonstow.base.tables"
 ---@field base_of? fun(type_name: string): string?
 ---@field get? fun(object: any, name: string): any
 ---@field set? fun(object: any, name: string, value: any, kind: string?)
+---@field lacks? fun(object: any, name: string): string?
 ---@field is_destroyed? fun(object: any): boolean
 ---@field declare? fun(type_name: string): table?
 ---@field get_pixels? fun(texture: any): string
@@ -35,6 +37,7 @@ local tables = require "moonstow.base.tables"
 ---@field binding moonstow.EngineBinding
 ---@field library table What scripts see as `moonstow`.
 ---@field views? moonstow.Views If the binding has `is_view`.
+---@field losses moonstow.Losses
 ---@field declarations table<string, table|false>
 local Adapter = {}
 Adapter.__index = Adapter
@@ -44,8 +47,9 @@ local STOCK = {
   tolua = "moonstow.bindings.tolua",
   xlua = "moonstow.bindings.xlua",
 }
-local FUNCTIONS = [[type_of base_of get set is_destroyed declare get_pixels set_pixels find_asset
-  is_playing enum_text enum_of identity hash is_null is_view is_replaceable contents copy copier]]
+local FUNCTIONS = [[type_of base_of get set lacks is_destroyed declare get_pixels set_pixels
+  find_asset is_playing enum_text enum_of identity hash is_null is_view is_replaceable contents copy
+  copier]]
 local KEYS = {}
 for name in FUNCTIONS:gmatch("%S+") do
   KEYS[name] = "function"
@@ -97,6 +101,21 @@ local function check_binding(binding, place)
   end
 end
 
+local function note_lacking(binding, losses)
+  local get, set, lacks = binding.get, binding.set, binding.lacks
+  function binding.get(object, name)
+    local value = get(object, name)
+    if type(value) == "nil" then
+      losses:note(lacks(object, name))
+    end
+    return value
+  end
+  function binding.set(object, name, value, kind)
+    losses:note(lacks(object, name))
+    set(object, name, value, kind)
+  end
+end
+
 ---@param given string|table
 ---@param files moonstow.Files
 ---@param library table
@@ -105,7 +124,11 @@ function Adapter.new(given, files, library)
   local binding, place = load_binding(given, files, library)
   check_binding(binding, place)
   binding = tables.assign({ get = index, set = member.set }, binding)
-  local self = setmetatable({ binding = binding, declarations = {} }, Adapter)
+  local self =
+    setmetatable({ binding = binding, declarations = {}, losses = Losses.new() }, Adapter)
+  if binding.lacks then
+    note_lacking(binding, self.losses)
+  end
   self.library = tables.copy(library, { binding = binding })
   local views = binding.is_view and Views.new(self)
   self.views = views

@@ -155,18 +155,23 @@ function binding.contents(object)
   return items, form.cpp_name:find("%* ?>$") ~= nil
 end
 
--- Assigning to a container's item is the one way to have C++ copy an object. So a vector's item is
--- assigned to a new object, which a vector of one is laid over.
+-- Assigning to a container's item is the one way to have C++ copy an object. So a container is
+-- laid over a new object, which becomes its first item, and the original is assigned to that.
+local function copier_by_overlay(container, make, lay_over)
+  local set = native.metatable(container).set
+  return function(item)
+    local copy = make(item)
+    local over = copy and binding.type_of(copy) == binding.type_of(item) and lay_over(copy)
+    return over and pcall(set, over, 1, item) and copy
+  end
+end
+
 local function copier_for_vector(vector, make)
   local methods = native.metatable(vector)
   local first, count = methods.get(vector, 1), methods.__len(vector)
-  return function(item)
-    local copy = make(item)
-    local over = copy
-      and binding.type_of(copy) == binding.type_of(item)
-      and native.vector_over(vector, first, count, copy)
-    return over and pcall(methods.set, over, 1, item) and copy
-  end
+  return copier_by_overlay(vector, make, function(copy)
+    return native.vector_over(vector, first, count, copy)
+  end)
 end
 
 local spare_owners = tables.weak_keyed() -- each lives as long as the copies within it
@@ -177,7 +182,7 @@ local function copies_in_spare(container, owner, make)
   local is_alike = form_of(spare).holds == "value"
     and binding.type_of(spare) == binding.type_of(owner)
   local other, copies = assert(is_alike and native.counterpart(container, owner, spare)), {}
-  pcall(methods.clear, other) -- which a std::array refuses
+  pcall(methods.clear, other) -- which a container of fixed size refuses
   local is_linked = form_of(container).cpp_name:find("^std::[%w_:]-list<") -- slow to index
   for key, item in methods.__pairs(container) do
     if is_linked then
@@ -197,6 +202,8 @@ function binding.copier(container, owner, make)
   local form = assert(form_of(container))
   if form.cpp_name:find("^std::[%w_:]-vector<") then
     return copier_for_vector(container, make)
+  elseif form.cpp_name:find("^std::[%w_:]-array<") then
+    return copier_by_overlay(container, make, native.array_over)
   elseif form.holds == "pointer" and form_of(owner) then
     local is_copied, copies = pcall(copies_in_spare, container, owner, make)
     return is_copied and function(item)

@@ -24,6 +24,8 @@ local values = require "moonstow.bindings.unity.values"
 ---@field after_load? table<string, function> By type.
 
 local FORMER_NAMES = { ["UnityEngine.PhysicsMaterial"] = "UnityEngine.PhysicMaterial" }
+local LACKS = "this build has no %s.%s, so it is neither saved nor loaded; unless this version of "
+  .. "Unity lacks it, it was stripped: preserve %s in link.xml"
 
 local function add_members(binding, types, dialect)
   local function method(object, class, name)
@@ -49,6 +51,25 @@ local function add_members(binding, types, dialect)
     elseif type(method(object, class, name)) ~= "nil" then
       object[name] = value -- Lua code has added it
     end
+  end
+
+  -- Only the editor is sure to have all of its Unity. A player may have lost this getter too.
+  local is_editor
+  local function may_be_stripped()
+    if is_editor == nil then
+      local is_known, answer =
+        pcall(types.call_static, types, "UnityEngine.Application", "get_isEditor")
+      is_editor = is_known and answer == true
+    end
+    return not is_editor
+  end
+
+  function binding.lacks(object, name)
+    local class = types:of(object)
+    local member = types:member(class, name)
+    local has = member and member.is_readable
+      or not member and type(method(object, class, name)) ~= "nil"
+    return not has and may_be_stripped() and LACKS:format(class.name, name, class.full_name) or nil
   end
 end
 

@@ -2,6 +2,9 @@
 -- freed, so a rollback or a snapshot finds a member's view again, and copies a container's item.
 local tables = require "moonstow.base.tables"
 
+-- Gives the engine's own copy of a view, or else where the view lies.
+---@alias moonstow.Copier fun(view: any): any, string?
+
 ---@class moonstow.Views
 ---@field identities? moonstow.Identities
 ---@field registry? moonstow.Registry The rules that are in use.
@@ -9,15 +12,16 @@ local tables = require "moonstow.base.tables"
 ---@field private adapter moonstow.Adapter
 ---@field private members table<any, { owner: any, get: function }>
 ---@field private items table<any, any> What holds each; this keeps it alive.
----@field private copiers table<any, fun(item: any): any> For each item of a container.
+---@field private copiers table<any, moonstow.Copier> For each item of a container, and each handle.
 ---@field private copies table<any, any>
+---@field private partial table<any, string> What to report of a view whose copy may lack members.
 local Views = {}
 Views.__index = Views
 
 ---@param adapter moonstow.Adapter
 ---@return moonstow.Views
 function Views.new(adapter)
-  local self = { adapter = adapter }
+  local self = { adapter = adapter, partial = tables.weak_keyed() }
   self.lists, self.members = tables.weak_keyed(), tables.weak_keyed()
   self.items, self.copies, self.copiers =
     tables.weak_keyed(), tables.weak_keyed(), tables.weak_keyed()
@@ -39,9 +43,14 @@ local function make_like(self, object)
   return create and create()
 end
 
+local function place_of(self, owner, kind)
+  local name = self.adapter.binding.type_of(owner) or type(owner)
+  return kind and kind.name and name .. "." .. kind.name or "a " .. name
+end
+
 -- The engine's own copy has the members that Lua cannot see, too. A save never asks for one.
-local function copier_for(self, container, owner)
-  local ask, copier = self.adapter.binding.copier, nil
+local function copier_for(self, container, owner, kind)
+  local ask, copier = container and self.adapter.binding.copier, nil
   local function make(object)
     return make_like(self, object)
   end
@@ -49,12 +58,13 @@ local function copier_for(self, container, owner)
     if copier == nil then
       copier = ask and ask(container, owner, make) or false
     end
-    return copier and copier(item)
+    local copy = copier and copier(item)
+    return copy, not copy and place_of(self, owner, kind) or nil
   end
 end
 
 local function take_container(self, container, owner, items, are_pointers, kind)
-  local of, copier = kind and kind.of, copier_for(self, container, owner)
+  local of, copier = kind and kind.of, copier_for(self, container, owner, kind)
   if are_pointers and not (of and of.kind == "ref") then
     error('this container holds pointers, which a load cannot own; declare it `of = "ref"`', 0)
   end
@@ -105,7 +115,7 @@ function Views:take(value, kind, owner, get)
   if copy then
     return copy
   elseif is_handle or not get then
-    self.items[value] = owner
+    self.items[value], self.copiers[value] = owner, get and copier_for(self, nil, owner, kind)
   else
     self.members[value] = { owner = owner, get = get }
   end
@@ -146,12 +156,25 @@ end
 -- Copies an item now, for `current` to give in its place.
 ---@param value any
 function Views:pin(value)
-  if self.items[value] ~= nil and not self.copies[value] then
-    local format =
-      "a %s cannot be copied; bind a default constructor, or give its converter `create`"
-    self.copies[value] = self.copiers[value] and self.copiers[value](value)
-      or copy_members(self, value)
-      or error(format:format(select(2, maker_of(self, value))), 0)
+  if self.items[value] == nil or self.copies[value] then
+    return
+  end
+  local copy, place = self.copiers[value](value)
+  if copy then
+    self.copies[value] = copy
+    return
+  end
+  local _, name = maker_of(self, value)
+  local format = "a %s cannot be copied; bind a default constructor, or give its converter `create`"
+  copy = copy_members(self, value) or error(format:format(name), 0)
+  self.copies[value] = copy
+  -- A binding that has no `copier` has a `copy` that sees all. A handle is what it equals.
+  local is_same_handle = self.identities and self.identities:is_entity_type(value) and copy == value
+  if self.adapter.binding.copier and not is_same_handle then
+    self.partial[value] = (
+      "each %s in %s has been put back with only its bound members, since "
+      .. "the engine cannot copy it there"
+    ):format(name, place)
   end
 end
 
@@ -164,6 +187,7 @@ function Views:current(value, restoring)
   if place then
     return place.get(restoring:current(place.owner))
   end
+  self.adapter.losses:note(self.partial[value])
   return self.copies[value] or value
 end
 

@@ -17,6 +17,7 @@ local unknown = require "moonstow.base.unknown"
 ---@field names moonstow.Names
 ---@field program moonstow.Program
 ---@field views? moonstow.Views
+---@field losses? moonstow.Losses
 ---@field scene_index moonstow.SceneIndex
 ---@field kept_modules table<string, string> By type or field, from the files whose data was kept.
 

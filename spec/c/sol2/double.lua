@@ -12,6 +12,11 @@ local TYPES = {
   Item = { name = "", count = 0, icon = 0, stats = { "Stats" }, note = "" },
   Material = { name = "" },
   Paint = { name = "" },
+  Crate = {
+    slots = { "std::array<Item, 2>" },
+    worn = { "std::map<std::string, Item>" },
+    gold = 0,
+  },
   ["game::Bag"] = {
     weights = { "std::vector<float>" },
     items = { "std::vector<Item>" },
@@ -167,10 +172,13 @@ function CONTAINER.clear(userdata)
   assign(cell_of(userdata), {})
 end
 
--- A vector that is not one of the double's own is known by its memory alone.
+-- A vector that is not one of the double's own is known by its memory alone, and an array
+-- lies where its first item does.
 function CONTAINER.set(userdata, key, item)
   local container, slot = cells[peek(userdata)], nil
-  if container then
+  if container and TYPES[container.type] then
+    slot = key == 1 and container
+  elseif container then
     slot = container.values[key] or new_cell("Item")
     container.values[key] = slot
   end
@@ -198,6 +206,8 @@ for name in pairs(TYPES) do
   registry["sol." .. name .. ".user"] = { new = new }
   _G[name] = { new = new }
 end
+
+registry["sol.Crate.user"], _G.Crate = {}, {} -- it has no constructor
 
 function _G.vec3(x, y, z)
   local vector = _G[VEC3].new()
@@ -240,6 +250,10 @@ function world.remove(entity, name)
     assign(cell, last.values).entity = last.entity
     free(last)
   end
+end
+
+function world.crate()
+  return push(new_cell("Crate"), "%s*")
 end
 
 function world.paint()

@@ -27,7 +27,7 @@ return {
     GetCustomAttributes(RuntimeType,bool):Attribute[] ]],
   ["class System.Reflection.MemberInfo : System.Object"] = [[Name:string FieldType:RuntimeType
     PropertyType:RuntimeType IsPublic:bool IsInitOnly:bool IsNotSerialized:bool CanWrite:bool
-    GetCustomAttributes(RuntimeType,bool):Attribute[] ]],
+    CanRead:bool GetCustomAttributes(RuntimeType,bool):Attribute[] ]],
   ["class System.AppDomain : System.Object"] = [[get_CurrentDomain():AppDomain
     GetAssemblies():Assembly[] ]],
   ["class System.Reflection.Assembly : System.Object"] = "GetType(string):RuntimeType",
@@ -51,7 +51,7 @@ return {
   ["class UnityEngine.Serialization.FormerlySerializedAsAttribute : Attribute"] = "",
   ["class UnityEngine.ISerializationCallbackReceiver"] = [[OnBeforeSerialize():
     OnAfterDeserialize():]],
-  ["class UnityEngine.Application : System.Object"] = "get_isPlaying():bool",
+  ["class UnityEngine.Application : System.Object"] = "get_isPlaying():bool get_isEditor():bool",
   ["class UnityEngine.Resources : System.Object"] = [[Load(string,RuntimeType):object
     FindObjectsOfTypeAll(RuntimeType):Sprite[] ]],
   ["struct UnityEngine.Keyframe"] = "time:float value:float",

@@ -199,6 +199,10 @@ function methods.SetActive(_, object, is_active)
   object.activeSelf = is_active
 end
 
+function methods.get_isEditor(runtime)
+  return runtime.is_editor == true
+end
+
 function methods.get_isPlaying(runtime)
   return runtime.is_playing
 end

@@ -40,7 +40,7 @@ local function read_enum(enum, body)
   end
 end
 
-local function read_member(types, owner, word)
+local function read_member(types, owner, word, without)
   local name, parameters, result = word:match("^([%w_]+)%((.*)%):(.*)")
   if name then
     local method = { name = name, result = types[result] }
@@ -58,6 +58,7 @@ local function read_member(types, owner, word)
     PropertyType = types[result],
     IsPublic = not flags:find("/p"),
     IsInitOnly = flags:find("/r") ~= nil,
+    CanRead = not without["get_" .. name],
     CanWrite = not flags:find("/r"),
     IsNotSerialized = flags:find("/n") ~= nil,
     is_field = flags:find("/f") ~= nil,
@@ -99,7 +100,7 @@ local function compound(types, name)
       made.element = (sort == "array" or sort == "list") and arguments[1] or nil
       types[full_name] = made
       for word in MEMBERS[sort]:gmatch("%S+") do
-        read_member(types, made, (word:gsub("%f[%w][TU]%f[%W]", { T = first, U = second })))
+        read_member(types, made, (word:gsub("%f[%w][TU]%f[%W]", { T = first, U = second })), {})
       end
     end
     if first then
@@ -134,7 +135,7 @@ return function(without)
     end
     for word in (owner.IsEnum and "" or body):gmatch("%S+") do
       if not without[word:match("^[%w_]+")] then
-        read_member(types, owner, word)
+        read_member(types, owner, word, without)
       end
     end
   end

@@ -15,7 +15,11 @@ return function(without)
     if type(key) == "number" then
       return runtime.element(userdata, key)
     elseif visible_member(userdata, key) then
-      return runtime.get(userdata, visible_member(userdata, key))
+      local member = visible_member(userdata, key)
+      if not member.CanRead then
+        return nil
+      end
+      return runtime.get(userdata, member)
     end
     local method = runtime.find(boxes[userdata].class, "methods", key)
     return method and runtime.method(method)

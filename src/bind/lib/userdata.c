@@ -39,6 +39,13 @@ static int vector_over(lua_State *L) {
   return 1;
 }
 
+// native.array_over(object) -> a std::array of which only the first item exists, and is `object`
+static int array_over(lua_State *L) {
+  char *object = pointee_of(L, 1);
+  *(char **)lua_newuserdata(L, sizeof object) = object;
+  return 1;
+}
+
 // native.counterpart(container, owner, other) -> the container that lies at that place in `other`
 // `other` has its object, of the owner's type, in its own memory. Gives nothing if the container
 // lies outside the owner; the margin is more than the padding that sol2 leaves after an object.
@@ -83,8 +90,12 @@ static int registered(lua_State *L) {
 }
 
 void msl_open_userdata(lua_State *L) {
-  static const luaL_Reg functions[] = {{"pointee", pointee},         {"vector_over", vector_over},
-                                       {"counterpart", counterpart}, {"empty_like", empty_like},
-                                       {"registered", registered},   {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"pointee", pointee},
+                                       {"vector_over", vector_over},
+                                       {"array_over", array_over},
+                                       {"counterpart", counterpart},
+                                       {"empty_like", empty_like},
+                                       {"registered", registered},
+                                       {NULL, NULL}};
   msl_setfuncs(L, functions);
 }

@@ -22,6 +22,7 @@ local tables = require "moonstow.base.tables"
 ---@field class moonstow.CsClass Of its value.
 ---@field is_field boolean
 ---@field is_public boolean
+---@field is_readable boolean
 ---@field is_writable boolean
 ---@field is_obsolete boolean
 ---@field [string] any The dialect's own notes.
@@ -277,6 +278,7 @@ local function declared_member(self, class, name)
       class = (self:class_of_member(property(info, field and "FieldType" or "PropertyType"))),
       is_field = field ~= nil,
       is_public = not field or property(field, "IsPublic"),
+      is_readable = field ~= nil or property(info, "CanRead"),
       is_writable = field ~= nil or property(info, "CanWrite"),
       is_obsolete = self:attributes(info, "System.ObsoleteAttribute")[1] ~= nil,
     }

@@ -53,12 +53,13 @@ end
 ---@return boolean
 function debugging.is_hook(hook)
   local count = hook.count
-  return next(hook) == nil or type(hook["function"]) == "function"
-    and type(hook.mask) == "string"
-    and type(count) == "number"
-    and count % 1 == 0
-    and count >= 0
-    and count <= MOST_COUNT
+  return next(hook) == nil
+    or type(hook["function"]) == "function"
+      and type(hook.mask) == "string"
+      and type(count) == "number"
+      and count % 1 == 0
+      and count >= 0
+      and count <= MOST_COUNT
 end
 
 -- The warning that a coroutine has lost its hook.
