@@ -98,7 +98,7 @@ local function check(stow, module, name, declaration)
   it("declares its members in order", function()
     local description = stow:describe(name)
     assert.are.equal(module, description.module)
-    if description.fields[#description.fields] == "cookieSize2D" then -- unity_spec.lua has it
+    if description.fields[#description.fields] == "cookieSize2D" then -- unity_objects_spec has it
       table.remove(description.fields)
     end
     assert.are.same(names, description.fields)
