@@ -7,12 +7,12 @@ local hooks_for = require "moonstow.transfer.hooks"
 local joining = require "moonstow.unknown.joining"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
-local prefab_scenes = require "moonstow.prefabs.scenes"
 local program_save = require "moonstow.program.save"
 local runner = require "moonstow.base.runner"
 local scene_load = require "moonstow.scene.load"
 local scene_save = require "moonstow.scene.save"
 local tables = require "moonstow.base.tables"
+local write_overrides = require "moonstow.prefabs.save"
 
 ---@class moonstow.Report
 ---@field warnings string[]
@@ -74,17 +74,6 @@ local function root_kind(compiler, name)
     return kind
   end
   return errors.fail("InvalidArgument", "option 'type': %s", tostring(kind))
-end
-
--- Takes the text of whole objects and their templates, and writes the overrides.
-local function write_overrides(compiler, session, text, purpose)
-  local succeeded, data = pcall(function()
-    return prefab_scenes.shrink(runner.read_own(compiler.runner, text))
-  end)
-  if not succeeded then
-    return nil, { raised = data }
-  end
-  return native.write(compiler.runner, session, data, "data", nil, purpose)
 end
 
 -- Gives the text or the snapshot, and what else native.write gives.

@@ -21,6 +21,7 @@
 #include "bind/plan/plan.h"
 #include "bind/rewind/copies.h"
 #include "bind/rewind/packed.h"
+#include "bind/scene/folding.h"
 #include "bind/scene/lookahead.h"
 #include "bind/scene/order.h"
 #include "bind/vm/compat.h"
@@ -76,6 +77,7 @@ static void push_native(lua_State *L) {
   msl_open_envelope(L);
   msl_open_powers(L);
   msl_open_pruning(L);
+  msl_open_folding(L);
   msl_open_tables(L);
   msl_open_tasks(L);
   msl_open_userdata(L);

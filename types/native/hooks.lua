@@ -262,6 +262,14 @@ function hooks.migrate_file(session, data, kind) end
 ---@return string text With every object whole.
 function hooks.apply_prefabs(session, data, kind) end
 
+-- The same, and tried first, with what `native.fold` gives for the file.
+---@param session moonstow.Session
+---@param kind? moonstow.KindDescription
+---@param groups userdata
+---@param folded string
+---@return string? text Nil if each object has to be worked on.
+function hooks.apply_folded(session, kind, groups, folded) end
+
 -- Gives nil if more is wrong with the data than its being unknown.
 ---@param session moonstow.Session
 ---@param data any

@@ -89,6 +89,24 @@ function native.drop_read(load) end
 ---@return string?, string?
 function native.prune(first, second, may_have_scenes) end
 
+-- These are src/core/fold.h. The first two give nothing where that gives false.
+---@param text string
+---@return userdata? groups, string? folded
+function native.fold(text) end
+
+---@param groups userdata
+---@param text string
+---@param max_bytes integer
+---@return string?
+function native.unfold(groups, text, max_bytes) end
+
+---@param groups userdata
+---@return string[][] ids Those that each group's stand-in replaces.
+function native.folded_ids(groups) end
+
+---@type string
+native.fold_mark = ""
+
 -- Each marker of the text that names something, and that name.
 ---@param text string
 ---@return string[]

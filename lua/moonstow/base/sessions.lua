@@ -78,6 +78,7 @@ local errors = require "moonstow.base.errors"
 ---@field claimed? table<any, true> The live objects that are being populated.
 ---@field keeps_digits? boolean Its plain data may hold integers that Lua cannot.
 ---@field prefabs? table<any, moonstow.PrefabLoad> By the scene's number.
+---@field templates? table<string, moonstow.TemplateRecord|false> What `prefab` has given it.
 ---@field lent? table The names that it gives to templates' shared tables, as a list and a set.
 ---@field template_parts? table<any, true> The templates' objects, which it must not fill.
 ---@field loads? moonstow.SceneLoad[]

@@ -1,4 +1,5 @@
 -- Makes a file's objects whole, of today's templates and their overrides, before the load reads it.
+local Folding = require "moonstow.prefabs.folding"
 local SceneIndex = require "moonstow.scene.index"
 local attaching = require "moonstow.scene.attaching"
 local errors = require "moonstow.base.errors"
@@ -59,12 +60,21 @@ local function capture(compiler, target, number, asked)
     node["$scene"] = node["$scene"] == 2 and number or nil
     return true
   end)
-  return objects
+  return objects, Folding.has_mark(text)
+end
+
+-- A load that starts over without folding does not ask again.
+local function ask(session, target, number, name)
+  local key = number .. ":" .. name
+  if session.templates[key] == nil then
+    session.templates[key] = target and target.prefab and templates.ask(target, name) or false
+  end
+  return session.templates[key]
 end
 
 -- Notes in the session what the scene's own load is to know of its prefabs.
 ---@param stored_scene moonstow.StoredScene
----@return table<string, moonstow.CurrentTemplate>
+---@return table<string, moonstow.CurrentTemplate>, boolean? has_mark
 local function ask_for_templates(compiler, session, stored_scene, target)
   local number = stored_scene.number
   local prefabs, current =
@@ -72,14 +82,17 @@ local function ask_for_templates(compiler, session, stored_scene, target)
   session.prefabs[number] = prefabs
   for _, name in ipairs(tables.sorted_keys(stored_scene.templates)) do
     local template = stored_scene.templates[name]
-    local record = target and target.prefab and templates.ask(target, name)
+    local record = ask(session, target, number, name)
     if record then
       prefabs.live[name], record.example = record, template.object
     elseif not next(template.shared) then
       prefabs.kept[name] = template.object
     end
   end
-  local objects = next(prefabs.live) and capture(compiler, target, number, prefabs.live) or NONE
+  if not next(prefabs.live) then
+    return current
+  end
+  local objects, has_mark = capture(compiler, target, number, prefabs.live)
   for name, record in pairs(prefabs.live) do
     local object = objects[templates.id_of(name)]
     local live = attaching.by_key(compiler, record.components)
@@ -90,7 +103,7 @@ local function ask_for_templates(compiler, session, stored_scene, target)
     end
     current[name] = { object = object, live = live }
   end
-  return current
+  return current, has_mark
 end
 
 -- A live object may hold one of its template's objects where the file has another.
@@ -113,23 +126,30 @@ local function is_unchanged(old, current)
   return next(changes) == nil
 end
 
-local function apply_prefabs(compiler, session, data, kind)
+-- Gives nil if it takes objects that are folded.
+local function apply_prefabs(compiler, session, data, kind, folding)
   local found, places = scenes.open(data, compiler.settings.limits.bytes)
   local targets, has_changed = live_scenes(compiler, session, data, places), false
   session.prefabs, session.lent, session.template_parts = {}, {}, {}
-  session.resources = session.resources or {}
+  session.resources, session.templates = session.resources or {}, session.templates or {}
   for _, stored_scene in ipairs(found) do
     local target = targets[stored_scene.data]
       or compiler.settings.scene_index:newest(function(candidate)
         return candidate.prefab
       end)
-    stored_scene.current = ask_for_templates(compiler, session, stored_scene, target)
+    local has_mark
+    stored_scene.current, has_mark = ask_for_templates(compiler, session, stored_scene, target)
+    if folding and has_mark then
+      return nil
+    elseif folding then
+      folding:extend(stored_scene.prefabs)
+    end
     for name, current in pairs(stored_scene.current) do
       has_changed = has_changed or not is_unchanged(stored_scene.templates[name], current)
     end
   end
-  if has_changed then
-    rebase(compiler, session, data, kind, found)
+  if has_changed and not rebase(compiler, session, data, kind, found, folding) then
+    return nil
   end
   for _, stored_scene in ipairs(found) do
     for name, current in pairs(stored_scene.current) do
@@ -140,10 +160,25 @@ local function apply_prefabs(compiler, session, data, kind)
     end
   end
   local text, err, details = runner.write_plain(compiler.runner, "data", data)
-  if details then
+  if folding then
+    text = text and folding:unfold(text, compiler.settings.limits.bytes)
+  elseif details then
     errors.raise(details.code, "%s", err)
   end
-  session.from, session.source = 0, session.source and "the whole objects of " .. session.source
+  if text then
+    session.from, session.source = 0, session.source and "the whole objects of " .. session.source
+  end
+  return text
+end
+
+-- A fault in the file is left to the unfolded text, which can say where it is.
+local function apply_folded(compiler, session, kind, groups, folded)
+  local request, warnings = { keeps_digits = true, from = session.from }, #session.warnings
+  local data = native.read(compiler.runner, request, nil, "data", nil, folded, true)
+  local text = data and apply_prefabs(compiler, session, data, kind, Folding.new(groups))
+  for i = #session.warnings, text and math.huge or warnings + 1, -1 do
+    session.warnings[i] = nil
+  end
   return text
 end
 
@@ -152,6 +187,10 @@ end
 function prefab_load.install(hooks, compiler)
   function hooks.apply_prefabs(session, data, kind)
     return apply_prefabs(compiler, session, data, kind)
+  end
+
+  function hooks.apply_folded(session, kind, groups, folded)
+    return apply_folded(compiler, session, kind, groups, folded)
   end
 end
 

@@ -5,6 +5,7 @@ local component_keys = require "moonstow.base.component_keys"
 local hooks_for_versions = require "moonstow.versions.hooks"
 local loans_of = require "moonstow.prefabs.lending"
 local mend_references = require "moonstow.prefabs.references"
+local migration = require "moonstow.versions.migrate"
 local open = require "moonstow.objects.open"
 local scenes = require "moonstow.prefabs.scenes"
 local sessions = require "moonstow.base.sessions"
@@ -51,10 +52,14 @@ local function update_names(registry, found, owners)
   end
 end
 
--- Leaves the objects whole. Gives each instance's definition.
-local function migrate(compiler, session, data, kind, found)
+-- Leaves the objects whole. Gives each instance's definition, or nil if a stand-in would have to be
+-- migrated: a step may do anything with a value.
+local function migrate(compiler, session, data, kind, found, folding)
   for _, scene in ipairs(found) do
     scenes.expand(scene)
+  end
+  if folding and session.may_be_outdated and migration.is_needed(compiler, data, kind) then
+    return nil
   end
   local owners = hooks_for_versions.migrate_in_place(compiler, session, data, kind)
   update_names(compiler.registry, found, owners)
@@ -164,8 +169,13 @@ end
 ---@param data table
 ---@param kind? moonstow.KindDescription The root's.
 ---@param found moonstow.StoredScene[]
-return function(compiler, session, data, kind, found)
-  local owners = migrate(compiler, session, data, kind, found)
+---@param folding? moonstow.Folding
+---@return boolean done Not if it takes objects that are folded.
+return function(compiler, session, data, kind, found, folding)
+  local owners = migrate(compiler, session, data, kind, found, folding)
+  if not owners then
+    return false
+  end
   local places, successors, before = stored.walk(data), {}, {}
   local state, outside = find_outside(data, places, found)
   local facts = { owners = owners, places = places, outside = outside }
@@ -184,6 +194,7 @@ return function(compiler, session, data, kind, found)
     end
     scenes.convert(scene, makers)
   end
-  mend_references(compiler, session, data, found, before)
+  local is_mended = mend_references(compiler, session, data, found, before, folding)
   replace(next(successors) and data, successors)
+  return is_mended
 end

@@ -29,10 +29,14 @@ end
 ---@param data table
 ---@param found moonstow.StoredScene[]
 ---@param before table<table, table> For each updated object, the components that it had.
-return function(compiler, session, data, found, before)
+---@param folding? moonstow.Folding
+---@return boolean mended Not if one leads to a folded object, whose case may not be its group's.
+return function(compiler, session, data, found, before, folding)
   local by_number, roots, seen, warnings = {}, { data }, {}, {}
+  local stand_ins, is_mended = {}, true
   for _, scene in ipairs(found) do
     by_number[scene.number] = scene
+    stand_ins[scene] = folding and folding:stand_ins(scene.prefabs) or tables.NONE
   end
 
   local function mend(reference, scene, id)
@@ -41,6 +45,9 @@ return function(compiler, session, data, found, before)
     local key = compiler.registry:current_name(name) .. suffix
     local saved = before[object][key]
     if object[key] ~= nil and scene.current[prefab].object[key] ~= nil then
+      return
+    elseif stand_ins[scene][id] then
+      is_mended = false
       return
     elseif saved ~= nil and can_have(compiler, session, scene, id, key) then
       object[key], roots[#roots + 1] = saved, object[key] == nil and saved or nil
@@ -54,8 +61,12 @@ return function(compiler, session, data, found, before)
   for _, root in ipairs(roots) do
     stored.walk(root, function(node)
       local scene = type(node["$component"]) == "string" and by_number[node["$scene"] or 1]
-      if scene and before[scene.objects[node["$object"]]] then
-        mend(node, scene, node["$object"])
+      local id = node["$object"]
+      id = scene and not scene.objects[id] and stand_ins[scene][id] or id
+      if scene and before[scene.objects[id]] then
+        mend(node, scene, id)
+      elseif scene and not scene.objects[id] and folding and folding:is_stand_in(id) then
+        is_mended = false -- each of the group refers to its namesake in another scene
       end
       local is_new = not seen[node]
       seen[node] = true
@@ -65,4 +76,5 @@ return function(compiler, session, data, found, before)
   for _, warning in ipairs(tables.sorted_keys(warnings)) do
     sessions.append(session, "warnings", warning)
   end
+  return is_mended
 end

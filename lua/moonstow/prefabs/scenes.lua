@@ -129,13 +129,15 @@ local function take_templates(objects)
 end
 
 -- The tables of a template that the rest of the file holds too, unless most objects have copies.
-local function shared_tables(template, objects, places)
+local function shared_tables(template, objects, places, folding)
   local shared, votes = {}, nil
   local function count_votes()
     votes = {}
-    for _, object in ipairs(objects) do
+    for id, object in next, objects do
+      local ids = folding and folding:ids_for(id)
+      local weight = ids and #ids or 1
       stored.walk_beside(template, object, function(node, other)
-        votes[node] = (votes[node] or 0) + (node == other and 1 or -1)
+        votes[node] = (votes[node] or 0) + (node == other and weight or -weight)
         return node ~= other
       end)
     end
@@ -150,17 +152,18 @@ local function shared_tables(template, objects, places)
   return shared
 end
 
-local function shrink(scene, by_name, places)
+local function shrink(scene, by_name, places, folding)
   local users, makers, entries = {}, {}, {}
-  for _, object in next, scene.objects do
+  for id, object in next, scene.objects do
     local name = prefab_of(object)
     if by_name[name] then
       users[name] = users[name] or {}
-      table.insert(users[name], object)
+      users[name][id] = object
     end
   end
   for name, objects in pairs(users) do
-    local template = Template.new(by_name[name], shared_tables(by_name[name], objects, places))
+    local shared = shared_tables(by_name[name], objects, places, folding)
+    local template = Template.new(by_name[name], shared)
     local components = template:instantiate(templates.id_of(name), { ["$removed"] = { "$prefab" } })
     makers[name] = overrides_of(template, places)
     entries[unknown.stored_key(name)] =
@@ -172,8 +175,9 @@ end
 
 -- Gives every scene in the data a file's form.
 ---@param data any
+---@param folding? moonstow.Folding If it has stand-ins.
 ---@return any data
-function scenes.shrink(data)
+function scenes.shrink(data, folding)
   local found, strings = {}, {}
   local places = stored.walk(data, function(node)
     found[node] = type(node.objects) == "table" and take_templates(node.objects) or nil
@@ -190,7 +194,7 @@ function scenes.shrink(data)
         errors.raise("SerializationFailed", REFERS_TO_TEMPLATE, name)
       end
     end
-    shrink(node, by_name, places)
+    shrink(node, by_name, places, folding)
   end
   return data
 end

@@ -25,6 +25,7 @@ local ANY = { kind = "any" }
 ---@field root any[] Holds the data as its only item.
 ---@field sandboxed table<string, true> The sandboxed modules whose steps may have run.
 ---@field owners? table<table, moonstow.Definition> Of each instance, where that is wanted.
+---@field only_looks? boolean It runs no step.
 ---@field check_names? fun(text: string)
 local Migrator = {}
 Migrator.__index = Migrator
@@ -83,6 +84,10 @@ end
 function Migrator:visit_instance(instance, owner, is_alone)
   local registry = self.compiler.registry
   if owner.versions and not versions.is_current(registry, owner, instance["$version"]) then
+    if self.only_looks then
+      self.noted[owner] = true
+      return instance
+    end
     if not self.noted[owner] then
       self.noted[owner] = true
       self:note_modules(owner)
@@ -183,6 +188,18 @@ end
 
 -- These raise if a migration fails. A text is that of the migrated data.
 local migrate = {}
+
+---@param compiler moonstow.Compiler
+---@param data table
+---@param kind? { type: string? }
+---@return boolean
+function migrate.is_needed(compiler, data, kind)
+  local migrator = new_migrator(compiler, data)
+  migrator.only_looks = true
+  migrator:add(migrator.root, 1, { type = kind and kind.type })
+  migrator:visit_all()
+  return next(migrator.noted) ~= nil
+end
 
 ---@param compiler moonstow.Compiler
 ---@param data table

@@ -10,6 +10,7 @@
 #include "bind/apply/records.h"
 #include "bind/apply/survey.h"
 #include "bind/apply/versions.h"
+#include "bind/scene/folding.h"
 #include "bind/vm/result.h"
 
 void msl_start_tape(msl_load *load, size_t from) {
@@ -204,9 +205,23 @@ static void take_up(msl_load *load) {
   msl_parse(load, msl_to_text(load->job.L, -1), 0, false);
 }
 
+// Pushes the text with whole objects, unless the file does not lend itself to folding.
+static bool apply_folded(msl_load *load, const msl_kind *kind) {
+  lua_State *L = load->job.L;
+  int top = lua_gettop(L);
+  msl_push_session_hook(&load->job, MSL_HOOK_APPLY_FOLDED);
+  kind ? msl_push_constant(&load->job, kind->source) : lua_pushnil(L);
+  if (msl_push_folding(L, &load->tape, &load->index, true)) {
+    lua_call(L, 4, 1);
+    if (lua_toboolean(L, -1)) return true;
+  }
+  lua_settop(L, top);
+  return false;
+}
+
 void msl_apply_prefabs(msl_load *load, const msl_kind *kind) {
   load->keeps_digits = true;
-  rewrite(load, MSL_HOOK_APPLY_PREFABS, kind);
+  if (!apply_folded(load, kind)) rewrite(load, MSL_HOOK_APPLY_PREFABS, kind);
   load->keeps_digits = false;
   take_up(load);
   lua_pop(load->job.L, 1);

@@ -28,7 +28,7 @@
   /* versions, and data that the rules do not know */                                              \
   X(USE, use) X(IS_CURRENT, is_current) X(READ_OUTDATED, read_outdated) X(STAND_IN, stand_in)      \
   X(PLAN_TO_SURVEY, plan_to_survey) X(MIGRATE_INSTANCES, migrate_instances)                        \
-  X(MIGRATE_FILE, migrate_file) X(APPLY_PREFABS, apply_prefabs)                                    \
+  X(MIGRATE_FILE, migrate_file) X(APPLY_PREFABS, apply_prefabs) X(APPLY_FOLDED, apply_folded)      \
   X(KEEP_MEMBER, keep_member) X(FURTHER_MEMBERS, further_members) X(IGNORE, ignore)                \
   /* scenes */                                                                                     \
   X(BEGIN_SCENE, begin_scene) X(COMPONENTS_CHANGED, components_changed)                            \
