@@ -6,6 +6,7 @@ local runs
 
 after_each(function()
   runs:remove()
+  collectgarbage "restart"
 end)
 
 local function copy(value)
@@ -21,6 +22,7 @@ end
 
 -- Saves a run, and loads that in a run of the updated game. Gives `read()` of each, and the report.
 local function across_update(files, path, old, new)
+  collectgarbage "stop" -- so that the second run has other addresses
   runs = new_runs(files)
   local game, G = runs:start()
   local saved = copy(G.read())
@@ -148,8 +150,46 @@ local RANDOM = {
       cells[1] = math.random(1e6)
     end
   ]],
+  ["a callback's argument"] = [[
+    local function each_roll(count, visit)
+      for _ = 1, count do visit(math.random(1e6)) end
+    end
+    Made = { list = {} }
+    each_roll(1, function(roll) Made.x = roll end)
+    local function add(roll) table.insert(Made.list, roll) end
+    each_roll(3, add)
+  ]],
+  ["a generator that is passed in"] = [[
+    local function make(roll) return { x = roll(1e6) } end
+    Made = make(math.random)
+  ]],
+  ["a callback's result"] = [[
+    local function make(choose) return { x = choose() } end
+    Made = make(function() return math.random(1e6) end)
+  ]],
+  ["an address as text"] = [[
+    Made = { ids = {} }
+    Made.name = "bat " .. tostring(Made)
+    Made.ids[tostring(Made)] = true
+  ]],
+  ["an address as a number"] = [[
+    Made = { x = tonumber(tostring(function() return Made end):match "%x+$", 16) }
+  ]],
+  ["the callback of a built-in function"] = [[
+    Made = {}
+    string.gsub("x" .. math.random(1e6), "%d+", function(digits) Made.x = digits end)
+  ]],
   ["a set"] = 'Made = {} for _ = 1, 4 do Made["room " .. math.random(1e6)] = true end',
 }
+
+local has_generator = io.open("/dev/urandom", "rb")
+RANDOM["the system's generator"] = has_generator
+  and has_generator:close()
+  and [[
+    local file = assert(io.open("/dev/urandom", "rb"))
+    Made = { seed = file:read(8) }
+    file:close()
+  ]]
 
 describe("what was made at random stays the save's after an update to its file", function()
   for name, source in pairs(RANDOM) do
@@ -300,4 +340,74 @@ describe("what was numbered in the order of `pairs`", function()
     local loaded, _, fresh, _, G = across_update(FILES, "layers.lua", "30", "31")
     assert.are.same({ fresh["layer 31"], 31 }, { loaded["layer 31"], G.Total })
   end)
+end)
+
+describe("what comes from outside the source", function()
+  local READ = [[
+    local function read_seed()
+      local file = assert(io.open(SOURCE .. "seed.bin", "rb"))
+      local seed = file:read "*a"
+      file:close()
+      return seed
+    end
+  ]]
+  local OUTSIDE = {
+    ["a file"] = READ .. "Made = { seed = read_seed() }",
+    ["a file, in a list"] = READ .. "Made = { seed = {} } Made.seed[1] = read_seed()",
+    ["a C module"] = 'local engine = require "engine" Made = { seed = engine.seed() }',
+    ["a C function that is passed in"] = [[
+      local function make(next_seed) return { seed = next_seed() } end
+      Made = make(Engine.seed)
+    ]],
+    ["a C function's callback"] = "Made = {} Engine.call(function(seed) Made.seed = seed end)",
+    ["the host's call of a global"] = "Made = {} function on_start(seed) Made.seed = seed end",
+  }
+
+  -- What `coroutine.wrap` gives is a C function.
+  local function start(seed)
+    local engine = {
+      seed = coroutine.wrap(function()
+        return seed
+      end),
+      call = coroutine.wrap(function(callback)
+        callback(seed)
+      end),
+    }
+    runs:write { ["seed.bin"] = seed }
+    runs.globals.Engine, runs.loaded.engine = engine, engine
+    return runs:start(function(G)
+      return { G.on_start and G.on_start(seed) }
+    end)
+  end
+
+  local function update(source, path, old, new)
+    runs = new_runs {
+      ["main.lua"] = 'SPEED = 3 require "world"',
+      ["world.lua"] = "WIDTH = 10 " .. source,
+    }
+    assert(start("old"):save "quick")
+    runs:patch(path, old, new)
+    local game, G = start "new"
+    local _, report = assert(game:load "quick")
+    runs.globals.Engine, runs.loaded.engine = nil, nil
+    return type(G.Made.seed) == "table" and G.Made.seed[1] or G.Made.seed, report, G
+  end
+
+  for name, source in pairs(OUTSIDE) do
+    it("by " .. name .. " stays the save's if the update has no way to it", function()
+      local seed, report, G = update(source, "main.lua", "3", "4")
+      assert.are.same({ "old", 4, { "SPEED" } }, { seed, G.SPEED, report.updated })
+      assert.are.same({
+        "G.Made.seed may differ by chance or by the update; the load has kept the save's",
+      }, report.warnings)
+    end)
+
+    it("by " .. name .. " is reported if the update has", function()
+      local seed, report, G = update(source, "world.lua", "10", "20")
+      assert.are.same({ "new", 20, { "Made.seed", "WIDTH" } }, { seed, G.WIDTH, report.updated })
+      assert.are.same({
+        "G.Made.seed may differ by chance or by the update; the load has taken this run's",
+      }, report.warnings)
+    end)
+  end
 end)

@@ -1,6 +1,6 @@
 -- Tells what differs between two starts by chance, such as a world made at random, from what an
 -- update has changed. In the same build all is by chance. After an update the source has to tell: a
--- member is the save's if the code that sets it rolls dice.
+-- member is the save's if the code that sets it rolls dice. What comes from C code is in doubt.
 local Dice = require "moonstow.game.chance.dice"
 local Formers = require "moonstow.program.former"
 local Setters = require "moonstow.game.chance.setters"
@@ -16,6 +16,8 @@ local tables = require "moonstow.base.tables"
 ---@field order moonstow.Dice
 ---@field changes moonstow.Dice
 ---@field setters moonstow.Setters
+---@field outside? moonstow.Chance The same verdicts, with C code in the place of dice.
+---@field items table<moonstow.Setting, moonstow.Odds>
 ---@field rolled table<integer, boolean> By node, whether dice chose it or one that it lies in.
 ---@field lists table<integer, moonstow.Odds> Those of its items' order and number.
 ---@field keys_within table<integer, table<any, true>> The keys that its items had.
@@ -45,8 +47,8 @@ end
 
 local function odds_of_items(self, node)
   local setting = self.setters:setting(node)
-  setting.items = setting.items or self.dice:of_items(self.setters:of_items(node))
-  return self.origin.random[node] and ROLLED or setting.items
+  self.items[setting] = self.items[setting] or self.dice:of_items(self.setters:of_items(node))
+  return self.origin.random[node] and ROLLED or self.items[setting]
 end
 
 local function odds_of(self, assignments, fit)
@@ -180,7 +182,7 @@ local function compare_entries(origin, list)
 end
 
 -- Whether a member, or a table near above it, depends on the order in which `pairs` gave its keys.
--- Then also whether it depends on a file that has changed.
+-- And whether it depends on a file that has changed.
 local function is_by_order(self, node, key)
   local is_touched = false
   for _ = 1, MOST_LEVELS do
@@ -196,7 +198,7 @@ local function is_by_order(self, node, key)
       break
     end
   end
-  return false
+  return false, is_touched
 end
 
 -- Whether a list that nothing sorts has the same scalars at both starts.
@@ -251,20 +253,42 @@ local function is_counted_off(self, node, key)
   return is_by_pairs and not is_touched
 end
 
+local function without_addresses(text)
+  return (text:gsub(": 0x%x+", ":"):gsub(": %x%x%x%x%x%x%x%x+", ":"))
+end
+
+-- Whether a member, or its key, is what `tostring` has made of an object.
+local function is_address(self, node, key)
+  local before, now = self.setters:members(node)
+  local old, new = before[key], now[key]
+  return type(key) == "string" and without_addresses(key) ~= key
+    or type(old) == "string"
+      and type(new) == "string"
+      and without_addresses(old) == without_addresses(new)
+end
+
+local function odds_of_difference(self, node, key)
+  if Formers.is_position(key) then
+    self.lists[node] = self.lists[node] or odds_of_list(self, node)
+    return self.lists[node]
+  end
+  local odds = odds_of_member(self, node, key)
+  return odds == FIXED and is_counted_off(self, node, key) and ROLLED or odds
+end
+
 -- Whether a member that differs at the two starts is to be the save's, and if that is in doubt.
+-- One that comes from C code is the save's only if the update has no way to it.
 ---@param node integer
 ---@param key any
 ---@return boolean is_saves, boolean is_in_doubt
 function Chance:is_saves(node, key)
-  local odds
-  if Formers.is_position(key) then
-    self.lists[node] = self.lists[node] or odds_of_list(self, node)
-    odds = self.lists[node]
-  else
-    odds = odds_of_member(self, node, key)
-    odds = odds == FIXED and is_counted_off(self, node, key) and ROLLED or odds
+  local odds = odds_of_difference(self, node, key)
+  if odds ~= FIXED or is_address(self, node, key) then
+    return true, odds == MAYBE
+  elseif odds_of_difference(self.outside, node, key) == FIXED then
+    return false, false
   end
-  return odds ~= FIXED, odds == MAYBE
+  return not (self.update.may_be_read or select(2, is_by_order(self, node, key))), true
 end
 
 -- Gives a function that makes the verdicts for each scan of a save, or nil in the same build.
@@ -277,12 +301,17 @@ function Chance.since(build, hashes)
     return nil
   end
   local uses = Uses.new(update)
-  local dice, order, changes = Dice.rolls(uses), Dice.order(uses), Dice.changes(uses)
+  local rolls, outside = Dice.rolls(uses), Dice.outside(uses)
+  local order, changes = Dice.order(uses), Dice.changes(uses)
   return function(origin)
-    local self = { origin = origin, update = update, dice = dice, rolled = {}, lists = {} }
-    self.order, self.changes = order, changes
-    self.setters, self.keys_within = Setters.new(origin, uses), {}
-    return setmetatable(self, Chance)
+    local setters = Setters.new(origin, uses)
+    local function new(dice)
+      local self = { origin = origin, update = update, setters = setters, dice = dice }
+      self.order, self.changes = order, changes
+      self.items, self.rolled, self.lists, self.keys_within = {}, {}, {}, {}
+      return setmetatable(self, Chance)
+    end
+    return tables.assign(new(rolls), { outside = new(outside) })
   end
 end
 

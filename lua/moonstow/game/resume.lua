@@ -2,6 +2,7 @@
 -- the members that it had at the other run's start, where those differ and are not an update's, and
 -- then the changes that play had made.
 local Chance = require "moonstow.game.chance"
+local Differences = require "moonstow.game.differences"
 local Formers = require "moonstow.program.former"
 local Guard = require "moonstow.program.guard"
 local Journal = require "moonstow.program.journal"
@@ -27,15 +28,14 @@ local wording = require "moonstow.base.wording"
 ---@field filled table<any, true> What a converter fills.
 ---@field refilled any[]
 ---@field to_put_back { scan: moonstow.Scan, node: integer }[]
----@field differed table<string, table<string, true>> The paths of members, by that of their holder.
----@field doubts table<string, true> Those of the paths that the update may have changed.
+---@field differed moonstow.Differences The members in which the save's start has prevailed.
+---@field updated moonstow.Differences Those in which this run's has.
 ---@field reached? moonstow.native.Record A scan of the loaded game.
 ---@field in_use table<any, true> The Worlds and Sources that the game held before the load.
 local Resume = {}
 Resume.__index = Resume
 
 local NONE = tables.NONE
-local MOST_IN_A_TABLE = 8
 
 local function warn(self, format, ...)
   sessions.append(self.session, "warnings", format:format(...))
@@ -115,7 +115,7 @@ function Resume.new(whole, compiler, session, start)
     errors.raise("ParseError", "the record of the game's start is malformed")
   end
   local self = { whole = whole, session = session, origins = {}, filled = {}, refilled = {} }
-  self.to_put_back, self.differed, self.doubts = {}, {}, {}
+  self.to_put_back, self.differed, self.updated = {}, Differences.new(), Differences.new()
   setmetatable(self, Resume)
   load_modules(self, header.scans)
   local new_chance = Chance.since(whole.build, header.files)
@@ -279,39 +279,9 @@ local function differences(origin, node)
   return found
 end
 
--- A list is told as a whole, and so is a table of data in which many members differed.
-local function note_differed(self, origin, node, key, is_in_doubt)
-  local list = Chance.list_around(origin.record, node, key)
-  local holder = origin:path(list or node)
-  local members, path = self.differed[holder] or {}, list and holder or origin:path(node, key)
-  self.differed[holder], members[path] = members, true
-  self.doubts[path] = is_in_doubt or self.doubts[path] or nil
-  if origin.is_same_build and Formers.is_position(key) and node > 1 then
-    origin.random[node] = true
-  end
-end
-
--- The paths as `ignore` takes them.
-local function list_differed(self)
-  local all = {}
-  for holder, members in pairs(self.differed) do
-    local listed = tables.sorted_keys(members)
-    for _, path in
-      ipairs(#listed > MOST_IN_A_TABLE and holder:find(".", 1, true) and { holder } or listed)
-    do
-      all[path:match("^G%.(.*)") or path:match("^roots%.(.*)") or path] = true
-    end
-  end
-  return next(all) and tables.sorted_keys(all) or nil
-end
-
-local function warn_of_doubts(self)
-  local doubts = tables.sorted_keys(self.doubts)
-  local listed = table.concat(doubts, ", ", 1, math.min(#doubts, MOST_IN_A_TABLE))
-  local others = doubts[MOST_IN_A_TABLE + 1] and (" and %d more"):format(#doubts - MOST_IN_A_TABLE)
-  if doubts[1] then
-    local format = "%s%s may differ by chance or by the update; the load has kept the save's"
-    warn(self, format, listed, others or "")
+local function warn_of_doubts(self, doubts, outcome)
+  if doubts then
+    warn(self, "%s may differ by chance or by the update; the load has %s", doubts, outcome)
   end
 end
 
@@ -342,11 +312,15 @@ local function restore_member(self, survey, journal, origin, node, difference, c
   end
   local is_saves, is_in_doubt = origin:is_saves(node, step)
   if not is_saves then
+    self.updated:add(origin, node, step, is_in_doubt)
     return
   elseif type(value) == "table" then
     value = origin:value(value[1], true)
   end
-  note_differed(self, origin, node, step, is_in_doubt)
+  self.differed:add(origin, node, step, is_in_doubt)
+  if origin.is_same_build and Formers.is_position(step) and node > 1 then
+    origin.random[node] = true
+  end
   if type(key) == "nil" or type(value) == "nil" and type(difference.member) ~= "nil" then
     warn(
       self,
@@ -480,8 +454,10 @@ function Resume:settle(survey, journal, lose)
     end
   end
   assets.keep_sounds(journal)
-  warn_of_doubts(self)
-  tables.assign(self.session.report, { differed = list_differed(self) })
+  warn_of_doubts(self, self.differed:in_doubt(), "kept the save's")
+  warn_of_doubts(self, self.updated:in_doubt(), "taken this run's")
+  local lists = { differed = self.differed:paths(), updated = self.updated:paths() }
+  tables.assign(self.session.report, lists)
 end
 
 ---@param visit fun(value: any)

@@ -1,7 +1,8 @@
 -- Follows values through the game's source, to tell which depend on dice: a random generator or the
 -- clock. It goes by names, as a reader would, so it gives evidence and no proof. Other causes can
--- take the place of dice: the order of `pairs`, or the files that have changed.
+-- take the place of dice: the order of `pairs`, the files that have changed, or C code.
 local Assignments = require "moonstow.program.source.assignments"
+local Outside = require "moonstow.game.chance.outside"
 local Uses = require "moonstow.game.chance.uses"
 local tables = require "moonstow.base.tables"
 
@@ -10,7 +11,8 @@ local tables = require "moonstow.base.tables"
 
 ---@class moonstow.Dice
 ---@field uses moonstow.Uses
----@field is_die fun(callee: moonstow.Chain): any
+---@field is_die fun(callee: moonstow.Chain, file: moonstow.Assignments, call?: moonstow.Node): any
+---@field is_callback fun(file: moonstow.Assignments, name: moonstow.Chain): any
 ---@field is_source fun(assignment: moonstow.Assignment): any
 ---@field known table<boolean, table> By `is_in_call`, question and subject, the answers.
 ---@field guessed table[] Where `known` has answers that hold for this search alone.
@@ -24,12 +26,29 @@ local FIXED, MAYBE, ROLLED = Dice.FIXED, Dice.MAYBE, Dice.ROLLED
 local DEEPEST = 40
 local max = math.max
 
-local DICE = tables.set { "rand", "noise", "shuffle", "uuid", "getTime" }
-local CLOCKS = tables.set { "time", "clock", "date" } -- of `os`
+local DICE =
+  tables.set { "rand", "noise", "shuffle", "uuid", "guid", "getTime", "gettime", "hrtime" }
+local OF_OS = tables.set { "time", "clock", "date", "tmpname" }
+local HAS_ADDRESS = tables.set { "table", "function" }
 
-local function is_die(callee)
+-- Whether a call shows an address, or opens the system's generator.
+local function draws_by_argument(name, file, call)
+  local operand = call[call.name and 1 or 2] or NONE
+  while operand.kind == "brackets" do
+    operand = operand[1]
+  end
+  local text = tostring((file:literal(operand) or NONE)[1])
+  return name == "tostring" and HAS_ADDRESS[operand.kind]
+    or name == "format" and text:find("%p", 1, true)
+    or text:find("^/dev/u?random$")
+end
+
+local function is_die(callee, file, call)
   local name = not callee.is_item and callee[#callee] or ""
-  return DICE[name] or name:find("[Rr]andom") or callee[1] == "os" and CLOCKS[name]
+  return DICE[name]
+    or name:find("[Rr]andom")
+    or callee[1] == "os" and OF_OS[name]
+    or call and draws_by_argument(name, file, call)
 end
 
 -- Makes a question that is asked once about each subject. One that comes back to its subject gets
@@ -98,19 +117,6 @@ of_running = question(function(self, node, file)
   )
 end)
 
-local function of_parameter(self, file, variable)
-  for position, parameter in ipairs(not self.is_in_call and variable.owner.parameters or NONE) do
-    if parameter == variable and variable.name ~= "self" then
-      return of_either(self, self.uses:callers_of(file, variable.owner), function(_, caller)
-        local argument =
-          Assignments.argument(caller.at, position - (variable.owner.method and caller.shift or 0))
-        return argument and of_expression(self, argument, caller.file) or FIXED
-      end)
-    end
-  end
-  return FIXED
-end
-
 -- The assignments of the functions that a chain may name. One with a computed key may name any
 -- that its table was made with.
 local function functions_named(self, file, callee)
@@ -124,11 +130,67 @@ local function functions_named(self, file, callee)
   return members or assignments
 end
 
+-- The calls that a function is handed to, each with its `position` among the arguments.
+local function passings_of(file, definition)
+  local passings, call = {}, definition.parent or NONE
+  for position = 1, call.kind == "call" and #call or 0 do
+    local is_its = Assignments.argument(call, position) == definition
+    passings[#passings + 1] = is_its and { at = call, position = position } or nil
+  end
+  local name = not passings[1] and Assignments.key(file.names[definition] or NONE)
+  for _, item in ipairs(file.items[name or false] or NONE) do
+    passings[#passings + 1] = item.position and item or nil
+  end
+  return passings
+end
+
+-- The calls that the game's functions make of a callback, and whether a die is handed it too.
+local function calls_back(self, file, passings)
+  local callers = {}
+  for _, passing in ipairs(passings) do
+    local callee = file:callee(passing.at)
+    if self.is_die(callee, file, passing.at) then
+      return callers, true
+    end
+    for _, taker in ipairs(functions_named(self, file, callee)) do
+      local parameter = (taker.value.parameters or NONE)[passing.position]
+      for _, call in ipairs(parameter and taker.value.calls or NONE) do
+        local is_its = not call.name and call[1].variable == parameter
+        callers[#callers + 1] = is_its and { file = taker.file, at = call, shift = 0 } or nil
+      end
+    end
+  end
+  return callers, false
+end
+
+-- Asks about each argument that a parameter may be given.
+local function of_parameter(self, file, variable, ask)
+  local definition, position = variable.owner, nil
+  for index, parameter in ipairs(variable.name ~= "self" and definition.parameters or NONE) do
+    position = parameter == variable and index or position
+  end
+  local callers = position and self.uses:callers_of(file, definition) or NONE
+  if position and not callers[1] then
+    local passings = passings_of(file, definition)
+    local is_rolled
+    callers, is_rolled = calls_back(self, file, passings)
+    if is_rolled or not passings[1] and self.is_callback(file, file.names[definition] or NONE) then
+      return ROLLED
+    elseif not callers[1] then -- as with `gsub`, it is given parts of the other arguments
+      return of_either(self, passings, function(_, passing)
+        return of_all(self, file, passing.at)
+      end)
+    end
+  end
+  return of_either(self, callers, function(_, caller)
+    local shift = definition.method and caller.shift or 0
+    local argument = Assignments.argument(caller.at, position - shift)
+    return argument and ask(self, argument, caller.file) or FIXED
+  end)
+end
+
 -- Asks about each function that a chain may name, as if it were called.
 local function of_callee(self, file, callee, ask, ...)
-  if self.is_die(callee) then
-    return ROLLED
-  end
   local was_in_call = self.is_in_call
   self.is_in_call = true
   local odds = of_either(self, functions_named(self, file, callee), ask, ...)
@@ -145,13 +207,21 @@ local function of_returns(self, file, definition)
 end
 
 -- What a call gives, of the function that is assigned.
-local of_result
+local of_result, of_results
 local of_calling = question(function(self, value, file)
   if value.kind == "function" then
     return of_returns(self, file, value)
   end
-  return of_callee(self, file, file:chain(value), of_result)
+  local callee = file:chain(value)
+  return self.is_die(callee, file) and ROLLED or of_results(self, file, callee)
 end)
+
+-- What a call of a chain gives, unless that is a die. A parameter is the function that is passed.
+function of_results(self, file, callee)
+  local variable = not callee[2] and not callee.is_item and callee.variable
+  local odds = of_callee(self, file, callee, of_result)
+  return variable and max(odds, of_parameter(self, file, variable, of_calling)) or odds
+end
 
 function of_result(self, assignment)
   return of_calling(self, assignment.value, assignment.file)
@@ -195,9 +265,10 @@ of_assignment = question(function(self, assignment)
     local callee = file:callee(at)
     if callee[#callee] == "sort" then
       return at[3] and of_calling(self, at[3], file) or FIXED
+    elseif is_die(callee) or self.is_die(callee, file) then
+      return callee[#callee] == "shuffle" and self.is_die(callee, file) and ROLLED or FIXED
     end
-    local is_read = is_die(callee) and callee[#callee] ~= "shuffle"
-    return is_read and FIXED or of_callee(self, file, callee, of_effect, assignment)
+    return of_callee(self, file, callee, of_effect, assignment)
   end
   local odds = of_all(self, file, { assignment.value, assignment.key })
   odds = max(odds, assignment.target and of_place(self, assignment.target, file) or FIXED)
@@ -212,7 +283,8 @@ local function of_name(self, file, chain)
     self.uses:assignments_to(file, chain, "values"), not chain[2] and chain.variable
   local odds = of_items(self, self.uses:assignments_to(file, chain, "items"))
   if variable then
-    return max(odds, of_items(self, values), of_parameter(self, file, variable))
+    local given = not self.is_in_call and of_parameter(self, file, variable, of_expression)
+    return max(odds, of_items(self, values), given or FIXED)
   end
   return max(odds, of_either(self, values, of_assignment))
 end
@@ -228,9 +300,9 @@ local function of_call(self, file, call)
   local is_handed_dice = call[2]
     and call[2].kind == "index"
     and callee[1] == "pcall"
-    and self.is_die(file:chain(call[2]))
-  return is_handed_dice and ROLLED
-    or max(of_callee(self, file, callee, of_result), of_all(self, file, call))
+    and self.is_die(file:chain(call[2]), file)
+  return (is_handed_dice or self.is_die(callee, file, call)) and ROLLED
+    or max(of_results(self, file, callee), of_all(self, file, call))
 end
 
 -- A table depends on its items. Its named members are each judged alone.
@@ -271,9 +343,9 @@ end
 
 local function never() end
 
-local function new(uses, is_call, is_source)
+local function new(uses, is_call, is_source, is_callback)
   local self = { uses = uses, is_die = is_call, is_source = is_source, guessed = {}, depth = 0 }
-  self.known = { [true] = {}, [false] = {} }
+  self.known, self.is_callback = { [true] = {}, [false] = {} }, is_callback or never
   return setmetatable(self, Dice)
 end
 
@@ -281,6 +353,19 @@ end
 ---@return moonstow.Dice
 function Dice.rolls(uses)
   return new(uses, is_die, never)
+end
+
+-- Follows what C code gives, as a result or as the argument of a callback.
+---@param uses moonstow.Uses
+---@return moonstow.Dice
+function Dice.outside(uses)
+  local outside = Outside.new(uses.build)
+  local function is_call(callee, file, call)
+    return outside:is_called(file, callee, call)
+  end
+  return new(uses, is_call, never, function(file, name)
+    return outside:may_call(file, name)
+  end)
 end
 
 -- Whether it adds an item at the end of a list, or 1 to a counter.

@@ -9,7 +9,6 @@ local tables = require "moonstow.base.tables"
 ---@field near table<string, true> The files of the functions, classes and module on that way.
 ---@field inner table<any, moonstow.Setting>
 ---@field candidates table<string, table> What `candidates_for` has given.
----@field items? moonstow.Odds
 ---@field adders? moonstow.Assignment[] What `of_items` has given.
 ---@field makers? table<string, true>
 

@@ -3,6 +3,7 @@
 ---@class moonstow.Update
 ---@field build moonstow.Build
 ---@field changed table<string, true> Paths, also of files that are new or gone.
+---@field may_be_read boolean It has changed more than the text of Lua files, so C code may see it.
 ---@field data? string The words of the changed files that are not Lua.
 local Update = {}
 Update.__index = Update
@@ -19,7 +20,11 @@ function Update.since(build, hashes)
   for path in pairs(build.at_start) do
     changed[path] = changed[path] or not hashes[path] or nil
   end
-  local self = { build = build, changed = changed }
+  local self = { build = build, changed = changed, may_be_read = false }
+  for path in pairs(changed) do
+    local is_edited_code = path:find("%.lua$") and hashes[path] and build.hashes[path]
+    self.may_be_read = self.may_be_read or not is_edited_code
+  end
   return next(changed) and setmetatable(self, Update) or nil
 end
 
