@@ -112,6 +112,12 @@ static inline const ms_json_node *ms_resource_of(const ms_json_node *node) {
   return node->flags == MS_JSON_MARKED && node[1].notes == MS_MARKER_RESOURCE + 1 ? node + 2 : NULL;
 }
 
+// Elsewhere in a large object, an id would take long to find.
+static inline bool ms_starts_with_id(const ms_json_node *node) {
+  return (node->flags & (MS_INDEX_HAS_ID | MS_INDEX_FAULTY)) == MS_INDEX_HAS_ID &&
+         (node->kind == MS_JSON_ARRAY || node[1].notes == MS_MARKER_ID + 1);
+}
+
 static inline ms_json_node *ms_first_item(ms_json_node *array) {
   return array->flags & MS_INDEX_HAS_ID ? ms_json_skip(array + 1) : array + 1;
 }

@@ -17,3 +17,16 @@ function native.raw_copy(original) end
 ---@param value table
 ---@return true?
 function native.is_flat(value) end
+
+-- As `rawequal`, but NaN is itself, and 1 is not 1.0, nor 0.0 -0.0.
+---@param a any
+---@param b any
+---@return boolean
+function native.identical(a, b) end
+
+-- Whether the raw members of `object` are identical to `members`, with no more and no fewer.
+---@param object table
+---@param members table
+---@param most? integer Once so many agree, the rest are taken to.
+---@return true?
+function native.has_just(object, members, most) end

@@ -32,18 +32,7 @@ function objects.is_plain_table(value)
 end
 
 -- As `rawequal`, but NaN is itself, and 1 is not 1.0, nor 0.0 -0.0.
----@param a any
----@param b any
----@return boolean
-function objects.identical(a, b)
-  if type(a) ~= "number" or type(b) ~= "number" then
-    return rawequal(a, b)
-  elseif a ~= b then
-    return a ~= a and b ~= b
-  end
-  local subtype = rawget(math, "type")
-  return (a ~= 0 or 1 / a == 1 / b) and (not subtype or subtype(a) == subtype(b))
-end
+objects.identical = native.identical
 
 -- Whether moonstow was the first to require `ffi`.
 local has_brought_ffi = false

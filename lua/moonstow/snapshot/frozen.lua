@@ -1,6 +1,7 @@
 -- Frozen copies of what a getter or `write` gives. That may be a view of its owner, or a table that
 -- the next call refills, so holding the value itself would not hold the past.
 local compound = require "moonstow.plans.compound"
+local layouts = require "moonstow.snapshot.layouts"
 local marks = require "moonstow.base.marks"
 local member = require "moonstow.base.member"
 local native = require "moonstow.native"
@@ -11,6 +12,8 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.Frozen
 ---@field original any
 ---@field members table Frozen in turn. A result of `ctx:write` has its value as the first.
+---@field raw? table A table's members themselves, if any of those is frozen.
+---@field inner? moonstow.Frozen[] Those that are tables.
 ---@field metatable? table
 ---@field value_type? moonstow.PlanDescription
 ---@field written_as? moonstow.KindDescription
@@ -29,7 +32,8 @@ local FRESH_LEVELS = 3
 local WHOLE_CHECKS, FEW_MEMBERS = 8, 64
 local MAX_VALUE_NESTING = 100
 
-local BY_IDENTITY = { ref = true, asset = true, coded = true }
+local NONE = tables.NONE
+local BY_IDENTITY = layouts.BY_IDENTITY
 local CONTAINERS = { list = true, map = true }
 
 local getmetatable, next, rawequal, type = getmetatable, next, rawequal, type
@@ -42,30 +46,18 @@ local function is_frozen(value)
 end
 frozen.is = is_frozen
 
-local function original_of(value)
-  if is_frozen(value) then
-    return value.original
-  end
-  return value
-end
-
 local function is_unchanged(node, levels)
-  local count, most = 0, node.checks < WHOLE_CHECKS and math.huge or FEW_MEMBERS
+  local most, inner = node.checks >= WHOLE_CHECKS and FEW_MEMBERS or nil, node.inner or NONE
   node.checks = node.checks + 1
-  for key, value in next, node.original do
-    local inner = node.members[key]
-    local is_table = levels > 1 and is_frozen(inner) and not inner.value_type and inner.size
-    if
-      not identical(original_of(inner), value) or is_table and not is_unchanged(inner, levels - 1)
-    then
+  if not native.has_just(node.original, node.raw or node.members, most) then
+    return false
+  end
+  for i = 1, levels > 1 and math.min(#inner, most or #inner) or 0 do
+    if not is_unchanged(inner[i], levels - 1) then
       return false
     end
-    count = count + 1
-    if count == most then
-      return true
-    end
   end
-  return count == node.size
+  return true
 end
 
 local function freeze_table(recorder, value, kind, waiting)
@@ -126,6 +118,23 @@ local function freeze(recorder, value, kind, waiting)
   return value
 end
 
+local function freeze_members(recorder, node, waiting)
+  for key, value in next, node.original do
+    local inner = value
+    if type(key) ~= "string" then
+      recorder:add(key)
+    end
+    if objects.has_identity(value) then
+      inner = freeze(recorder, value, node.kind, waiting)
+    end
+    node.members[key], node.size = inner, node.size + 1
+    if is_frozen(inner) then
+      node.raw, node.inner = node.raw or tables.raw_copy(node.original), node.inner or {}
+      node.inner[#node.inner + 1] = inner.size and inner or nil
+    end
+  end
+end
+
 -- Also has the recorder take in all that the value leads to.
 ---@param recorder moonstow.Recorder
 ---@param value any
@@ -141,11 +150,7 @@ function frozen.of(recorder, value, kind, is_table)
   local result = is_table and freeze_table(recorder, value, nil, waiting)
     or freeze(recorder, value, kind, waiting)
   while waiting[1] do
-    local node = table.remove(waiting)
-    for key, inner in next, node.original do
-      recorder:add(key)
-      node.members[key], node.size = freeze(recorder, inner, node.kind, waiting), node.size + 1
-    end
+    freeze_members(recorder, table.remove(waiting), waiting)
   end
   return result
 end
@@ -221,20 +226,6 @@ local function thaw_value(node, restoring)
   return value
 end
 
-local function has_members(object, members)
-  for key, value in next, members do
-    if not identical(rawget(object, key), value) then
-      return false
-    end
-  end
-  for key in next, object do
-    if type(members[key]) == "nil" then
-      return false
-    end
-  end
-  return true
-end
-
 -- The original, if that is again what it was; else an equal value. A table also comes as a copy.
 ---@param value any
 ---@param restoring moonstow.Restoring
@@ -253,7 +244,7 @@ function frozen.thaw(value, restoring, levels)
     copy[restoring:current(key)] = frozen.thaw(inner, restoring, (levels or FRESH_LEVELS) - 1)
   end
   native.set_metatable(copy, value.metatable)
-  return has_members(value.original, copy) and value.original or copy, copy
+  return native.has_just(value.original, copy) and value.original or copy, copy
 end
 
 return frozen

@@ -22,17 +22,6 @@ local function is_small(value)
   return count <= SMALL_TABLE
 end
 
--- Here NaN equals NaN.
-local function has_all(object, members)
-  for key, value in next, members do
-    local found = rawget(object, key)
-    if not rawequal(found, value) and (found == found or value == value) then
-      return false
-    end
-  end
-  return true
-end
-
 -- A function that gives `object` if it still holds what it does now, and else a table that does
 -- and `object`. A large one is copied once in a load, however many objects share it.
 local function note_contents(session, object)
@@ -40,7 +29,7 @@ local function note_contents(session, object)
   local note = session.contents[object] or { old = tables.raw_copy(object) }
   session.contents[object], note.is_intact = not is_small(object) and note or nil, false
   return function()
-    note.is_intact = note.is_intact or has_all(object, note.old) and has_all(note.old, object)
+    note.is_intact = note.is_intact or native.has_just(object, note.old)
     if note.is_intact then
       return object
     end

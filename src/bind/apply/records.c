@@ -4,14 +4,8 @@
 
 enum { FIRST_SLOTS = 16 };
 
-// Elsewhere in a large object, an id would take long to find.
-static bool starts_with_id(const ms_json_node *node) {
-  return (node->flags & (MS_INDEX_HAS_ID | MS_INDEX_FAULTY)) == MS_INDEX_HAS_ID &&
-         (node->kind == MS_JSON_ARRAY || node[1].notes == MS_MARKER_ID + 1);
-}
-
 static uint32_t *slot_for(const msl_load *load, ms_json_node *node) {
-  if (starts_with_id(node)) return &ms_shared_of(&load->index, node)->notes;
+  if (ms_starts_with_id(node)) return &ms_shared_of(&load->index, node)->notes;
   size_t mask = MS_COUNT(uint32_t, load->record_slots) - 1;
   size_t at = (size_t)((uint64_t)(node - ms_json_root(&load->tape)) * MS_GOLDEN_RATIO >> 32);
   for (;; at++) {
@@ -39,7 +33,7 @@ static void grow_slots(msl_load *load) {
 msl_record *msl_need_record(msl_load *load, ms_json_node *node) {
   if (node->notes & MSL_NOTE_RECORDED) return msl_look_up_record(load, node);
   size_t count = MS_COUNT(msl_record, load->records);
-  bool is_hashed = !starts_with_id(node);
+  bool is_hashed = !ms_starts_with_id(node);
   if (is_hashed && 2 * count >= MS_COUNT(uint32_t, load->record_slots)) grow_slots(load);
   if (!count) // each shared object will get one
     (void)ms_buffer_reserve(&load->records,

@@ -17,15 +17,12 @@ static bool only_holds_members(const msl_plan *plan) {
 }
 
 bool msl_has_only_tables(msl_load *load) {
-  const ms_marker_set of_tables = MS_MARKER_BIT(MS_MARKER_ID) | MS_MARKER_BIT(MS_MARKER_REF) |
-                                  MS_MARKER_BIT(MS_MARKER_LIST) | MS_MARKER_BIT(MS_MARKER_ITEMS) |
-                                  MS_MARKER_BIT(MS_MARKER_PAIRS) | MS_MARKER_BIT(MS_MARKER_LENGTH) |
-                                  MS_MARKER_BIT(MS_MARKER_NUMBER) | MS_MARKER_BIT(MS_MARKER_BYTES) |
-                                  MS_MARKER_BIT(MS_MARKER_TYPE) | MS_MARKER_BIT(MS_MARKER_META) |
-                                  MS_MARKER_BIT(MS_MARKER_RESOURCE);
   const ms_index *index = &load->index;
-  if (!index->shared.size || index->markers & ~of_tables || index->has_unnumbered_words)
-    return false;
+  if (!index->shared.size || index->has_unnumbered_words) return false;
+  for (ms_marker_set left = index->markers; left; left &= left - 1) {
+    int marker = ms_trailing_zeros(left);
+    if (marker == MS_MARKERS || !ms_marker_rules[marker].inert) return false;
+  }
   for (size_t i = 0; i < MS_COUNT(ms_word, index->words); i++) {
     const ms_word *word = MS_ARRAY(ms_word, index->words) + i;
     ms_json_node *name = ms_json_root(&load->tape) + word->node;
@@ -67,7 +64,7 @@ MS_INLINE bool find_shape(const msl_load *load, ms_json_node *node, shape *found
   if (!node->flags) return true;
   if (node->flags & ~(MS_JSON_MARKED | (load->may_promise ? MS_INDEX_HAS_ID : 0))) return false;
   if (node->flags & MS_INDEX_HAS_ID) {
-    if (node->kind == MS_JSON_OBJECT && node[1].notes != MS_MARKER_ID + 1) return false;
+    if (!ms_starts_with_id(node)) return false;
     found->first = node->kind == MS_JSON_OBJECT ? node + 3 : ms_first_item(node);
     found->count--;
   }

@@ -1,5 +1,7 @@
 #include "bind/lib/tables.h"
 
+#include "bind/vm/raw.h"
+
 // native.metatable(value) -> its metatable, even one that `__metatable` hides
 static int raw_metatable(lua_State *L) {
   if (!lua_getmetatable(L, 1)) lua_pushnil(L);
@@ -28,10 +30,35 @@ static int table_like(lua_State *L) {
 static int raw_copy(lua_State *L) {
   lua_settop(L, 1);
   table_like(L);
-  for (lua_pushnil(L); lua_next(L, 1); lua_rawset(L, 2)) {
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
+  msl_copy_members(L, 1, 2);
+  return 1;
+}
+
+// native.identical(a, b) -> boolean
+static int identical(lua_State *L) {
+  lua_settop(L, 2);
+  lua_pushboolean(L, msl_identical(L, 1, 2));
+  return 1;
+}
+
+// native.has_just(table, members, most) -> whether the two have identical keys and values
+static int has_just(lua_State *L) {
+  enum { TABLE = 1, MEMBERS, MOST, KEY, VALUE };
+  luaL_checktype(L, TABLE, LUA_TTABLE);
+  luaL_checktype(L, MEMBERS, LUA_TTABLE);
+  lua_Integer most = luaL_optinteger(L, MOST, -1);
+  lua_Integer count = 0;
+  lua_settop(L, MOST);
+  for (lua_pushnil(L); count != most && lua_next(L, TABLE); lua_settop(L, KEY), count++) {
+    lua_pushvalue(L, KEY);
+    (void)msl_rawget(L, MEMBERS);
+    if (!msl_identical(L, VALUE, VALUE + 1)) return 0;
   }
+  if (count != most) {
+    for (lua_pushnil(L); lua_next(L, MEMBERS); lua_pop(L, 1))
+      if (count-- == 0) return 0;
+  }
+  lua_pushboolean(L, true);
   return 1;
 }
 
@@ -49,7 +76,7 @@ void msl_open_tables(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"metatable", raw_metatable}, {"set_metatable", set_raw_metatable},
       {"table_like", table_like},   {"raw_copy", raw_copy},
-      {"is_flat", is_flat},         {NULL, NULL},
+      {"is_flat", is_flat}, {"identical", identical}, {"has_just", has_just},         {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

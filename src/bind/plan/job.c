@@ -1,7 +1,5 @@
 #include "bind/plan/job.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -213,21 +211,6 @@ int msl_try_field(const msl_job *job, const msl_field *field, int object) {
   lua_pop(L, 1);
   lua_pushnil(L);
   return LUA_TNIL;
-}
-
-bool msl_identical(lua_State *L, int a, int b) {
-  if (!lua_rawequal(L, a, b)) return false;
-  if (lua_type(L, a) != LUA_TNUMBER) return true;
-  if (msl_isinteger(L, a) || msl_isinteger(L, b)) return msl_isinteger(L, a) == msl_isinteger(L, b);
-  return !signbit(lua_tonumber(L, a)) == !signbit(lua_tonumber(L, b));
-}
-
-void msl_copy_members(lua_State *L, int from, int to) {
-  for (lua_pushnil(L); lua_next(L, from);) {
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
-    lua_rawset(L, to);
-  }
 }
 
 bool msl_holds(const msl_job *job, int condition, int object) {

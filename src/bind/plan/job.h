@@ -7,6 +7,7 @@
 
 #include <assert.h>
 
+#include "bind/vm/raw.h"
 #include "bind/plan/plan.h"
 #include "core/buffer.h"
 #include "core/error.h"
@@ -161,11 +162,6 @@ void msl_set_field(const msl_job *job, const msl_field *field, int object, int v
 
 // As msl_get_field, but gives nil where a getter raises.
 int msl_try_field(const msl_job *job, const msl_field *field, int object);
-
-// Equal, and of one subtype and sign if they are numbers.
-bool msl_identical(lua_State *L, int a, int b);
-
-void msl_copy_members(lua_State *L, int from, int to);
 
 // Calls the hook `use`, unless this job has done so for the plan or need not.
 void msl_announce_plan(msl_job *job, msl_plan *plan);

@@ -70,6 +70,7 @@ typedef struct {
   bool alone;     // it is its object's only member
   bool in_data;   // plain data keeps it as an ordinary member
   bool in_tables; // it may stand in what loads as a plain table
+  bool inert;     // reading it shows no table of the file to the game's code
   ms_power power;
   bool names;        // its value names something of the program's, which may be missing
   bool live;         // it leads to an object that the game has before the load
