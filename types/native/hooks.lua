@@ -246,8 +246,9 @@ function hooks.plan_to_survey(of) end
 ---@param session moonstow.Session
 ---@param instances table[]
 ---@param descriptions moonstow.PlanDescription[]
+---@param bare (integer|false)[] The version of each that comes with no markers.
 ---@return string
-function hooks.migrate_instances(session, instances, descriptions) end
+function hooks.migrate_instances(session, instances, descriptions, bare) end
 
 ---@param session moonstow.Session
 ---@param data any

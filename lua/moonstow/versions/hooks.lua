@@ -78,8 +78,8 @@ function hooks_for_versions.install(hooks, compiler)
     return versions.is_current(registry, description.definition, stored)
   end
 
-  function hooks.migrate_instances(session, instances, descriptions)
-    local text = migrated(session, migrate.instances, compiler, instances, descriptions)
+  function hooks.migrate_instances(session, instances, descriptions, bare)
+    local text = migrated(session, migrate.instances, compiler, instances, descriptions, bare)
     return note_migrated(session, text)
   end
 

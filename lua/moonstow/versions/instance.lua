@@ -173,48 +173,58 @@ local function run_steps_by_key(registry, owner, stored, data)
   return data, versions.to_store(registry, owner, stored)
 end
 
--- Brings an instance's plain data up to date. Gives the same table, unless it `is_alone`: only
--- the caller holds it.
+-- The members of an instance whose data a step has given.
+local function members_for(data)
+  local is_value = type(data) ~= "table" or data["$type"] or data["$object"] or data["$resource"]
+  return is_value and { ["$value"] = data } or data
+end
+
+-- Brings an instance's plain data up to date, in place.
 ---@param registry moonstow.Registry
 ---@param owner moonstow.Definition
 ---@param instance table With what `write` gave as `$value`, if that is no table of members.
----@param is_alone? boolean
----@return table
-function versions.migrate(registry, owner, instance, is_alone)
-  local name, stored, data = instance["$type"], instance["$version"], instance["$value"]
-  local hidden, version
-  instance["$type"], instance["$version"] = nil, nil
+function versions.migrate(registry, owner, instance)
+  local stored, data, hidden = instance["$version"], instance["$value"], {}
   for key, value in next, instance do
     if HIDDEN[key] then
-      hidden = hidden or {}
       hidden[key], instance[key] = value, nil
     end
   end
   -- A step may put what it is given inside its result, which is to become the shared table.
   if data == nil then
-    data = is_alone and instance or tables.raw_copy(instance)
+    data = tables.raw_copy(instance)
   end
   local only = sole_version(owner, stored)
   if only then
-    version = only.version
-    for from = stored or 1, version - 1 do
+    hidden["$version"] = only.version
+    for from = stored or 1, only.version - 1 do
       data = run_step(only, from, data)
     end
   else
-    data, version = run_steps_by_key(registry, owner, stored, data)
+    data, hidden["$version"] = run_steps_by_key(registry, owner, stored, data)
   end
-  local is_same = rawequal(data, instance)
-  local is_table = is_same or type(data) == "table"
-  local is_value = not is_table or data["$type"] or data["$object"] or data["$resource"]
-  if is_value or not is_same then
-    instance = is_alone and {} or instance
-    replace_members(instance, is_value and { ["$value"] = data } or data)
+  replace_members(instance, members_for(data))
+  instance["$version"] = nil
+  tables.assign(instance, hidden)
+end
+
+-- The same for an instance's members alone, which nothing else holds. Gives a table that nothing
+-- else does.
+---@param owner moonstow.Definition It has just its own type's count of versions.
+---@param members table
+---@param stored integer
+---@return table
+function versions.migrate_members(owner, members, stored)
+  local only, data = owner.versions[1], members
+  for from = stored, only.version - 1 do
+    data = run_step(only, from, data)
   end
-  if hidden then
-    tables.assign(instance, hidden)
+  local is_same = rawequal(data, members)
+  if not is_same or members["$type"] or members["$object"] or members["$resource"] then
+    members = tables.copy(members_for(data))
   end
-  instance["$type"], instance["$version"] = name, version
-  return instance
+  members["$version"] = nil
+  return members
 end
 
 return versions

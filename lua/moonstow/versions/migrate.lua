@@ -70,6 +70,7 @@ local function kinds_of(owner)
 end
 
 function Migrator:note_modules(owner)
+  self.noted[owner] = true
   for _, declared in ipairs(owner.versions) do
     self.blamed = (self.blamed == nil or self.blamed == declared.module) and declared.module
     if self.compiler.registry.index.sandboxed[declared.module] then
@@ -80,8 +81,12 @@ function Migrator:note_modules(owner)
   end
 end
 
--- Gives the instance, which is another table only if it `is_alone`.
-function Migrator:visit_instance(instance, owner, is_alone)
+function Migrator:add_fields(instance, owner)
+  self.kinds[owner] = self.kinds[owner] or kinds_of(owner)
+  self:add_members(instance, self.kinds[owner], ANY)
+end
+
+function Migrator:visit_instance(instance, owner)
   local registry = self.compiler.registry
   if owner.versions and not versions.is_current(registry, owner, instance["$version"]) then
     if self.only_looks then
@@ -89,30 +94,21 @@ function Migrator:visit_instance(instance, owner, is_alone)
       return instance
     end
     if not self.noted[owner] then
-      self.noted[owner] = true
       self:note_modules(owner)
     end
-    instance = versions.migrate(registry, owner, instance, is_alone)
+    versions.migrate(registry, owner, instance)
   end
   if self.owners then
     self.owners[instance] = owner
   end
-  if not owner.fields and is_flat(instance) then
-    return instance
-  end
-  self.kinds[owner] = self.kinds[owner] or kinds_of(owner)
-  self:add_members(instance, self.kinds[owner], ANY)
+  self:add_fields(instance, owner)
   local patches = instance["$patches"]
-  if type(patches) ~= "table" then
-    return instance
-  end
-  for _, patch in ipairs(owner.patches or NONE) do
+  for _, patch in ipairs(type(patches) == "table" and owner.patches or NONE) do
     self.parts[patch] = self.parts[patch] or tables.copy(patch, { type = owner.type })
     if type(patches[patch.module]) == "table" then
       self:visit_instance(patches[patch.module], self.parts[patch])
     end
   end
-  return instance
 end
 
 function Migrator:visit_scene(scene)
@@ -231,11 +227,25 @@ end
 ---@param compiler moonstow.Compiler
 ---@param instances table[]
 ---@param descriptions moonstow.PlanDescription[] Of the plan of each.
+---@param bare (integer|false)[] The version of each that comes with no markers, and gets none.
 ---@return string
-function migrate.instances(compiler, instances, descriptions)
-  local migrator = new_migrator(compiler, instances)
-  for index, instance in ipairs(instances) do
-    instances[index] = migrator:visit_instance(instance, descriptions[index].definition, true)
+function migrate.instances(compiler, instances, descriptions, bare)
+  local migrator, migrate_members = new_migrator(compiler, instances), versions.migrate_members
+  local noted = migrator.noted
+  for index = 1, #instances do
+    local owner, version = descriptions[index].definition, bare[index]
+    if version then
+      if not noted[owner] then
+        migrator:note_modules(owner)
+      end
+      local members = migrate_members(owner, instances[index], version)
+      instances[index] = members
+      if owner.fields or not is_flat(members) then
+        migrator:add_fields(members, owner)
+      end
+    else
+      migrator:visit_instance(instances[index], owner)
+    end
   end
   return migrator:finish()
 end

@@ -146,6 +146,17 @@ static void push_whole(msl_load *load, ms_json_node *node, msl_data_form form) {
   }
 }
 
+void msl_push_members_as_data(msl_load *load, ms_json_node *object, ms_json_node *first) {
+  lua_State *L = load->job.L;
+  lua_createtable(L, 0, (int)(object->count - (first - object) / 2));
+  for (ms_json_node *key = first; key < ms_json_skip(object); key = ms_json_skip(key + 1)) {
+    msl_push_plain_key(load, key);
+    key[1].kind < MS_JSON_ARRAY ? msl_push_leaf(load, key + 1)
+                                : push_whole(load, key + 1, MSL_AS_DATA);
+    lua_rawset(L, -3);
+  }
+}
+
 void msl_push_data_as(msl_load *load, ms_json_node *node, msl_data_form form) {
   if (form != MSL_AS_PREVIEW) {
     push_whole(load, node, form);

@@ -14,6 +14,9 @@ typedef enum {
 
 void msl_push_data_as(msl_load *load, ms_json_node *node, msl_data_form form);
 
+// A new table of the members from `first` on, which are no markers. Those before have scalars.
+void msl_push_members_as_data(msl_load *load, ms_json_node *object, ms_json_node *first);
+
 // As a view; nil for no node.
 static inline void msl_push_data(msl_load *load, ms_json_node *node) {
   node ? msl_push_data_as(load, node, MSL_AS_VIEW) : lua_pushnil(load->job.L);

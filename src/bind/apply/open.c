@@ -19,8 +19,8 @@ static void note_if_plain_class(msl_load *load, const msl_frame *frame) {
   const open_frame *own = MSL_OWN(const open_frame, frame);
   msl_word *word = frame->stored.type ? msl_word_of(load, frame->stored.type) : NULL;
   if (word && word->plan == plan && !own->assigns && !own->instance.has_callbacks &&
-      !load->has_kept && !plan->unusual && !plan->after_load && !plan->component && !plan->value &&
-      !plan->policy)
+      !load->has_kept && plan->version > 0 && !plan->patches && !plan->after_load &&
+      !plan->component && !plan->value && !plan->policy)
     word->is_plain_class = true;
 }
 

@@ -12,6 +12,7 @@
 #include "bind/apply/versions.h"
 #include "bind/scene/folding.h"
 #include "bind/vm/result.h"
+#include "core/number.h"
 
 void msl_start_tape(msl_load *load, size_t from) {
   size_t size = MS_COUNT(ms_word, load->index.words) * sizeof(msl_word);
@@ -55,10 +56,12 @@ typedef struct {
   ms_buffer places, outdated, extents, spliced;
 } workspace;
 
-// Where an old instance lies in the text.
+// Where an old instance lies in the text. Plain data has no id, and a *bare* instance goes to Lua
+// with no marker at all, so its new text starts with a copy of the old up to `head`.
 typedef struct {
   uint32_t from, to;
-  uint32_t id; // the offset of its digits, or 0
+  uint32_t id;   // the offset of its digits, or 0
+  uint32_t head; // the offset of the key after its id and its type; 0 unless it is bare
 } extent;
 
 static int free_workspace(lua_State *L) {
@@ -109,16 +112,22 @@ static void append(msl_load *load, ms_buffer *text, const char *bytes, size_t si
   if (!ms_buffer_append(text, bytes, size)) msl_raise_memory(&load->job);
 }
 
-// An instance keeps its id, which plain data does not have.
-static void append_instance(msl_load *load, ms_buffer *text, extent old, const char *bytes,
-                            size_t size) {
-  if (old.id) {
+static void append_instance(msl_load *load, ms_buffer *text, extent old, const msl_plan *plan,
+                            msl_text members) {
+  if (old.head) {
+    char digits[MS_NUMBER_ROOM];
+    append(load, text, load->tape.text + old.from, old.head - old.from);
+    append(load, text, "\"$version\":", strlen("\"$version\":"));
+    append(load, text, digits,
+           (size_t)(ms_format_uint64(digits, (uint64_t)plan->version) - digits));
+  } else if (old.id) {
     const char *digits = load->tape.text + old.id;
     append(load, text, "{\"$id\":", strlen("{\"$id\":"));
     append(load, text, digits, strspn(digits, "-0123456789"));
-    if (bytes[1] != '}') append(load, text, ",", 1);
   }
-  append(load, text, bytes + (old.id != 0), size - (old.id != 0));
+  bool is_open = old.head || old.id;
+  if (is_open && members.bytes[1] != '}') append(load, text, ",", 1);
+  append(load, text, members.bytes + is_open, members.size - is_open);
 }
 
 // Makes the file's new text from that of a list of the migrated instances, which is on top of the
@@ -138,7 +147,8 @@ static bool splice(msl_load *load, workspace *own) {
     size_t end = (i + 1 < count ? ms_json_skip(item)->offset : list.size) - 1;
     if (item->kind != MS_JSON_OBJECT) return false;
     append(load, &own->spliced, load->tape.text + from, old.from - from);
-    append_instance(load, &own->spliced, old, list.bytes + item->offset, end - item->offset);
+    append_instance(load, &own->spliced, old, MS_ARRAY(msl_outdated, own->outdated)[i].plan,
+                    (msl_text){list.bytes + item->offset, end - item->offset});
     from = old.to;
   }
   // What follows the value in a slot's file is no part of the text.
@@ -147,28 +157,72 @@ static bool splice(msl_load *load, workspace *own) {
   return true;
 }
 
-// Pushes the instances as plain data, and the descriptions of their plans. False if one of them
-// does not stand alone.
+// Whether the instance has members, and before those no markers but its id, its type and a version
+// that is one number. If so, sets `*first` to the first member, `*version` and `old->head`.
+static bool is_bare(msl_outdated instance, extent *old, ms_json_node **first, int64_t *version) {
+  ms_json_node *key = instance.node + 1;
+  const ms_json_node *end = ms_json_skip(instance.node);
+  if (instance.plan->version < 1 || instance.plan->patches ||
+      instance.node->flags & (MS_JSON_MIXED | MS_INDEX_FAULTY))
+    return false;
+  while (key < end && (key->notes == MS_MARKER_ID + 1 || key->notes == MS_MARKER_TYPE + 1))
+    key += 2;
+  bool has_version =
+      key < end && key->notes == MS_MARKER_VERSION + 1 && key[1].kind == MS_JSON_INTEGER;
+  *version = has_version ? key[1].integer : 1;
+  *first = has_version ? key + 2 : key;
+  if (*first == end || (*first)->notes != MS_KEY_ORDINARY) return false;
+  old->head = key->offset;
+  return true;
+}
+
+// Pushes three lists: the instances as plain data, the descriptions of their plans, and the version
+// of each that is bare, or false. False if an instance does not stand alone.
 static bool push_instances(msl_load *load, workspace *own) {
   enum { LOOKAHEAD = 8 };
   lua_State *L = load->job.L;
   const msl_outdated *all = MS_ARRAY(msl_outdated, own->outdated);
   size_t count = MS_COUNT(msl_outdated, own->outdated);
-  lua_createtable(L, (int)count, 0);
-  lua_createtable(L, (int)count, 0);
+  for (int list = 0; list < 3; list++) lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {
     ms_json_node *node = all[i].node;
     if (i + LOOKAHEAD < count) ms_prefetch((uintptr_t)all[i + LOOKAHEAD].node, 3 * MS_CACHE_LINE);
     if (node->kind != MS_JSON_OBJECT || msl_shares_anything(node, true)) return false;
     const ms_json_node *id = ms_find_marker(node, MS_MARKER_ID);
-    *(extent *)msl_append(&load->job, &own->extents, sizeof(extent)) =
-        (extent){node->offset, (uint32_t)end_of_object(load->tape.text, node), id ? id->offset : 0};
-    msl_push_data_as(load, node, MSL_AS_DATA);
+    extent *old = msl_append(&load->job, &own->extents, sizeof *old);
+    *old = (extent){node->offset, (uint32_t)end_of_object(load->tape.text, node),
+                    id ? id->offset : 0, 0};
+    ms_json_node *first = NULL;
+    int64_t version = 0;
+    if (is_bare(all[i], old, &first, &version)) {
+      msl_push_members_as_data(load, node, first);
+      msl_pushint64(L, version);
+    } else {
+      msl_push_data_as(load, node, MSL_AS_DATA);
+      lua_pushboolean(L, false);
+    }
     msl_rawseti(L, -3, i + 1);
+    msl_rawseti(L, -4, i + 1);
     msl_push_constant(&load->job, all[i].plan->source);
-    msl_rawseti(L, -2, i + 1);
+    msl_rawseti(L, -3, i + 1);
   }
   return true;
+}
+
+// Makes the migrated instance on top of the stack its node's plain data, and pops it.
+static void adopt(msl_load *load, msl_outdated instance, bool was_bare) {
+  lua_State *L = load->job.L;
+  ms_json_node *type = was_bare ? ms_find_marker(instance.node, MS_MARKER_TYPE) : NULL;
+  if (type) {
+    msl_push_data_as(load, type, MSL_AS_DATA);
+    lua_setfield(L, -2, "$type");
+  }
+  if (was_bare) {
+    msl_pushint64(L, instance.plan->version);
+    lua_setfield(L, -2, "$version");
+  }
+  uint32_t view = msl_keep_top(&load->job);
+  msl_need_record(load, instance.node)->view = view;
 }
 
 // False if the instances cannot be migrated apart from the rest. Where that shows only afterwards,
@@ -176,16 +230,14 @@ static bool push_instances(msl_load *load, workspace *own) {
 static bool migrate_apart(msl_load *load, workspace *own) {
   lua_State *L = load->job.L;
   if (!push_instances(load, own)) return false;
-  int instances = lua_gettop(L) - 1;
+  int instances = lua_gettop(L) - 2;
   msl_push_session_hook(&load->job, MSL_HOOK_MIGRATE_INSTANCES);
-  lua_pushvalue(L, instances);
-  lua_pushvalue(L, instances + 1);
-  lua_call(L, 3, 1);
+  for (int list = 0; list < 3; list++) lua_pushvalue(L, instances + list);
+  lua_call(L, 4, 1);
   if (splice(load, own)) return true;
   for (size_t i = 0; i < MS_COUNT(msl_outdated, own->outdated); i++) {
     msl_rawgeti(L, instances, (int64_t)i + 1);
-    uint32_t view = msl_keep_top(&load->job);
-    msl_need_record(load, MS_ARRAY(msl_outdated, own->outdated)[i].node)->view = view;
+    adopt(load, MS_ARRAY(msl_outdated, own->outdated)[i], MS_ARRAY(extent, own->extents)[i].head);
   }
   return false;
 }

@@ -57,6 +57,17 @@ MS_INLINE bool find_class(const msl_load *load, const ms_json_node *key, shape *
   return word->is_metatable && !word->raw_class.kind && !word->raw_class.has_callback;
 }
 
+// False unless the instance goes on with the current version of its class.
+MS_INLINE bool skip_version(shape *found) {
+  const ms_json_node *key = found->first;
+  if (!found->count || key->notes != MS_MARKER_VERSION + 1 || key[1].kind != MS_JSON_INTEGER ||
+      key[1].integer != found->class->plan->version)
+    return false;
+  found->first += 2;
+  found->count--;
+  return true;
+}
+
 // False unless the node is a usual table. One that has an id is usual only where tables may be
 // promised, since nothing then asks how far it has been filled.
 MS_INLINE bool find_shape(const msl_load *load, ms_json_node *node, shape *found) {
@@ -71,7 +82,9 @@ MS_INLINE bool find_shape(const msl_load *load, ms_json_node *node, shape *found
   if (node->kind == MS_JSON_ARRAY || !found->count || !msl_is_marker(found->first)) return true;
   if (!find_class(load, found->first, found)) return false;
   found->first = ms_json_skip(found->first + 1);
-  return !--found->count || !msl_is_marker(found->first);
+  found->count--;
+  if (found->is_declared && found->class->plan->version != 1 && !skip_version(found)) return false;
+  return !found->count || !msl_is_marker(found->first);
 }
 
 MS_INLINE void push_table(msl_load *load, const ms_json_node *node, const shape *its) {

@@ -76,7 +76,8 @@ void msl_open_tables(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"metatable", raw_metatable}, {"set_metatable", set_raw_metatable},
       {"table_like", table_like},   {"raw_copy", raw_copy},
-      {"is_flat", is_flat}, {"identical", identical}, {"has_just", has_just},         {NULL, NULL},
+      {"is_flat", is_flat},         {"identical", identical},
+      {"has_just", has_just},       {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

@@ -7,8 +7,8 @@
 
 #include <assert.h>
 
-#include "bind/vm/raw.h"
 #include "bind/plan/plan.h"
+#include "bind/vm/raw.h"
 #include "core/buffer.h"
 #include "core/error.h"
 #include "core/json_place.h"

@@ -6,14 +6,18 @@ static const char NEEDS_TYPE[] = "needs \"$type\", or the option `type`";
 static const char NEEDS_OBJECT[] = "needs \"$object\"";
 
 const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
-    [MS_MARKER_ID] = {"$id", 1, MS_JSON_INTEGER, .in_tables = true, .identity = true, .inert = true},
-    [MS_MARKER_REF] = {"$ref", 1, MS_JSON_INTEGER, .alone = true, .in_tables = true, .whole = true, .inert = true},
-    [MS_MARKER_LIST] = {"$list", 1, MS_JSON_INTEGER, .alone = true, .in_tables = true, .inert = true},
+    [MS_MARKER_ID] = {"$id", 1, MS_JSON_INTEGER, .in_tables = true, .identity = true,
+                      .inert = true},
+    [MS_MARKER_REF] = {"$ref", 1, MS_JSON_INTEGER, .alone = true, .in_tables = true, .whole = true,
+                       .inert = true},
+    [MS_MARKER_LIST] = {"$list", 1, MS_JSON_INTEGER, .alone = true, .in_tables = true,
+                        .inert = true},
     [MS_MARKER_ITEMS] = {"$items", 1, MS_JSON_ARRAY, .in_tables = true, .inert = true},
     [MS_MARKER_PAIRS] = {"$pairs", 1, MS_JSON_ARRAY, .in_tables = true, .inert = true},
-    [MS_MARKER_NUMBER] = {"$number", 1, MS_JSON_STRING, .alone = true, .whole = true, .inert = true},
-    [MS_MARKER_BYTES] = {"$bytes", 1, MS_JSON_STRING, .alone = true, .in_data = true,
-                         .whole = true, .inert = true},
+    [MS_MARKER_NUMBER] = {"$number", 1, MS_JSON_STRING, .alone = true, .whole = true,
+                          .inert = true},
+    [MS_MARKER_BYTES] = {"$bytes", 1, MS_JSON_STRING, .alone = true, .in_data = true, .whole = true,
+                         .inert = true},
     [MS_MARKER_ROOT] = {"$root", 1, MS_ANY_VALUE, .whole = true, .inert = true},
     [MS_MARKER_DEEP] = {"$deep", 1, MS_JSON_ARRAY, .whole = true},
     [MS_MARKER_NAMES] = {"$names", 3, MS_JSON_ARRAY, .whole = true, .inert = true},
@@ -43,7 +47,8 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
     [MS_MARKER_RESOURCE] = {"$resource", 2, MS_JSON_STRING, MS_FROM_NAME, .alone = true,
                             .in_data = true, .names = true, .whole = true,
                             .power = MS_POWER_BY_NAME, .inert = true},
-    [MS_MARKER_META] = {"$meta", 2, MS_JSON_OBJECT, .in_data = true, .in_tables = true, .inert = true},
+    [MS_MARKER_META] = {"$meta", 2, MS_JSON_OBJECT, .in_data = true, .in_tables = true,
+                        .inert = true},
     [MS_MARKER_ANCHOR] = {"$anchor", 2, MS_JSON_STRING, MS_FROM_PROGRAM, .in_data = true,
                           .names = true, .live = true, .identity = true, .hidden = true,
                           .power = MS_POWER_BY_NAME},
@@ -52,7 +57,7 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
     [MS_MARKER_INT64] = {"$int64", 2, MS_JSON_STRING, MS_FROM_NAME, .alone = true, .in_data = true,
                          .whole = true},
     [MS_MARKER_VERSION] = {"$version", 2, MS_ANY_VALUE, .in_data = true, .identity = true,
-                           .hidden = true},
+                           .hidden = true, .inert = true},
     [MS_MARKER_PATCHES] = {"$patches", 2, MS_JSON_OBJECT, .in_data = true, .hidden = true,
                            .stray = NEEDS_TYPE},
     [MS_MARKER_COROUTINE] = {"$coroutine", 3, MS_JSON_STRING, MS_FROM_PROGRAM, .in_data = true,
@@ -70,9 +75,10 @@ const ms_marker_rule ms_marker_rules[MS_MARKERS] = {
 };
 
 ms_marker ms_marker_named(const char *name, size_t size) {
-  // Most objects that have markers have only these two.
+  // Most objects that have markers have only these.
   if (size == 5 && memcmp(name, "$type", 5) == 0) return MS_MARKER_TYPE;
   if (size == 3 && memcmp(name, "$id", 3) == 0) return MS_MARKER_ID;
+  if (size == 8 && memcmp(name, "$version", 8) == 0) return MS_MARKER_VERSION;
   for (int marker = 0; size > 1 && marker < MS_MARKERS; marker++) {
     const char *known = ms_marker_rules[marker].name;
     if (known[1] == name[1] && strlen(known) == size && memcmp(known, name, size) == 0) {
