@@ -80,7 +80,38 @@ function stored.walk(data, visit)
   return places
 end
 
--- The same for the tables at whose place `other` has an object, which `visit` is given too.
+-- Puts what `replace` gives in the place of `data`, and of each key and value that it leads to.
+---@param data any
+---@param replace fun(value: any): any, boolean? Also gives whether to go on into its result.
+---@return any data
+function stored.rewrite(data, replace)
+  local root = { data }
+  local entered = { [root] = true }
+  local function replaced(value)
+    local result, goes_on = replace(value)
+    if goes_on then
+      entered[result] = true
+    end
+    return result
+  end
+  stored.walk(root, function(node)
+    local moved
+    for key, value in next, entered[node] and node or NONE do
+      local new_key, new_value = replaced(key), replaced(value)
+      if rawequal(new_key, key) then
+        node[key] = new_value
+      else
+        moved = moved or {}
+        moved[new_key], node[key] = new_value, nil
+      end
+    end
+    tables.assign(node, moved)
+    return entered[node]
+  end)
+  return root[1]
+end
+
+-- As `walk`, for the tables at whose place `other` has an object, which `visit` is given too.
 ---@param data table
 ---@param other any Plain data, or a live value.
 ---@param visit fun(node: table, other: any): boolean

@@ -2,6 +2,7 @@
 local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
+local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 
 -- What a placeholder stands for. It is the metatable, where a game's loops do not meet it.
@@ -129,28 +130,18 @@ end
 ---@param live table<table, any> What the load made of each table that the file shares.
 ---@param seen table<any, true> Gains the tables that are linked, and all the strings in them.
 function unknown.link(data, live, seen)
-  local waiting = { data }
-  local function linked(value)
-    if type(live[value]) ~= "nil" then
-      return unknown.live(live[value])
-    elseif type(value) == "string" then
+  local is_root = true
+  stored.rewrite(data, function(value)
+    if not is_root and type(live[value]) ~= "nil" then
+      return unknown.live(live[value]), false
+    end
+    is_root = is_root and value ~= data
+    local is_new_table = type(value) == "table" and not seen[value]
+    if is_new_table or type(value) == "string" then
       seen[value] = true
-    elseif type(value) == "table" and not seen[value] then
-      waiting[#waiting + 1], seen[value] = value, true
     end
-    return value
-  end
-  if seen[data] then
-    return
-  end
-  seen[data] = true
-  while waiting[1] do
-    local holder = table.remove(waiting)
-    for key, value in pairs(tables.copy(holder)) do
-      holder[key] = nil
-      holder[linked(key)] = linked(value)
-    end
-  end
+    return value, is_new_table
+  end)
 end
 
 return unknown

@@ -2,6 +2,7 @@
 local delta = require "moonstow.program.delta"
 local envelope = require "moonstow.slots.envelope"
 local program_load = require "moonstow.program.load"
+local stored_data = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
 local trust = require "moonstow.slots.trust"
@@ -43,13 +44,8 @@ end
 -- Gives whether there was anything to detach.
 local function detach(stow, data)
   local compiler, session = transfer.compiler_of(stow), {}
-  local queue, met, found = { data }, { [data] = true }, false
-  local function meet(value)
-    if type(value) == "table" and not met[value] then
-      queue[#queue + 1], met[value] = value, true
-    end
-  end
-  for _, stored in ipairs(queue) do
+  local found = false
+  stored_data.walk(data, function(stored)
     if stored["$anchor"] ~= nil then
       found = true
       detach_one(stored)
@@ -58,11 +54,8 @@ local function detach(stow, data)
       found = true
       drop_proof(compiler, session, stored)
     end
-    for key, value in pairs(stored) do
-      meet(key)
-      meet(value)
-    end
-  end
+    return true
+  end)
   return found
 end
 

@@ -3,34 +3,23 @@
 local kept_save = require "moonstow.unknown.kept_save"
 local marks = require "moonstow.base.marks"
 local objects = require "moonstow.base.objects"
+local stored = require "moonstow.base.stored"
 
 local joining = {}
 
 -- Puts names in place of the links to live values, so that those stay shared.
 local function name_links(data)
-  local resources, count, queue, met = {}, 0, { data }, { [data] = true }
-  local function replaced(value)
-    if type(value) ~= "table" then
-      return value
-    elseif getmetatable(value) ~= marks.PLACEHOLDER then
-      queue[#queue + 1], met[value] = not met[value] and value or nil, true
-      return value
+  local resources, count = {}, 0
+  stored.rewrite(data, function(value)
+    if getmetatable(value) ~= marks.PLACEHOLDER then
+      return value, type(value) == "table"
     elseif not objects.has_identity(value[2]) then
       return value[2]
     end
     count = count + 1
     resources["kept:" .. count] = value[2]
     return { ["$resource"] = "kept:" .. count }
-  end
-  for _, stored in ipairs(queue) do
-    local members = {}
-    for key, value in next, stored do
-      members[replaced(key)], stored[key] = replaced(value), nil
-    end
-    for key, value in next, members do
-      stored[key] = value
-    end
-  end
+  end)
   return resources
 end
 

@@ -6,6 +6,7 @@ local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local program_save = require "moonstow.program.save"
 local sessions = require "moonstow.base.sessions"
+local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
 local versions = require "moonstow.versions.instance"
@@ -90,9 +91,9 @@ end
 ---@param data any
 ---@return any
 function kept_save.copy(compiler, session, data)
-  local copies, waiting = session.kept_copies or {}, {}
+  local copies = session.kept_copies or {}
   session.kept_copies = copies
-  local function copy_of(value)
+  return stored.rewrite(data, function(value)
     if type(value) ~= "table" or copies[value] then
       return copies[value] or value
     elseif getmetatable(value) == marks.PLACEHOLDER then
@@ -100,23 +101,13 @@ function kept_save.copy(compiler, session, data)
     elseif is_dropped(compiler, session, value) then
       return { ["$object"] = json.null }
     end
-    copies[value] = setmetatable(native.table_like(value), getmetatable(value))
-    waiting[#waiting + 1] = value
-    return copies[value]
-  end
-  local result = copy_of(data)
-  while waiting[1] do
-    local original = table.remove(waiting)
-    local copy, members = copies[original], original
-    if original["$type"] or original["$patches"] or original["$version"] then
-      members = tables.raw_copy(original)
-      sift(compiler, session, members)
+    local copy = setmetatable(tables.raw_copy(value), getmetatable(value))
+    if copy["$type"] or copy["$patches"] or copy["$version"] then
+      sift(compiler, session, copy)
     end
-    for key, value in next, members do
-      copy[copy_of(key)] = copy_of(value)
-    end
-  end
-  return result
+    copies[value] = copy
+    return copy, true
+  end)
 end
 
 -- For a live table that kept data holds as `bytes`, where a bare string would be taken for base64.
