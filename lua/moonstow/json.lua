@@ -11,7 +11,7 @@ local function unbox(value)
   return digits and digits:match("^[^U]*")
 end
 
-local handle = runner.new(limits.DEFAULTS, { box = int64.of_digits, unbox = unbox })
+local handle = runner.new(limits.DEFAULTS, { box = int64.box, unbox = unbox })
 
 local ENCODE_OPTIONS = { pretty = "boolean" }
 local DECODE_OPTIONS = { relaxed = "boolean" }

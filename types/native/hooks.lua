@@ -87,7 +87,7 @@ function hooks.uses_live(stored) end
 ---@return string
 function hooks.type_name(object, with_article) end
 
----@type fun(high: number, low: number): any
+---@type fun(high: number, low: number, is_signed: boolean): any
 hooks.box = nil
 
 ---@type fun(boxed: any): number|string|nil

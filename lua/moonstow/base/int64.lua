@@ -11,6 +11,23 @@ function int64.digits(value)
     or nil
 end
 
+local signed_zero, unsigned_zero
+
+-- 64 bits from their halves; nil on a Lua that has no cdata.
+---@param high number
+---@param low number
+---@param is_signed boolean
+---@return any
+function int64.box(high, low, is_signed)
+  if type(signed_zero) == "nil" then
+    if not rawget(_G, "jit") then
+      return nil
+    end
+    signed_zero, unsigned_zero = objects.ffi().new("int64_t"), objects.ffi().new("uint64_t")
+  end
+  return ((is_signed and signed_zero or unsigned_zero) + high) * 2 ^ 32 + low
+end
+
 -- On a Lua that has no cdata, an integer.
 ---@param text string
 ---@return any value, string? message
@@ -18,7 +35,7 @@ function int64.of_digits(text)
   local sign, digits, unsigned = text:match("^(%-?)(%d+)(U?)$")
   local value = digits and #digits <= 20 and tonumber(sign .. digits)
   if value and rawget(_G, "jit") then
-    value = objects.ffi().cast(unsigned == "U" and "uint64_t" or "int64_t", 0)
+    value = int64.box(0, 0, unsigned == "")
     for digit in digits:gmatch(".") do
       value = value * 10 + tonumber(sign .. digit)
     end

@@ -2,6 +2,7 @@
 local cdata = require "moonstow.plans.cdata"
 local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
+local int64 = require "moonstow.base.int64"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local obstacles = require "moonstow.program.obstacles"
@@ -190,7 +191,7 @@ function types.install(hooks, compiler)
   function hooks.address_of(live)
     return views and views:address_of(live)
   end
-  hooks.box, hooks.unbox, hooks.same_data = cdata.box, cdata.unbox, same_data
+  hooks.box, hooks.unbox, hooks.same_data = int64.box, cdata.unbox, same_data
   install_for_messages(hooks, compiler)
   install_for_objects(hooks, compiler)
   install_for_kinds(hooks, compiler)

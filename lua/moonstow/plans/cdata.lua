@@ -174,14 +174,6 @@ function cdata.unbox(boxed)
   return number
 end
 
--- 64 bits from their halves. Assigning them to a signed member keeps the bits.
----@param high number
----@param low number
----@return any
-function cdata.box(high, low)
-  return objects.ffi().cast("uint64_t", high) * 2 ^ 32 + low
-end
-
 -- Whether this Lua state has saved an array.
 local has_saved_array = false
 

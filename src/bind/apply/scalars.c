@@ -36,13 +36,14 @@ static const char INEXACT[] = "an integer that this Lua can hold exactly";
 static msl_result push_boxed(msl_load *load, const ms_json_node *node, bool negative,
                              uint64_t magnitude) {
   lua_State *L = load->job.L;
-  char digits[MS_NUMBER_ROOM + 2] = "-";
-  char *end = ms_format_uint64(digits + negative, magnitude);
-  if (!negative && magnitude > INT64_MAX) *end++ = 'U';
+  uint64_t bits = negative ? 0 - magnitude : magnitude;
   msl_push_constant(&load->job, MSL_HOOK_BOX);
-  lua_pushlstring(L, digits, (size_t)(end - digits));
-  lua_call(L, 1, 1);
-  if (lua_isnil(L, -1)) msl_mismatch(load, node, INEXACT);
+  lua_pushnumber(L, (lua_Number)(bits >> 32));
+  lua_pushnumber(L, (lua_Number)(uint32_t)bits);
+  lua_pushboolean(L, negative || magnitude <= INT64_MAX);
+  lua_call(L, 3, 1);
+  if (lua_isnil(L, -1) || (negative && magnitude - 1 > INT64_MAX))
+    msl_mismatch(load, node, INEXACT);
   return MSL_PUSHED;
 }
 
@@ -88,14 +89,8 @@ static msl_result push_for_member(msl_load *load, const msl_kind *kind, const ms
   }
   if (!fits_member(kind, negative, magnitude))
     return msl_mismatch(load, node, "an integer that its C member can hold");
-  if (magnitude <= UINT32_MAX) {
-    msl_pushint64(L, (int64_t)bits);
-    return MSL_PUSHED;
-  }
-  msl_push_constant(&load->job, MSL_HOOK_BOX);
-  msl_pushint64(L, (int64_t)(bits >> 32));
-  msl_pushint64(L, (uint32_t)bits);
-  lua_call(L, 2, 1);
+  if (magnitude > UINT32_MAX) return push_boxed(load, node, negative, magnitude);
+  msl_pushint64(L, (int64_t)bits);
   return MSL_PUSHED;
 }
 
