@@ -4,9 +4,11 @@
 
 #include "bind/capture/misfits.h"
 #include "bind/capture/objects.h"
+#include "bind/capture/plans.h"
 #include "bind/capture/scene.h"
 #include "bind/capture/tables.h"
 #include "bind/capture/twins.h"
+#include "bind/capture/values.h"
 
 // How many objects ahead a table is asked for, and then the slots that it points to.
 enum { TABLE_AHEAD = 16, SLOTS_AHEAD = 8 };

@@ -1,6 +1,6 @@
 #include "bind/capture/scene.h"
 
-#include "bind/capture/objects.h"
+#include "bind/capture/plans.h"
 #include "bind/capture/twins.h"
 #include "bind/scene/components.h"
 #include "bind/scene/lookahead.h"

@@ -1,8 +1,9 @@
 // A `kind` is NULL where nothing is declared. `known` is for msl_plan_of_slot.
 #include "bind/capture/sequence.h"
 
-#include "bind/capture/objects.h"
+#include "bind/capture/plans.h"
 #include "bind/capture/simple.h"
+#include "bind/capture/values.h"
 #include "bind/plan/struct_memory.h"
 
 static void capture_slot(msl_capture *capture, msl_kind *kind, msl_slot slot, msl_plan **known);
