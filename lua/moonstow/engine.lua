@@ -152,6 +152,9 @@ local function new(given, library)
   function scene_index.join(target, id) -- a scene cannot reach a load by itself
     return transfer.join(self, target, id)
   end
+  function scene_index.meet(target, record) -- what is wrong with a template is for a save to say
+    pcall(transfer.meet_template, self, target, record)
+  end
   local program, why = Program.new {
     files = self.files,
     closures = given.closures,

@@ -40,6 +40,7 @@ local tables = require "moonstow.base.tables"
 ---@field destroyed table<string, true>
 ---@field unknown? moonstow.UnknownData
 ---@field kept_templates? table<string, table> Those of the last load that `prefab` did not know.
+---@field met_prefabs table<string, true> Those that an object has been added with.
 ---@field arrivals? string[] Where to list new ids, while a load spawns.
 ---@field listeners table<string, function[]>
 ---@field order moonstow.Order
@@ -74,6 +75,7 @@ function scene.new(scene_index, given)
     late = tables.weak_keyed(),
     gone = tables.weak_keyed(),
     destroyed = {},
+    met_prefabs = {},
     listeners = { loaded = {}, saved = {} },
     order = Order.new(),
   }, Scene)
@@ -118,6 +120,10 @@ function scene.insert(self, id, components, given)
   }
   self.destroyed[id] = nil
   membership.index(self, id)
+  if self.prefab and given.prefab and not self.met_prefabs[given.prefab] then
+    self.met_prefabs[given.prefab] = true
+    self.scene_index.meet(self, self.records[id])
+  end
   return nil
 end
 

@@ -7,6 +7,7 @@ local hooks_for = require "moonstow.transfer.hooks"
 local joining = require "moonstow.unknown.joining"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
+local originals = require "moonstow.prefabs.originals"
 local program_save = require "moonstow.program.save"
 local runner = require "moonstow.base.runner"
 local scene_load = require "moonstow.scene.load"
@@ -337,6 +338,13 @@ end
 ---@return string? text, string? message, moonstow.Details? details
 function transfer.from_data(stow, data)
   return runner.write_plain(compiler_of(stow).runner, "data", data)
+end
+
+---@param stow moonstow.Engine
+---@param scene moonstow.Scene
+---@param record moonstow.SceneRecord Of the scene's first object of some prefab.
+function transfer.meet_template(stow, scene, record)
+  originals.meet(compiler_of(stow), scene, record)
 end
 
 -- Loads what was kept for an id into the object that has been added under it.

@@ -50,14 +50,14 @@ describe("an edit of a template", function()
     end
 
     it("may move them, and tune them", function()
-      for damage, warned in pairs { 0, 1 } do
+      for damage = 1, 2 do
         local fire, ice = { name = "fire", damage = damage }, { name = "ice", damage = 1 }
         local old = holding { spells = { { name = "fire", damage = 1 } } }
         local played, untouched, warnings = update(old, learn, holding { spells = { ice, fire } })
         assert.are.same({ fire, { name = "heal" } }, played.spells)
         assert.is_true(played.spells[1] == fire and played.known[fire])
         assert.is_true(untouched.spells[2] == fire and untouched.spells[1].name == "ice")
-        assert.are.equal(warned, #warnings)
+        assert.are.same({}, warnings)
       end
     end)
 
@@ -82,14 +82,6 @@ describe("an edit of a template", function()
     local function spend(script)
       script.pool.gold = 3
     end
-
-    it("cannot be told from play's change to one, so a load warns", function()
-      local pool = { gold = 100 }
-      local played, _, warnings =
-        update(holding { pool = { gold = 100 } }, spend, holding { pool = pool })
-      assert.is_true(played.pool == pool and pool.gold == 100 and #warnings == 1)
-      assert.matches("'bat' shares the table at Script.pool", warnings[1])
-    end)
 
     it("leaves play's change to one that is anchored", function()
       local function anchoring(pool)

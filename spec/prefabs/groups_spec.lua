@@ -77,16 +77,14 @@ describe("objects that are alike", function()
   end)
 
   it("each get a component that the template has gained", function()
-    local asked = 0
     local later = prefabs.updated(function(bat)
-      bat.Glow, asked = { power = 2 }, asked + 1
+      bat.Glow = { power = 2 }
     end)
     for _, id in ipairs(IDS) do
       later.scene:add(id, prefabs.bat(), { prefab = "bat" })
     end
     later.load(populate(prefabs.game(), wound).save())
     assert.are.same({ power = 2 }, later.get("d").Glow)
-    assert.are.equal(1, asked)
   end)
 
   it("leave a component that the template has lost only to the one that is referred to", function()

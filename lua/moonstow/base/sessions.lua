@@ -35,6 +35,7 @@ local errors = require "moonstow.base.errors"
 ---@field is_whole? boolean It stores objects whole, and not as overrides.
 ---@field has_templates? boolean Its capture has some, so that C gives its compact text.
 ---@field only_templates? table<moonstow.Scene, table<string, any>> What it has for objects.
+---@field templates_saved? moonstow.TemplateRecord[]
 ---@field template_of? table<any, moonstow.TemplateRecord> By each of its parts.
 ---@field scene_count? integer
 ---@field checked? table<moonstow.SceneRecord, true> Those whose components are known to be indexed.
@@ -79,7 +80,9 @@ local errors = require "moonstow.base.errors"
 ---@field keeps_digits? boolean Its plain data may hold integers that Lua cannot.
 ---@field prefabs? table<any, moonstow.PrefabLoad> By the scene's number.
 ---@field templates? table<string, moonstow.TemplateRecord|false> What `prefab` has given it.
----@field lent? table The names that it gives to templates' shared tables, as a list and a set.
+---@field lent? table The names that it gives to templates' shared tables, as a list; and by name,
+---the function that finds an anchor, or else true.
+---@field early? table<moonstow.Scene, moonstow.Arrivals> What it has spawned ahead of the rest.
 ---@field template_parts? table<any, true> The templates' objects, which it must not fill.
 ---@field loads? moonstow.SceneLoad[]
 ---@field load_of? table<moonstow.Scene|integer, moonstow.SceneLoad> By scene, and by number.

@@ -11,7 +11,9 @@ local tables = require "moonstow.base.tables"
 ---@field at_place? table What today's template has there, if that is no loan's match.
 ---@field is_keyed? boolean No list lies on the path, so other entries cannot have shifted it.
 ---@field match? table Today's table that it is.
----@field is_exact? boolean The match has the same contents.
+---@field is_state? boolean It is, or holds, something that the game saves beside the scene.
+---@field heir? table Today's table that takes what play had changed.
+---@field is_played? boolean Play had changed something in it.
 
 local MAX_RIVALS = 64 -- tables with the same texts that are searched, so that the time stays linear
 
@@ -97,7 +99,7 @@ return function(old, today)
     for _, loan in ipairs(loans) do
       local match = not loan.match and find(loan)
       if match and not taken[match] then
-        loan.match, loan.is_exact, taken[match] = match, find == unchanged or find == moved, true
+        loan.match, taken[match] = match, true
       end
     end
   end

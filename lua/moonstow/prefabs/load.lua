@@ -1,14 +1,14 @@
 -- Makes a file's objects whole, of today's templates and their overrides, before the load reads it.
 local Folding = require "moonstow.prefabs.folding"
-local SceneIndex = require "moonstow.scene.index"
 local attaching = require "moonstow.scene.attaching"
+local capture = require "moonstow.prefabs.capture"
 local errors = require "moonstow.base.errors"
 local native = require "moonstow.native"
+local originals = require "moonstow.prefabs.originals"
 local overrides_of = require "moonstow.prefabs.overrides"
 local program_load = require "moonstow.program.load"
 local rebase = require "moonstow.prefabs.rebase"
 local runner = require "moonstow.base.runner"
-local scene = require "moonstow.scene"
 local scenes = require "moonstow.prefabs.scenes"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
@@ -18,6 +18,7 @@ local templates = require "moonstow.scene.templates"
 ---@class moonstow.CurrentTemplate
 ---@field object table As plain data.
 ---@field live table<string, any> Its components, by key.
+---@field parts table<table, moonstow.TemplatePart>
 
 local prefab_load = {}
 
@@ -40,27 +41,6 @@ local function live_scenes(compiler, session, data, places)
     end
   end
   return found
-end
-
--- The templates as plain data, by id. A reference names its scene unless that is the first, so
--- another scene goes ahead of a target that is not.
-local function capture(compiler, target, number, asked)
-  local list = { target }
-  if number ~= 1 then
-    list = { scene.new(SceneIndex.new(compiler.settings.names)), target }
-  end
-  local session = { only_templates = { [target] = asked }, names_only = true }
-  local text, err = native.write(compiler.runner, session, list)
-  if not text then
-    local message, code, module = errors.read(err.raised)
-    errors.raise_from(module, err.code or code, "in a template: %s (at %s)", message, err.path)
-  end
-  local objects = runner.read_own(compiler.runner, text)[#list].objects
-  stored.walk(number ~= 1 and objects, function(node)
-    node["$scene"] = node["$scene"] == 2 and number or nil
-    return true
-  end)
-  return objects, Folding.has_mark(text)
 end
 
 -- A load that starts over without folding does not ask again.
@@ -92,18 +72,23 @@ local function ask_for_templates(compiler, session, stored_scene, target)
   if not next(prefabs.live) then
     return current
   end
-  local objects, has_mark = capture(compiler, target, number, prefabs.live)
+  local text = capture.text(compiler, target, number, prefabs.live)
+  local objects, spares = capture.read(compiler, text, number), capture.read(compiler, text, number)
+  local spare_parts = {}
   for name, record in pairs(prefabs.live) do
-    local object = objects[templates.id_of(name)]
+    local object, spare = objects[templates.id_of(name)], spares[templates.id_of(name)]
     local live = attaching.by_key(compiler, record.components)
+    local parts = capture.parts(compiler, object, live)
+    tables.assign(spare_parts, capture.parts(compiler, spare, live))
     for key in pairs(live) do
       if object[key] == nil then -- it has no converter
         object[key] = record.example[key]
       end
     end
-    current[name] = { object = object, live = live }
+    current[name] = { object = object, live = live, parts = parts }
   end
-  return current, has_mark
+  originals.remember(compiler, spares, spare_parts)
+  return current, Folding.has_mark(text)
 end
 
 -- A live object may hold one of its template's objects where the file has another.
@@ -138,6 +123,7 @@ local function apply_prefabs(compiler, session, data, kind, folding)
         return candidate.prefab
       end)
     local has_mark
+    stored_scene.is_in_place = targets[stored_scene.data] ~= nil
     stored_scene.current, has_mark = ask_for_templates(compiler, session, stored_scene, target)
     if folding and has_mark then
       return nil

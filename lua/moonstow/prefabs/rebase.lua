@@ -3,21 +3,19 @@
 local Template = require "moonstow.prefabs.template"
 local component_keys = require "moonstow.base.component_keys"
 local hooks_for_versions = require "moonstow.versions.hooks"
-local loans_of = require "moonstow.prefabs.lending"
+local lend = require "moonstow.prefabs.sharers"
 local mend_references = require "moonstow.prefabs.references"
 local migration = require "moonstow.versions.migrate"
+local name_lent = require "moonstow.prefabs.naming"
 local open = require "moonstow.objects.open"
 local scenes = require "moonstow.prefabs.scenes"
-local sessions = require "moonstow.base.sessions"
+local sharing = require "moonstow.prefabs.sharing"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local templates = require "moonstow.scene.templates"
 local updater = require "moonstow.prefabs.update"
-local wording = require "moonstow.base.wording"
 
 local NONE = tables.NONE
-local DIFFERS = "the template '%s' shares the table at %s with its objects, and the save has other "
-  .. "contents for it; they get today's. If play changes it, anchor it or save it with the scene"
 
 local function rename(holder, old, new)
   if holder[old] ~= nil and holder[new] == nil then
@@ -66,27 +64,15 @@ local function migrate(compiler, session, data, kind, found, folding)
   for _, scene in ipairs(found) do
     for name, old in pairs(scene.templates) do
       scene.objects[templates.id_of(name)] = nil
+      scene.originals[name] = scenes.take_originals(old.object)
       scene.templates[name] = Template.new(old.object, old.shared)
     end
   end
   return owners
 end
 
--- Whether a table is, or holds, an anchor or one of `state`.
-local function holds_state(root, state)
-  local holds = false
-  stored.walk(root, function(node)
-    holds = holds or state[node] or node["$anchor"]
-    return not holds
-  end)
-  return holds
-end
-
--- Gives the tables that the game holds, and then those along with all that is not one object's own.
+-- Gives the tables that the game holds, along with all that is not one object's own.
 local function find_outside(data, places, found)
-  local state = stored.walk(data, function(node)
-    return not node["$prefab"]
-  end)
   local outside, holders = {}, {}
   local function add(node)
     local is_new = not (outside[node] or node["$prefab"])
@@ -112,55 +98,26 @@ local function find_outside(data, places, found)
       return node == object or not (outside[node] or node["$prefab"])
     end)
   end
-  return state, outside
+  return outside
 end
 
--- Gives what objects hold in place of each of today's tables that they share. That is the saved
--- table if it is the game's state. Otherwise it is today's, by name if it is a live table, and
--- `successors` gains that for the saved one.
-local function lend(session, name, old, current, state, successors)
-  local lent, lives = {}, {}
-  stored.walk_beside(current.object, current.live, function(node, live)
-    lives[node] = live
-    return next(old.shared) ~= nil
-  end)
-  for _, loan in ipairs(loans_of(old, current.object)) do
-    local later = loan.match or loan.at_place
-    if later and holds_state(loan.saved, state) then
-      lent[later] = loan.saved
-    elseif later then
-      lent[later] = later
-      if lives[later] then
-        local resource = "template:" .. #session.lent + 1
-        table.insert(session.lent, resource)
-        session.lent[resource], session.resources[resource] = true, lives[later]
-        successors[later] = resource
-      end
-      successors[loan.saved] = loan.match and (successors[later] or later) or successors[loan.saved]
-      if not loan.is_exact then
-        local warning = DIFFERS:format(wording.shown(name), wording.shown(loan.path:sub(2)))
-        sessions.append(session, "warnings", warning)
-      end
+local function list_sharers(session, found, folding)
+  local all = {}
+  for _, scene in ipairs(found) do
+    local examples = sharing.examples(session, scene, folding)
+    for _, name in ipairs(tables.sorted_keys(scene.current)) do
+      all[#all + 1] = {
+        scene = scene,
+        target = session.prefabs[scene.number].scene,
+        name = name,
+        old = scene.templates[name],
+        originals = scene.originals[name],
+        current = scene.current[name],
+        examples = examples,
+      }
     end
   end
-  return lent
-end
-
-local function replace(data, successors)
-  local function successor_of(value)
-    local successor = successors[value]
-    return type(successor) == "string" and { ["$resource"] = successor } or successor or value
-  end
-  stored.walk(data, function(node)
-    local keys = {}
-    for key, value in next, node do
-      node[key], keys[#keys + 1] = successor_of(value), successors[key] and key or nil
-    end
-    for _, key in ipairs(keys) do
-      node[successor_of(key)], node[key] = node[key], nil
-    end
-    return true
-  end)
+  return all
 end
 
 -- Leaves every object whole, and today's templates in each scene's `templates`.
@@ -176,25 +133,25 @@ return function(compiler, session, data, kind, found, folding)
   if not owners then
     return false
   end
-  local places, successors, before = stored.walk(data), {}, {}
-  local state, outside = find_outside(data, places, found)
-  local facts = { owners = owners, places = places, outside = outside }
-  for _, scene in ipairs(found) do
-    local makers = {}
-    for _, name in ipairs(tables.sorted_keys(scene.current)) do
-      local old, current = scene.templates[name], scene.current[name]
-      local lent = lend(session, name, old, current, state, successors)
-      scene.templates[name] = Template.new(current.object, lent)
-      local update = updater(old, scene.templates[name], lent, facts)
-      makers[name] = function(id, object)
-        before[object] = tables.copy(object)
-        update(id, object)
-        return object
-      end
+  local places, before, makers = stored.walk(data), {}, {}
+  local facts = { owners = owners, places = places, state = scenes.state_in(data), kept = {} }
+  facts.outside = find_outside(data, places, found)
+  local all = list_sharers(session, found, folding)
+  local lent = lend(compiler, all, facts)
+  for _, sharers in ipairs(all) do
+    local scene, today = sharers.scene, Template.new(sharers.current.object, sharers.lent)
+    local update = updater(sharers.old, today, sharers.lent, facts)
+    scene.templates[sharers.name], makers[scene] = today, makers[scene] or {}
+    makers[scene][sharers.name] = function(id, object)
+      before[object] = tables.copy(object)
+      update(id, object)
+      return object
     end
-    scenes.convert(scene, makers)
+  end
+  for _, scene in ipairs(found) do
+    scenes.convert(scene, makers[scene] or NONE)
   end
   local is_mended = mend_references(compiler, session, data, found, before, folding)
-  replace(next(successors) and data, successors)
+  name_lent(compiler, session, data, lent)
   return is_mended
 end

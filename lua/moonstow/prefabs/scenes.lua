@@ -17,13 +17,15 @@ local wording = require "moonstow.base.wording"
 ---@field objects table<string, table>
 ---@field templates table<string, moonstow.Template> By the prefab's name.
 ---@field prefabs table<string, string> By id, that of each object that has overrides.
+---@field originals table<string, table<table, table|true>> By the prefab's name: see originals.lua.
+---@field is_in_place? boolean The load's target has a scene at its place.
 ---@field current table<string, moonstow.CurrentTemplate> Today's, once a load has asked for them.
 
 local next, type = next, type
 
 local scenes = {}
 
-local NONE = tables.NONE
+local NONE, ORIGINALS = tables.NONE, templates.ORIGINALS
 local REFERS_TO_TEMPLATE = "something refers to a part of the template '%s', and not to an "
   .. "object's copy of that; a load could not find it"
 
@@ -44,6 +46,32 @@ function scenes.convert(scene, makers)
   end
 end
 
+-- The tables of the data that are not only in objects that have a prefab.
+---@param data any
+---@return table<table, any>
+function scenes.state_in(data)
+  return stored.walk(data, function(node)
+    return not node["$prefab"]
+  end)
+end
+
+local function sound_originals(found)
+  local originals = {}
+  for node, was in next, type(found) == "table" and found or NONE do
+    originals[node] = type(node) == "table" and (type(was) == "table" and was or true) or nil
+  end
+  return originals
+end
+
+-- Takes from a template among the objects what `expand` has put there.
+---@param template table
+---@return table<table, table|true>
+function scenes.take_originals(template)
+  local found = template[ORIGINALS]
+  template[ORIGINALS] = nil
+  return sound_originals(found)
+end
+
 -- ---- From a file's form
 
 ---@return any name, moonstow.Template
@@ -53,6 +81,7 @@ local function read_template(key, entry)
     and type(entry) == "table"
     and Template.is_record(entry.components)
     and type(entry.shared or NONE) == "table"
+    and type(entry.originals or NONE) == "table"
   if not is_sound then
     local format = 'the marker "$prefabs" needs an object with "components" for \'%s\''
     errors.raise("ParseError", format, wording.shown(tostring(key)))
@@ -75,10 +104,11 @@ function scenes.open(data, max_bytes)
       errors.raise("ParseError", 'the marker "$prefabs" must be an object, beside "objects"')
     end
     local scene = { data = node, objects = node.objects, templates = {}, prefabs = {} }
+    scene.originals = {}
     scene.number = type(node.number) == "number" and node.number == node.number and node.number or 1
     for key, entry in pairs(entries) do
       local name, template = read_template(key, entry)
-      scene.templates[name] = template
+      scene.templates[name], scene.originals[name] = template, entry.originals
     end
     for id, object in next, scene.objects do
       local template = scene.templates[prefab_of(object)]
@@ -103,12 +133,13 @@ function scenes.make_whole(scene)
   end
 end
 
--- The same, and puts the templates among the objects.
+-- The same, and puts the templates among the objects, each with its originals for a migration.
 ---@param scene moonstow.StoredScene
 function scenes.expand(scene)
   scenes.make_whole(scene)
   for name, template in pairs(scene.templates) do
     scene.objects[templates.id_of(name)] = template.object
+    template.object[ORIGINALS] = scene.originals[name]
   end
 end
 
@@ -152,7 +183,7 @@ local function shared_tables(template, objects, places, folding)
   return shared
 end
 
-local function shrink(scene, by_name, places, folding)
+local function shrink(scene, by_name, places, given)
   local users, makers, entries = {}, {}, {}
   for id, object in next, scene.objects do
     local name = prefab_of(object)
@@ -162,22 +193,35 @@ local function shrink(scene, by_name, places, folding)
     end
   end
   for name, objects in pairs(users) do
-    local shared = shared_tables(by_name[name], objects, places, folding)
+    local note = by_name[name][ORIGINALS]
+    local originals = scenes.take_originals(by_name[name])
+    local shared = shared_tables(by_name[name], objects, places, given.folding)
     local template = Template.new(by_name[name], shared)
+    if given.originals_of and next(shared) then
+      originals = given.originals_of(note, template)
+    end
     local components = template:instantiate(templates.id_of(name), { ["$removed"] = { "$prefab" } })
     makers[name] = overrides_of(template, places)
-    entries[unknown.stored_key(name)] =
-      { components = components, shared = next(template.shared) and template.shared }
+    entries[unknown.stored_key(name)] = {
+      components = components,
+      shared = next(shared) and shared,
+      originals = next(shared) and next(originals) and originals,
+    }
   end
   scenes.convert(scene, makers)
   scene["$prefabs"] = next(entries) and entries
 end
 
+-- What a save knows, and a migration does not.
+---@class moonstow.Shrinking
+---@field folding? moonstow.Folding If the data has stand-ins.
+---@field originals_of? fun(note: any, template: moonstow.Template): table Takes the capture's note.
+
 -- Gives every scene in the data a file's form.
 ---@param data any
----@param folding? moonstow.Folding If it has stand-ins.
+---@param given? moonstow.Shrinking
 ---@return any data
-function scenes.shrink(data, folding)
+function scenes.shrink(data, given)
   local found, strings = {}, {}
   local places = stored.walk(data, function(node)
     found[node] = type(node.objects) == "table" and take_templates(node.objects) or nil
@@ -194,7 +238,7 @@ function scenes.shrink(data, folding)
         errors.raise("SerializationFailed", REFERS_TO_TEMPLATE, name)
       end
     end
-    shrink(node, by_name, places, folding)
+    shrink(node, by_name, places, given or NONE)
   end
   return data
 end

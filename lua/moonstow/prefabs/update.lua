@@ -19,6 +19,8 @@ local LISTS_OF_FIELDS = { ["$nil"] = true, ["$numeric"] = true }
 ---@field owners table<table, moonstow.Definition> Of each instance.
 ---@field places table<any, integer> How many places hold each table.
 ---@field outside table<table, true> The tables that more than one object holds, or the game.
+---@field state table<table, any> Those that the game holds.
+---@field kept table<table, true> The shared tables that play has changed, and that have no heir.
 
 ---@class moonstow.ObjectUpdate: moonstow.FileFacts, moonstow.TemplateEdits
 ---@field today moonstow.Template
@@ -35,7 +37,7 @@ Update.__index = Update
 -- Whether a member is what the saved template has there, or the twin of that.
 function Update:is_inherited(inner, base)
   if type(inner) == "table" then
-    return inner == base or base ~= nil and self.twins[inner] == base
+    return inner == base and not self.kept[inner] or base ~= nil and self.twins[inner] == base
   end
   return likeness.is_same_scalar(inner, base, self.id)
 end

@@ -395,7 +395,10 @@ end
 local function find_anchor(compiler, session, stored, is_target, is_early)
   local name, changed = split(stored)
   local form, proof = (changed or ""):match("^(%l+) (.*)$")
-  if not changed or form == "anchor" then
+  local find_lent = (session.lent or NONE)[stored]
+  if type(find_lent) == "function" then
+    return find_lent()
+  elseif not changed or form == "anchor" then
     return find_declared_anchor(compiler, session, name, is_target, form)
   elseif not CHANGED[form] or is_target and form ~= "game" then
     errors.raise("FieldMapFailed", "'%s' is stored in a form that does not fit here", shown(name))
@@ -462,7 +465,9 @@ program_load.FINDERS = {
 
 local function why_missing(compiler, session, marker, name)
   local program = compiler.settings.program
-  if marker == "$anchor" then
+  if (session.lent or NONE)[name] then
+    return nil
+  elseif marker == "$anchor" then
     local own, changed = split(name)
     local form, proof = (changed or ""):match("^(%l+) (.*)$")
     if form == "members" or form == "typed" or form == "made" then

@@ -4,6 +4,9 @@ local tables = require "moonstow.base.tables"
 -- It knows scenes by number, so that it keeps none of them alive.
 ---@class moonstow.SceneIndex
 ---@field join fun(scene: moonstow.Scene, id: string): moonstow.Report Applies what was kept.
+---@field meet fun(scene: moonstow.Scene, record: moonstow.SceneRecord) Remembers its template.
+---@field originals table<any, table> By each part of a template, its plain data when it was met.
+---@field shared_parts table<any, table<string, true>> The prefabs whose objects have held each.
 ---@field scenes table<moonstow.Scene, integer> Numbered as they were made.
 ---@field identities? moonstow.Identities
 ---@field private numbered table<integer, moonstow.Scene>
@@ -20,6 +23,7 @@ function SceneIndex.new(names, identities)
   local numbered = setmetatable({}, { __mode = "v" })
   local self = { scenes = tables.weak_keyed(), numbered = numbered, names = names, made = 0 }
   self.homes, self.identities = tables.weak_keyed(), identities
+  self.originals, self.shared_parts = tables.weak_keyed(), tables.weak_keyed()
   return setmetatable(self, SceneIndex)
 end
 

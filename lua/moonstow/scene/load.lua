@@ -59,6 +59,9 @@ end
 function scene_load.abandon(session)
   attaching.abandon(session)
   spawning.abandon(session)
+  for _, arrivals in pairs(session.early or NONE) do
+    spawning.take_back(session, arrivals)
+  end
 end
 
 local function absent_ids(load)
@@ -141,6 +144,11 @@ local function open_scene(session, target, ids, number, modules, destroyed, diff
     matched = {},
     stored = stored,
   }
+  local early = (session.early or NONE)[target]
+  if early then
+    load.spawned, load.was_destroyed, session.early[target] =
+      early.spawned, early.was_destroyed, nil
+  end
   load.prefabs = session.prefabs and session.prefabs[load.number]
   if load.prefabs and (load.prefabs.scene or NONE).prefab ~= target.prefab then
     local warning = "a scene is not where the file has it, and got the templates of the newest one"
@@ -151,12 +159,40 @@ local function open_scene(session, target, ids, number, modules, destroyed, diff
   return target.records
 end
 
+local function spawn(session, arrivals, prefabs, id, prefab)
+  local target = arrivals.scene
+  spawning.spawn(session, arrivals, id, prefab)
+  local record = target.records[id]
+  if record then
+    target.order:touch(id)
+    record.prefab = prefab or record.prefab
+    membership.refresh(target, id)
+  end
+  if record and prefabs and prefabs.live[prefab] then
+    templates.check_apart(prefabs.live[prefab])
+  end
+  return record
+end
+
+-- Spawns one of the file's objects before the load has come to its scene.
+---@param session moonstow.Session
+---@param prefabs moonstow.PrefabLoad
+---@param id string
+---@param prefab string?
+function scene_load.spawn_early(session, prefabs, id, prefab)
+  local target = assert(prefabs.scene)
+  if target.spawn then
+    session.early = session.early or {}
+    session.early[target] = session.early[target] or { scene = target, spawned = {} }
+    spawn(session, session.early[target], prefabs, id, prefab)
+  end
+end
+
 -- For an object that is not in the scene. If it cannot be made, this gives a complaint or else the
 -- function that keeps its data.
 local function admit(session, target, id, prefab)
   local load = assert(load_of(session, target))
-  spawning.spawn(session, load, id, prefab)
-  local record = target.records[id]
+  local record = spawn(session, load, load.prefabs, id, prefab)
   if not record and session.unknown == "keep" then
     return function(data)
       load.unknown_objects[id] = data
@@ -165,12 +201,6 @@ local function admit(session, target, id, prefab)
     local why = target.spawn and "and `spawn` made nothing for it"
       or "which has no `spawn` to make it"
     return ("the object '%s' is not in the scene, %s"):format(wording.shown(id), why)
-  end
-  target.order:touch(id)
-  record.prefab = prefab or record.prefab
-  membership.refresh(target, id)
-  if load.prefabs and load.prefabs.live[prefab] then
-    templates.check_apart(load.prefabs.live[prefab])
   end
   return nil
 end

@@ -61,16 +61,22 @@ function spawning.spawn(session, arrivals, id, prefab, fallback)
   end
 end
 
+---@param session moonstow.Session
+---@param arrivals moonstow.Arrivals
+function spawning.take_back(session, arrivals)
+  local target, spawned = arrivals.scene, arrivals.spawned
+  target.arrivals = nil
+  for i = #spawned, 1, -1 do
+    spawning.despawn(session, target, spawned[i])
+  end
+  target.destroyed = arrivals.was_destroyed or target.destroyed
+end
+
 -- After a failure, unmakes what was spawned.
 ---@param session moonstow.Session
 function spawning.abandon(session)
   for _, arrivals in ipairs(session.loads or NONE) do
-    local target, spawned = arrivals.scene, arrivals.spawned
-    target.arrivals = nil
-    for i = #spawned, 1, -1 do
-      spawning.despawn(session, target, spawned[i])
-    end
-    target.destroyed = arrivals.was_destroyed or target.destroyed
+    spawning.take_back(session, arrivals)
   end
 end
 

@@ -20,6 +20,10 @@ local NONE = tables.NONE
 local MAX_DEPTH = 32
 local PREFIX = "$$prefab:" -- no object's id starts with `$`, and two make it no marker
 
+-- The member of a template among the objects that has its originals. A capture puts the template's
+-- place in the session's `templates_saved` there, by which the save finds them.
+templates.ORIGINALS = "(originals)"
+
 -- The id by which a template refers to its own parts.
 ---@param name string
 ---@return string
@@ -108,7 +112,7 @@ local function unnamed(names, original, example, copies, depth)
   return copy
 end
 
-local function record_of(compiler, template)
+local function record_of(compiler, session, template)
   local components, copies = tables.raw_copy(template.components), {}
   for _, component in next, components do
     copies[component] = component -- within the others, it is a reference
@@ -119,7 +123,9 @@ local function record_of(compiler, template)
     components[slot] = unnamed(compiler.settings.names, component, example, copies, 1)
     copies[component] = component
   end
-  return { components = components, prefab = template.prefab }
+  table.insert(session.templates_saved, template)
+  local note = not session.only_templates and { [templates.ORIGINALS] = #session.templates_saved }
+  return { components = components, prefab = template.prefab, unknown_data = note or nil }
 end
 
 -- By name, the template of each prefab that the scene's objects have, or false.
@@ -154,6 +160,7 @@ end
 function templates.to_save(compiler, session, target)
   local records = {}
   session.template_of = session.template_of or {}
+  session.templates_saved = session.templates_saved or {}
   local asked = session.only_templates and (session.only_templates[target] or NONE)
   for name, template in pairs(asked or templates_in_use(compiler, target)) do
     local kept = (target.kept_templates or NONE)[name]
@@ -166,7 +173,7 @@ function templates.to_save(compiler, session, target)
         note_part(compiler, session, template, template.object)
       end
     end
-    records[templates.id_of(name)] = template and record_of(compiler, template)
+    records[templates.id_of(name)] = template and record_of(compiler, session, template)
       or kept and { components = NONE, unknown_data = kept_save.copy(compiler, session, kept) }
       or nil
   end

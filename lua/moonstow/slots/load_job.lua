@@ -76,6 +76,9 @@ local function work(self, seconds)
   end
   local is_over, value, raised =
     native.step_read(self.load, deadline and math.max(deadline - native.clock(), 0))
+  if not is_over and self.session.early then -- the game must not see a spawned object unfilled
+    is_over, value, raised = native.step_read(self.load)
+  end
   if is_over then
     finish(self, transfer.conclude(self.session, value, raised))
   else

@@ -66,6 +66,12 @@ function kept_load.note_calls(compiler, session, kept)
   local program, renamed = compiler.settings.program, {}
   for data in pairs((next(program.loaders.wrappers) or session.lent) and kept or NONE) do
     local name = type(data) == "table" and data["$resource"]
+    if type(data) == "table" and (session.lent or NONE)[data["$anchor"]] then
+      name = data["$anchor"]
+      for key in next, data do
+        data[key] = nil
+      end
+    end
     local made = name and (session.resources or NONE)[name]
     if program.resources.calls[made] or (session.lent or NONE)[name] then
       setmetatable(data, marks.PLACEHOLDER)

@@ -9,6 +9,7 @@ local NONE = tables.NONE
 local PREFABS, PREFAB, OBJECTS = '"$prefabs"', '"$prefab"', '"objects"'
 local DIFF, REMOVED, GONE = '"$diff"', '"$removed"', "gone"
 local VERSION = '"$version"'
+local NOTES = tables.set { '"$nil"', '"$numeric"', '"shared"', '"originals"' }
 local SIDES = 3 -- the base, ours and theirs
 
 ---@return any
@@ -54,8 +55,7 @@ local function differs(old, new, wholly)
     return false
   end
   for _, key in ipairs(old.keys) do
-    local is_note = key == '"$nil"' or key == '"$numeric"' or key == '"shared"'
-    if (wholly or not is_note) and differs(old.values[key], new.values[key], wholly) then
+    if (wholly or not NOTES[key]) and differs(old.values[key], new.values[key], wholly) then
       return true
     end
   end

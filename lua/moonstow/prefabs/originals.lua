@@ -1,0 +1,118 @@
+-- Play can change a table that a template shares with its objects. So the engine remembers each
+-- part of a template as it first met it, as plain data: its *original*. What differs from that is
+-- play's.
+local Template = require "moonstow.prefabs.template"
+local attaching = require "moonstow.scene.attaching"
+local capture = require "moonstow.prefabs.capture"
+local likeness = require "moonstow.prefabs.likeness"
+local sharing = require "moonstow.prefabs.sharing"
+local stored = require "moonstow.base.stored"
+local tables = require "moonstow.base.tables"
+local templates = require "moonstow.scene.templates"
+
+local originals = {}
+
+local NONE = tables.NONE
+
+-- Takes over the data of templates whose parts may be new. A part that is not keeps its original.
+---@param compiler moonstow.Compiler
+---@param object table
+---@param parts table<table, moonstow.TemplatePart>
+function originals.remember(compiler, object, parts)
+  local known, earlier = compiler.settings.scene_index.originals, {}
+  for node, part in next, parts do
+    earlier[node] = known[part.live]
+    known[part.live] = earlier[node] or node
+  end
+  for node in next, next(earlier) and stored.walk(object) or NONE do
+    for key, value in next, tables.raw_copy(node) do
+      node[key] = nil
+      node[earlier[key] or key] = earlier[value] or value
+    end
+  end
+end
+
+-- For a scene's first object of a prefab.
+---@param compiler moonstow.Compiler
+---@param target moonstow.Scene
+---@param record moonstow.SceneRecord
+function originals.meet(compiler, target, record)
+  local name = record.prefab --[[@as string]]
+  local template = templates.ask(target, name)
+  if template then
+    template.example = attaching.by_key(compiler, record.components)
+    local text = capture.text(compiler, target, 1, { [name] = template })
+    local object = capture.read(compiler, text, 1)[templates.id_of(name)]
+    local parts = capture.parts(compiler, object, attaching.by_key(compiler, template.components))
+    sharing.compare(compiler, name, object, parts, template.example, {})
+    originals.remember(compiler, object, parts)
+  end
+end
+
+-- Gives the function that copies an original into a graph that has the parts as `nodes`.
+local function copier(nodes)
+  local copies = {}
+  return function(root)
+    local result = setmetatable({}, getmetatable(root))
+    local queue = { { root, result } }
+    local function copy_of(original)
+      if type(original) == "table" and not (nodes[original] or copies[original]) then
+        copies[original] = setmetatable({}, getmetatable(original))
+        queue[#queue + 1] = { original, copies[original] }
+      end
+      return nodes[original] or copies[original] or original
+    end
+    for _, pair in ipairs(queue) do
+      for key, value in next, pair[1] do
+        pair[2][copy_of(key)] = copy_of(value)
+      end
+    end
+    return result
+  end
+end
+
+-- Leaves `was` with the node's own markers, and with its very members where those are equal.
+local function has_changed(node, was, parts)
+  for marker in next, stored.IDENTITY do
+    was[marker] = node[marker]
+  end
+  local is_changed = likeness.differences(node, was) > 0
+  for key, inner in next, node do
+    local other = was[key]
+    if type(inner) == "table" and type(other) == "table" and inner ~= other then
+      local is_same = not (parts[inner] or parts[other]) and likeness.is_equal(inner, other)
+      was[key] = is_same and not Template.is_spelling(inner) and inner or other
+      is_changed = is_changed or not is_same
+    end
+  end
+  return is_changed
+end
+
+-- For each table in or under one of `roots` that play has changed, a table of the same graph with
+-- what it held. A root that has no original gets true.
+---@param compiler moonstow.Compiler
+---@param parts table<table, moonstow.TemplatePart>
+---@param roots table<table, any>
+---@return table<table, table|true>
+function originals.of_changed(compiler, parts, roots)
+  local known, nodes, changed = compiler.settings.scene_index.originals, {}, {}
+  for node, part in next, parts do
+    nodes[known[part.live] or false] = node
+  end
+  nodes[false] = nil
+  local copy = copier(nodes)
+  stored.walk(roots, function(node)
+    local part = parts[node]
+    local original = part and known[part.live]
+    if original and (part.definition or NONE).type ~= "Scene" then
+      local was = copy(original)
+      changed[node] = has_changed(node, was, parts) and was or nil
+      was["$type"] = was["$type"] or (part.definition or NONE).type -- for its migrations
+    end
+    changed[node] = roots[node] and not original or changed[node]
+    return node == roots or part ~= nil
+  end)
+  return changed
+end
+
+return originals

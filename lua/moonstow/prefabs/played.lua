@@ -1,0 +1,147 @@
+-- Gives today's edition of a shared table what play had changed in the saved one.
+local Template = require "moonstow.prefabs.template"
+local likeness = require "moonstow.prefabs.likeness"
+local stored = require "moonstow.base.stored"
+local tables = require "moonstow.base.tables"
+
+local played = {}
+
+local NONE = tables.NONE
+
+local function mapped(value, map)
+  return map[value] or Template.is_spelling(value) and tables.copy(value) or value
+end
+
+-- Gives a table the members of another, but for the markers that say what it is.
+local function take_members(node, source, map)
+  for key in next, node do
+    node[key] = stored.IDENTITY[key] and node[key] or nil
+  end
+  for key, value in next, source do
+    if not stored.IDENTITY[key] then
+      node[mapped(key, map)] = mapped(value, map)
+    end
+  end
+  setmetatable(node, getmetatable(source))
+end
+
+-- Exchanges the members of each table with those of its original.
+---@param originals table<table, table|true>
+function played.swap(originals)
+  for node, was in next, originals do
+    if type(was) == "table" then
+      local members = setmetatable(tables.raw_copy(node), getmetatable(node))
+      take_members(node, was, NONE)
+      take_members(was, members, NONE)
+    end
+  end
+end
+
+-- A table names its type only where its place does not.
+---@param saved table
+---@param later table
+---@return boolean
+function played.may_merge(saved, later)
+  return not (stored.has_any(later, stored.WHOLE) and later["$value"] == nil or later["$anchor"])
+    and (saved["$type"] == later["$type"] or not (saved["$type"] and later["$type"]))
+end
+
+-- Today's table for one of a list, which an edit may have moved.
+---@return any
+local function find_item(item, at_place, by_texts)
+  local texts = likeness.texts(item)
+  if type(at_place) == "table" and likeness.texts(at_place) == texts then
+    return at_place
+  end
+  return texts ~= "" and by_texts[texts]
+end
+
+-- Pairs the tables under a saved one, which has its original members, with those under today's.
+---@param root table
+---@param later table
+---@param parts table<table, moonstow.TemplatePart> Today's.
+---@param twins table<table, table> Gains today's table for each saved one.
+function played.pair(root, later, parts, twins)
+  local queue, taken = { root }, { [later] = true }
+  twins[root] = later
+  for _, node in ipairs(queue) do
+    local today, by_texts = twins[node], {}
+    for _, item in ipairs(today) do
+      local texts = type(item) == "table" and likeness.texts(item) or ""
+      by_texts[texts] = by_texts[texts] == nil and item
+    end
+    for _, key in ipairs(likeness.branches(node)) do
+      local inner, other = node[key], today[key]
+      if type(key) == "number" and today[1] ~= nil then
+        other = find_item(inner, other, by_texts)
+      end
+      if parts[other] and not (twins[inner] or taken[other]) and played.may_merge(inner, other) then
+        queue[#queue + 1], twins[inner], taken[other] = inner, other, true
+      end
+    end
+  end
+end
+
+-- The tables under `root` that play has changed, or that hold one which has no twin to take that.
+local function find_changes(root, originals, twins)
+  local holders, queue, changed = {}, {}, {}
+  for node in next, stored.walk(root) do
+    queue[#queue + 1], changed[node] = originals[node] and node, originals[node] and true
+    for _, inner in next, node do
+      if type(inner) == "table" and not twins[inner] then
+        holders[inner] = holders[inner] or {}
+        table.insert(holders[inner], node)
+      end
+    end
+  end
+  for _, node in ipairs(queue) do
+    for _, holder in ipairs(holders[node] or NONE) do
+      queue[#queue + 1], changed[holder] = not changed[holder] and holder or nil, true
+    end
+  end
+  return changed
+end
+
+local function is_one_value(node, was, later, part)
+  return was == true
+    or not (Template.is_record(node) and Template.is_record(was) and Template.is_record(later))
+    or ((part or NONE).definition or NONE).write
+end
+
+local function is_same(value, was)
+  if Template.is_spelling(value) and type(was) == "table" then
+    return likeness.is_equal(value, was)
+  end
+  return likeness.is_same_scalar(value, was)
+end
+
+-- Gives the set of today's tables that it has changed.
+---@param root table
+---@param originals table<table, table|true>
+---@param twins table<table, table>
+---@param parts table<table, moonstow.TemplatePart>
+---@return table<table, true>
+function played.apply(root, originals, twins, parts)
+  local changed, touched = find_changes(root, originals, twins), {}
+  for node in next, changed do
+    local was, later = originals[node] or node, twins[node]
+    if later and is_one_value(node, was, later, parts[later]) then
+      take_members(later, node, twins)
+    elseif later then
+      for key in
+        next,
+        tables.copy(was --[[@as table]], node)
+      do
+        local value = node[key]
+        local is_played = not is_same(value, was[key]) or changed[value] and not twins[value]
+        if is_played and not stored.IDENTITY[key] then
+          later[key] = mapped(value, twins)
+        end
+      end
+    end
+    touched[later or false] = later and true
+  end
+  return touched
+end
+
+return played

@@ -1,0 +1,372 @@
+local cjson = require "cjson"
+local fails = require "spec.support.fails"
+local isomorphic = require "spec.support.isomorphic"
+local moonstow = require "moonstow"
+local new_random = require "spec.support.random"
+local prefabs = require "spec.support.prefabs"
+local seeds = require "spec.support.seeds"
+
+local IDS = { "a", "b", "c", "d", "e" }
+
+-- A release in which every bat, and the template, holds `pool`.
+local function sharing(pool, given)
+  return prefabs.updated(function(bat)
+    bat.Script.pool = pool
+  end, given)
+end
+
+local function populate(game)
+  for _, id in ipairs(IDS) do
+    game.place(id)
+  end
+  return game
+end
+
+local function check_all_hold(game, pool)
+  for _, id in ipairs(IDS) do
+    assert.are.equal(pool, game.get(id).Script.pool)
+  end
+end
+
+-- Saves a game in which `play` has changed the pool.
+local function save(pool, play, given)
+  local game = populate(sharing(pool, given))
+  play(pool, game)
+  return game.save(), game
+end
+
+local function spend(pool)
+  pool.gold = 3
+end
+
+describe("a table that objects share with their template", function()
+  local place = require "spec.support.slots"()
+
+  it("loads with play's changes, and the template's edits to the rest", function()
+    local function release(n)
+      return { gold = 100 * n, tax = n, debt = n, log = { n }, vault = { gems = n, size = n } }
+    end
+    local text = save(release(1), function(pool)
+      pool.gold, pool.debt, pool.log[2], pool.vault.gems, pool.owner = 3, nil, 7, 0, { "ann" }
+    end)
+    for n = 1, 2 do
+      local pool = release(n)
+      local log, vault = pool.log, pool.vault
+      check_all_hold(sharing(pool).load(text), pool)
+      assert.are.same(
+        { gold = 3, tax = n, log = { 1, 7 }, vault = { gems = 0, size = n }, owner = { "ann" } },
+        pool
+      )
+      assert.is_true(pool.log == log and pool.vault == vault)
+    end
+  end)
+
+  it("goes back to what was saved, in the same run", function()
+    local pool = { gold = 100, spot = moonstow.Vector2(1, 2), vault = { gems = 1 } }
+    local untouched, game = save(pool, function() end)
+    assert.is_nil(cjson.decode(untouched)["$prefabs"].bat.originals)
+    pool.gold, pool.spot.x = 3, 5
+    local spent = game.save()
+    pool.gold, pool.vault, pool.junk = 50, nil, true
+    check_all_hold(game.load(spent), pool)
+    assert.are.same({ gold = 3, spot = moonstow.Vector2(5, 2), vault = { gems = 1 } }, pool)
+    assert.are.equal(100, game.load(untouched).get("a").Script.pool.gold)
+    assert.are.equal(moonstow.Vector2(1, 2), pool.spot)
+  end)
+
+  it("keeps play's changes from run to run, and from scene to scene", function()
+    local pool = { gold = 100, tax = 2 }
+    local second = sharing(pool).load((save({ gold = 100, tax = 1 }, spend)))
+    local text = populate(sharing(pool, { stow = second.stow })).save()
+    pool = { gold = 200, tax = 3 }
+    sharing(pool).load(text)
+    assert.are.same({ gold = 3, tax = 3 }, pool)
+  end)
+
+  it("may be shared by several templates, in several scenes", function()
+    local function release(pool)
+      local function make(name)
+        return { Script = { ["$" .. name] = pool } }, { prefab = name }
+      end
+      local stow = prefabs.game().stow
+      local function new_scene()
+        return stow:scene { spawn = make, prefab = make }
+      end
+      return stow, { new_scene(), new_scene() }, make
+    end
+    local old, pool = { gold = 100, tax = 1 }, { gold = 100, tax = 2 }
+    local stow, scenes, make = release(old)
+    for _, scene in ipairs(scenes) do
+      scene:add("bat", make("bat"))
+      scene:add("rat", make("rat"))
+    end
+    spend(old)
+    local text = assert(stow:encode(scenes))
+    stow, scenes = release(pool)
+    assert(stow:decode_into(scenes, text))
+    assert.are.same({ gold = 3, tax = 2 }, pool)
+    for _, scene in ipairs(scenes) do
+      assert.is_true(scene:get("bat").Script["$bat"] == pool)
+      assert.is_true(scene:get("rat").Script["$rat"] == pool)
+    end
+  end)
+
+  it("may give way to a reference to each object's own component", function()
+    local later = prefabs.updated(function(bat)
+      bat.Script.pool = bat.Health
+    end)
+    later.load((save({ gold = 100 }, function() end)))
+    assert.are.equal(later.get("c").Health, later.get("c").Script.pool)
+  end)
+
+  it("may become a resource, or give way to a string", function()
+    local text = save({ gold = 100 }, function(pool, game)
+      game.get("b").Script.bag = { pool, pool }
+    end)
+    local pool = { gold = 100 }
+    local later = sharing(pool)
+    later.stow:resource("pool", pool)
+    check_all_hold(later.load(text), pool)
+    assert.are.equal(pool, later.get("b").Script.bag[2])
+    later = sharing("\255").load(text)
+    check_all_hold(later, "\255")
+    assert.are.same({ pool, pool }, later.get("b").Script.bag)
+  end)
+
+  it("is put back by a load that fails", function()
+    local text = save({ gold = 100 }, function(pool, game)
+      pool.gold, game.get("e").Health.hp = 3, 77
+    end)
+    local pool, despawned = { gold = 100 }, {}
+    local function despawn(id)
+      despawned[#despawned + 1] = id
+    end
+    local later = sharing(pool, { hooks = { despawn = despawn } })
+    fails("FieldMapFailed", later.stow:decode_into(later.scene, (text:gsub("77", '"many"'))))
+    assert.are.same({ gold = 100 }, pool)
+    assert.are.same({ "e", "d", "c", "b", "a" }, despawned)
+  end)
+
+  it("follows an entry that play has changed and the template has moved", function()
+    local text = save({ { name = "fire", uses = 9, damage = 1 } }, function(pool)
+      pool[1].uses = 2
+    end)
+    local pool = { { name = "ice", uses = 9 }, { name = "fire", uses = 9, damage = 2 } }
+    check_all_hold(sharing(pool).load(text), pool)
+    assert.are.same({ { name = "ice", uses = 9 }, { name = "fire", uses = 2, damage = 2 } }, pool)
+  end)
+
+  it("takes an edit of its name", function()
+    local pool = { name = "purse", gold = 100, key = "b\255" }
+    local text = save({ name = "bag", gold = 100, key = "a\255" }, function(old, game)
+      old.gold, old.seal, game.get("b").Script.spare = 3, "\255", old
+    end)
+    check_all_hold(sharing(pool).load(text), pool)
+    assert.are.same({ name = "purse", gold = 3, key = "b\255", seal = "\255" }, pool)
+  end)
+
+  it("stays with its objects if play has changed it and the template has lost it", function()
+    local later = sharing(nil).load((save({ gold = 100 }, spend)))
+    assert.are.same({ gold = 3 }, later.get("a").Script.pool)
+    check_all_hold(later, later.get("a").Script.pool)
+  end)
+
+  it("is all play's if the template could not be read when its first object came", function()
+    local pool, is_ready = { gold = 100, tax = 1 }, false
+    local function prefab()
+      assert(is_ready)
+      return { Script = { pool = pool } }
+    end
+    local text = save(pool, function()
+      pool.gold, is_ready = 3, true
+    end, { hooks = { prefab = prefab } })
+    pool = { gold = 100, tax = 2 }
+    check_all_hold(sharing(pool).load(text), pool)
+    assert.are.same({ gold = 3, tax = 1 }, pool)
+  end)
+
+  it("may be an instance, whose migration then runs", function()
+    local function release(members, rules)
+      local stow, Pool = moonstow.new(), {}
+      stow:class("Pool", Pool, rules)
+      return setmetatable(members, Pool), { stow = stow }
+    end
+    local old, given = release { gold = 100, tax = 1 }
+    local text = save(old, spend, given)
+    local function step(data)
+      data.coins, data.gold = data.gold * 10, nil
+      return data
+    end
+    local pool, later = release({ coins = 2000, tax = 2 }, { version = 2, migrations = { step } })
+    check_all_hold(sharing(pool, later).load(text), pool)
+    assert.are.same({ coins = 30, tax = 2 }, pool)
+  end)
+
+  it("may be a field of any kind", function()
+    local function new_table()
+      return {}
+    end
+    local function holding(of, items)
+      local converters = {
+        Loot = { fields = { { "items", "list", of = of } } },
+        Coin = { create = new_table, fields = { { "worth", "int" }, { "key", "bytes" } } },
+      }
+      return prefabs.updated(function(bat)
+        bat.Loot = { items = items }
+      end, { converters = converters })
+    end
+    for _, case in ipairs {
+      { "bytes", "abc", "\255" },
+      { "datetime", 1000, 2000 },
+      { "Vector2", moonstow.Vector2(1, 2), moonstow.Vector2(3, 4) },
+      { "Coin", { worth = 1, key = "a" }, { worth = 2, key = "b" } },
+      { { "list", of = "bytes" }, { "a" }, { "b" } },
+    } do
+      local items = { case[2] }
+      local game = populate(holding(case[1], items))
+      items[2] = case[3]
+      local text = game.save()
+      items = { case[2] }
+      assert.are.equal(items, holding(case[1], items).load(text).get("c").Loot.items)
+      assert.are.same({ case[2], case[3] }, items)
+    end
+    local items = {}
+    local game = populate(holding("ref", items))
+    items[1] = game.get("b").Health
+    local text = game.save()
+    items = {}
+    local later = holding("ref", items).load(text)
+    assert.are.equal(later.get("b").Health, items[1])
+  end)
+
+  it("keeps play's changes through a slot's migration, and a load in steps", function()
+    local _, game = save({ gold = 100, tax = 1 }, spend)
+    assert(place.slots({}, game.stow):save("level", game.scene))
+    local pool = { gold = 100, tax = 2 }
+    local later = sharing(pool)
+    local function step(data)
+      return data
+    end
+    local saves = place.slots({ version = 2, migrations = { step } }, later.stow)
+    local job = saves:load_async("level", { into = later.scene })
+    while not job:step(0) do
+      assert.is_true(later.get("a") == nil and pool.gold == 100)
+    end
+    assert(job:wait())
+    assert.are.same({ gold = 3, tax = 2 }, pool)
+    check_all_hold(later, pool)
+  end)
+
+  it("keeps play's changes while its objects cannot be made", function()
+    local pool = { gold = 100 }
+    local server = sharing(pool, { hooks = { spawn = false } })
+    server.load(save({ gold = 100 }, spend), { unknown = "keep" })
+    assert.are.equal(3, pool.gold)
+    pool = { gold = 100 }
+    check_all_hold(sharing(pool).load(server.save()), pool)
+    assert.are.equal(3, pool.gold)
+  end)
+
+  it("comes back exactly after random play, with an edit in each of its tables", function()
+    local function scramble(random, made, count)
+      for _ = 1, count do
+        local values = { random(3), made[random(#made)], {}, {}, false }
+        local choice = random(6)
+        made[random(#made)][({ "a", "b", "c", "$d", 1 })[random(5)]] = values[choice]
+        made[#made + 1] = (choice == 3 or choice == 4) and values[choice] or nil
+      end
+      return made
+    end
+    seeds.check(function(seed)
+      local function new_tables()
+        return scramble(new_random(seed * 7919), { {} }, 14)
+      end
+      local random, made, saved = new_random(seed + 7777), new_tables(), new_tables()
+      local text, game = save(made[1], function()
+        scramble(new_random(seed * 31), made, 1 + seed % 5)
+      end)
+      scramble(new_random(seed * 31), saved, 1 + seed % 5)
+      scramble(random, made, 4)
+      check_all_hold(game.load(text), made[1])
+      assert(isomorphic(saved[1], made[1]))
+
+      made = new_tables()
+      made[1].edit = true
+      check_all_hold(sharing(made[1]).load(text), made[1])
+      assert(made[1].edit or saved[1][1] ~= nil or new_tables()[1][1] ~= nil) -- a list is one value
+      made[1].edit = nil
+      assert(isomorphic(saved[1], made[1]))
+    end)
+  end)
+end)
+
+describe("an update that changes what a template shares", function()
+  local function own_pool(bat)
+    bat.Script.pool = { gold = 100, tax = 2 }
+  end
+
+  -- Releases whose `prefab` makes a template each time, and ones that keep it; with bats and
+  -- without.
+  local function each_release(edit, check)
+    for _, is_kept in ipairs { false, true } do
+      for _, has_bats in ipairs { false, true } do
+        local template, spawned = prefabs.bat(), {}
+        edit(template)
+        local hooks = {}
+        function hooks.spawn(name, id)
+          local bat = prefabs.bat()
+          spawned[#spawned + 1] = id
+          edit(bat)
+          return bat, { prefab = name }
+        end
+        function hooks.prefab()
+          local bat = prefabs.bat()
+          edit(bat)
+          return is_kept and template or bat
+        end
+        local later = prefabs.game { hooks = hooks }
+        check(has_bats and populate(later) or later, template)
+        assert.are.same(IDS, spawned)
+      end
+    end
+  end
+
+  it("gives each object a copy of a table that is no longer shared", function()
+    for gold, play in pairs { [100] = function() end, [3] = spend } do
+      local text = save({ gold = 100, tax = 1 }, play)
+      each_release(own_pool, function(later, template)
+        local seen = { [template.Script.pool] = true }
+        later.load(text)
+        for _, id in ipairs(IDS) do
+          local pool = later.get(id).Script.pool
+          assert.are.same({ gold = gold, tax = 2 }, pool)
+          assert.is_nil(seen[pool])
+          seen[pool] = true
+        end
+        assert.are.equal(100, template.Script.pool.gold)
+      end)
+    end
+  end)
+
+  it("gives all a table that it has gained and shares, and each one that it does not", function()
+    local text, pool = populate(prefabs.game()).save(), { gold = 100 }
+    each_release(function(bat)
+      bat.Script.pool, bat.Script.bag = pool, { pool = pool }
+    end, function(later)
+      check_all_hold(later.load(text), pool)
+      assert.are_not.equal(later.get("b").Script.bag, later.get("c").Script.bag)
+      assert.are.equal(pool, later.get("c").Script.bag.pool)
+    end)
+  end)
+
+  it("does both in the run in which the template is edited", function()
+    local pool, first = nil, { gold = 1 }
+    local game = populate(prefabs.updated(function(bat)
+      bat.Script.pool, bat.Script.purse = pool, pool and { gold = 1 } or first
+    end))
+    local text = game.save()
+    pool = { gold = 100 }
+    check_all_hold(game.load(text), pool)
+    assert.are_not.equal(game.get("b").Script.purse, game.get("c").Script.purse)
+  end)
+end)
