@@ -55,7 +55,8 @@ function versions.read(result, given)
     script_error.at_key(place, "version", "'version' counts from 1 to %d", MAX_VERSION)
   end
   result.version = math.floor(version)
-  result.migrations = read_migrations(given.migrations or {}, result.version, place)
+  result.migrations = given.migrations and read_migrations(given.migrations, result.version, place)
+    or tables.NONE
   result.removed = given.removed and read_removed(given.removed, result)
 end
 
@@ -63,6 +64,10 @@ end
 ---@param result moonstow.Converter
 ---@param given any
 function versions.read_was(result, given)
+  if not given then
+    result.former_names = tables.NONE
+    return
+  end
   local former_names, renamed, place = {}, {}, result.place
   for key, value in pairs(type(given) == "table" and given or { given }) do
     if type(key) == "string" then

@@ -120,9 +120,8 @@ end
 ---@param name string
 ---@return string[]
 function Identity:lineage(name)
-  local lineage, seen = {}, {}
-  ---@type string?
-  local current = name
+  local lineage, current = { name }, self:base_of(name)
+  local seen = current and { [name] = true } or tables.NONE
   while current and not seen[current] do
     lineage[#lineage + 1], seen[current] = current, true
     current = self:base_of(current)

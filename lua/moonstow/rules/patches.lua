@@ -40,7 +40,10 @@ end
 ---@param name string
 ---@return moonstow.Patch[]?
 function patches.of(registry, name)
-  local by_module, ancestry = {}, next(registry.index.patches) and registry:ancestry(name) or {}
+  if not next(registry.index.patches) then
+    return nil
+  end
+  local by_module, ancestry = {}, registry:ancestry(name)
   for i = #ancestry, 1, -1 do
     for _, entry in ipairs(patches.entries(registry, ancestry[i])) do
       by_module[entry.module] = by_module[entry.module] or { module = entry.module }

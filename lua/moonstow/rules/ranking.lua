@@ -87,7 +87,7 @@ function ranking.lift_extensions(candidates, name)
   do
     last = last - 1
   end
-  if last > 0 then
+  if last > 0 and last < #candidates then
     local foundation = table.remove(candidates, last)
     candidates[#candidates + 1] = foundation
   end
@@ -117,14 +117,20 @@ end
 ---@param lineage string[] A type and its bases.
 ---@return moonstow.Entry[]
 function ranking.candidates(by_type, lineage)
-  local entries, distance = {}, {}
+  local entries = {}
   for i, name in ipairs(lineage) do
-    distance[name] = i
     for _, entry in ipairs(by_type[name] or {}) do
       if i == 1 or entry.converter.subclasses then
         entries[#entries + 1] = entry
       end
     end
+  end
+  if not entries[2] then
+    return entries
+  end
+  local distance = {}
+  for i, name in ipairs(lineage) do
+    distance[name] = i
   end
   return sort(entries, function(a, b)
     local nearer = distance[b.converter.type] - distance[a.converter.type]

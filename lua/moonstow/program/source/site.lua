@@ -106,16 +106,22 @@ local function text_of(self, before, after)
   return table.concat(pieces) .. edition.source:sub(from, to)
 end
 
+-- Statements that define the function and return it. Only a method costs a table.
 local function definition_text(self, text)
   local edition, definition = self.edition, self.definition
+  local format
   if definition == edition.main then
-    return ("function %s.f(...) %s\nend"):format(HOLDER, text)
+    format = "local @; function @(...) %s\nend return @"
   elseif definition.short then -- it ends on the line of the next token
     local gap = self.line + self.height - tokenizer.end_line(edition, definition.last)
-    return ("%s.f = %s%s"):format(HOLDER, text, ("\n"):rep(gap))
+    format, text = "local @; @ = %s return @", text .. ("\n"):rep(gap)
+  else
+    text = ("\n"):rep(edition.lines[definition.open] - self.line) .. text
+    format = definition.method and "local @ = {}; function @:f%s return @.f"
+      or "local @; function @%s return @"
   end
-  local gap = ("\n"):rep(edition.lines[definition.open] - self.line)
-  return ("function %s%s%s%s"):format(HOLDER, definition.method and ":f" or ".f", gap, text)
+  local before, after = format:gsub("@", HOLDER):match("^(.*)%%s(.*)$")
+  return before .. text .. after
 end
 
 -- A chunk that gives a new closure, with new variables, each time that it is called.
@@ -124,10 +130,8 @@ local function compile(self, text, chunk_name, line, layout, extra)
   local _, lines_used = head:gsub("\n", "")
   local whole = table.concat {
     head,
-    ("local %s = { f = false };"):format(HOLDER),
     ("\n"):rep(line - 1 - lines_used),
     definition_text(self, text),
-    (" return %s.f"):format(HOLDER),
     tail,
   }
   return native.load(whole, chunk_name, native.globals())
