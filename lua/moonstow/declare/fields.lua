@@ -88,10 +88,11 @@ end
 local function read_options(field, entry, place)
   check.choice(entry.access, ACCESS, place, "access")
   for option, value in pairs(entry) do
-    if OWN_OPTIONS[option] then
+    if OWN_OPTIONS[option] and option ~= "optional" then
       field[option] = value
     end
   end
+  field.optional = entry.optional or field.optional
   field.was = entry.was and read_former_names(entry.was, field.name, place)
   field.default = type(entry.default) ~= "nil" and defaults.read(entry.default, field) or nil
 end
@@ -106,13 +107,17 @@ local function read_field(entry, place)
   if type(entry[2]) ~= "string" then
     script_error.raise(place, 'expected a kind after the name, such as "float" or "any"')
   end
-  local field = kinds.read(entry[2], has_options and entry or NONE, place) --[[@as moonstow.Field]]
-  field.name, field.place = name, place
+  local field = {
+    name = name,
+    place = place,
+    kind = entry[2],
+    access = entry.access or (access.is_private_name(name) and "private" or "public"),
+    optional = entry[2] == "ref" or entry[2] == "any" or nil,
+  }
+  kinds.read(field, entry[2], has_options and entry or NONE)
   if has_options then
     read_options(field, entry, place)
   end
-  field.optional = entry.optional or field.kind == "ref" or field.kind == "any" or nil
-  field.access = entry.access or (access.is_private_name(name) and "private" or "public")
   return field
 end
 

@@ -55,8 +55,11 @@ local function read_numbers(given, place, key)
   return tables.copy(given)
 end
 
-local function read_element(name, given, place)
-  local kind = kinds.BUILT_IN[name] and { kind = name } or { kind = "type", type = name }
+local function read_element(kind, name, given, place)
+  kind.kind = kinds.BUILT_IN[name] and name or "type"
+  if kind.kind == "type" then
+    kind.type = name
+  end
   for option, value in pairs(given) do
     local suits = ELEMENT_OPTIONS[option]
     if suits and kind.kind ~= "type" and not suits[name] then
@@ -87,12 +90,12 @@ local function unpack_spec(spec, place)
   return spec[1], spec
 end
 
-local function read(name, given, place, depth)
+local function read(kind, name, given, place, depth)
   if name ~= "list" and name ~= "map" then
     if given.of and kinds.BUILT_IN[name] then
       script_error.at_key(place, "of", "option 'of' does not apply to the kind '%s'", name)
     end
-    return read_element(name, given, place)
+    return read_element(kind, name, given, place)
   elseif not given.of then
     script_error.raise(place, "the kind '%s' needs 'of', as in of = \"int\" or of = \"any\"", name)
   elseif depth > MAX_NESTING then
@@ -102,21 +105,21 @@ local function read(name, given, place, depth)
   local element, own = unpack_spec(given.of, place)
   local handed_down = tables.copy(given)
   handed_down.of = nil
-  return { kind = name, of = read(element, tables.assign(handed_down, own), place, depth + 1) }
+  kind.kind, kind.of = name, read({}, element, tables.assign(handed_down, own), place, depth + 1)
+  return kind
 end
 
--- The kind `name`, with its options taken from `given`, whose keys are already checked.
+-- Gives a field the kind `name`, with its options taken from `given`, whose keys are checked.
+---@param field moonstow.Field
 ---@param name string
 ---@param given table
----@param place moonstow.Place?
----@return moonstow.Kind
-function kinds.read(name, given, place)
-  return read(name, given, place, 1)
+function kinds.read(field, name, given)
+  read(field, name, given, field.place, 1)
 end
 
 local function read_spec(spec)
   local name, given = unpack_spec(spec)
-  return read(name, given, nil, 1)
+  return read({}, name, given, nil, 1)
 end
 
 -- The kind that a name stands for, or a table such as `of` takes. Raises text if it is wrong.

@@ -103,7 +103,7 @@ local function load_script(scripts, job, path, module)
   end
   local present = modules.is_present(module, job.settings)
   scripts.modules[module.id] = scripts.modules[module.id] or present
-  if path ~= "module.lua" and not path:find("[/\\]module%.lua$") then
+  if path ~= "module.lua" and not path:find("^[/\\]module%.lua", -11) then
     local converters = converters_of(job, path, module, present)
     add_entries(scripts, job.listing.root, path, module, present, converters)
   end
