@@ -90,7 +90,7 @@ end
 local function parts_of(self, compiler)
   local list, has_other_rules = self.entries, compiler ~= self.compiler
   if has_other_rules or next(self.scenes.replacements) then
-    list = layouts.entries(self.copies, self.layouts, self.compiler, has_other_rules)
+    list = layouts.entries(self.copies, self.layouts, has_other_rules)
     for _, entry in ipairs(self.entries) do
       list[#list + 1] = entry
     end

@@ -174,6 +174,49 @@ describe("a snapshot of a whole scene", function()
     assert.are.same(expected, order)
   end)
 
+  it("calls back in the order of a save, through components and what they hold", function()
+    local stow, order, expected = moonstow.new(), {}, {}
+    local Bell = {}
+    Bell.__index = Bell
+    function Bell:on_deserialized()
+      order[#order + 1] = self.n
+    end
+    stow:class("Bell", Bell, { fields = { { "n", "int" } } })
+    stow:class("Tower", {}, { fields = { { "bells", "list", of = "Bell" } } })
+    local function bell()
+      expected[#expected + 1] = #expected + 1
+      return setmetatable({ n = #expected }, Bell)
+    end
+    local scene = stow:scene()
+    for i = 1, 50 do
+      scene:add(("%02d"):format(i), { bell(), bell(), bell() })
+      local bells = {}
+      for position = 1, i do
+        bells[position] = bell()
+      end
+      scene:add(("%02d.tower"):format(i), { Tower = { bells = bells } })
+    end
+    assert(assert(stow:snapshot(scene)):restore())
+    assert.are.same(expected, order)
+  end)
+
+  for _, what in ipairs { "object", "resource", "anchor" } do
+    it("covers an object whose table of components is also its " .. what, function()
+      local stow, lamp = moonstow.new(), { lit = true }
+      stow:register { type = "Lamp", component = true, fields = { { "lit", "bool" } } }
+      local scene, components = stow:scene(), { Lamp = lamp }
+      scene:add("a", components, { object = what == "object" and components or nil })
+      if what ~= "object" then
+        stow[what](stow, "parts", components)
+      end
+      local taken = assert(stow:snapshot(scene))
+      lamp.lit, components.Lamp = false, nil
+      assert(taken:restore())
+      assert.are.equal(lamp, components.Lamp)
+      assert.is_true(lamp.lit)
+    end)
+  end
+
   it("gives an open class's members to the instance that is spawned in its place", function()
     local stow, Bag, Sack = moonstow.new(), {}, {}
     stow:class("Bag", Bag)

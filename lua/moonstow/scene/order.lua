@@ -78,6 +78,18 @@ function Order:lend(records)
   return self.entries
 end
 
+-- A list of the records, by id.
+---@param records table<string, moonstow.SceneRecord>
+---@return moonstow.SceneRecord[]
+function Order:records(records)
+  local entries, list, count = self:lend(records), {}, 0
+  for at = 1, #entries, STRIDE do
+    count = count + 1
+    list[count] = records[entries[at]]
+  end
+  return list
+end
+
 -- A copy of such a list, with these records in it.
 ---@param entries any[]
 ---@param records table<string, table>

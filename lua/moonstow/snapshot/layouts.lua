@@ -8,7 +8,8 @@ local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
 
 -- The kind of a place. A component's is the name that it is held under, or `layouts.LISTED`.
----@alias moonstow.PlaceKind moonstow.KindDescription|string
+-- That of a watched table is its layout.
+---@alias moonstow.PlaceKind moonstow.KindDescription|moonstow.native.Layout|string
 
 local layouts = {}
 
@@ -18,7 +19,7 @@ local PLAIN = 0
 layouts.LISTED = ""
 layouts.BY_IDENTITY = { ref = true, asset = true, coded = true }
 
--- The kind of a table of a scene's records. C copies the components, and only watches the rest.
+-- The kind of a list of a scene's records. C copies the components, and only watches the rest.
 local COMPONENTS = { is_watched = true, has_components = true, item_kind = layouts.LISTED }
 local RECORD_FIELDS = { "prefab", false, "unknown_data", { id = "ref" }, "components", COMPONENTS }
 layouts.RECORDS = { is_watched = true, item_kind = { is_watched = true, fields = RECORD_FIELDS } }
@@ -29,7 +30,7 @@ layouts.RECORDS = { is_watched = true, item_kind = { is_watched = true, fields =
 ---@return moonstow.KindDescription?
 function layouts.declared(compiler, kind)
   if type(kind) ~= "string" then
-    return kind and kind.id ~= "any" and kind or nil
+    return kind and kind.id ~= "any" and kind or nil --[[@as moonstow.KindDescription?]]
   end
   local name = component_keys.type_of(kind)
   return compiler:definition(name) and compiler.kind_descriptions[compiler:kind(name)] or nil
@@ -98,9 +99,7 @@ end
 local function find_layout(recorder, object, place, own_definition)
   local compiler, is_table = recorder.compiler, type(object) == "table"
   local kind = layouts.declared(compiler, place)
-  if type(place) == "table" and place.is_watched then
-    return tables.copy(place)
-  elseif kind and layouts.BY_IDENTITY[kind.id] then
+  if kind and layouts.BY_IDENTITY[kind.id] then
     return false
   elseif kind and kind.of and is_table then
     return kind.of.id == "any" and PLAIN or { item_kind = kind.of }
@@ -135,6 +134,9 @@ function layouts.judge(recorder, made)
 
   return function(object, kind)
     local sort = type(object)
+    if type(kind) == "table" and kind.is_watched then
+      return number_of(tables.copy(kind), kind, numbers[sort]), true
+    end
     local name, by_metatable = compiler:type_of(object)
     -- An engine may move or free a component, so only an entry can tell when to read one again.
     if sort == "userdata" and (type(kind) == "string" or not by_metatable) then
@@ -151,15 +153,14 @@ end
 -- have converters. Each comes after those that it holds.
 ---@param copies userdata
 ---@param made moonstow.native.Layout[]
----@param compiler moonstow.Compiler The rules that they were copied by.
 ---@param has_other_rules boolean
 ---@return moonstow.SnapshotEntry[]
-function layouts.entries(copies, made, compiler, has_other_rules)
+function layouts.entries(copies, made, has_other_rules)
   local list = {}
   for i, row in ipairs(native.rows_for_entries(copies, has_other_rules)) do
     local layout = made[row.layout]
     local entry = { form = "open", object = row.object, metatable = row.metatable }
-    entry.description, entry.kind = layout.description, layouts.declared(compiler, layout.kind)
+    entry.description = layout.description
     list[i], entry[layout.fields and "values" or "members"] = entry, row.members
     if layout.fields then
       entry.form, entry.recorded = "fields", {}

@@ -174,26 +174,6 @@ function Recorder:add(value, kind, policy)
   copy_reachable(self, value, type(kind) == "string" and kind or declared)
 end
 
--- Takes in the components of a scene's records. Those that need entries are visited by their
--- objects' ids, as in a save.
----@param scene moonstow.Scene
-function Recorder:add_records(scene)
-  local found, by_id = self.found, {}
-  self.found = {}
-  copy_reachable(self, scene.records, layouts.RECORDS)
-  for _, item in ipairs(self.found) do
-    local id = scene.ids[item.value] or ""
-    by_id[id] = by_id[id] or {}
-    table.insert(by_id[id], item)
-  end
-  for _, id in ipairs(tables.sorted_keys(by_id)) do
-    for _, item in ipairs(by_id[id]) do
-      found[#found + 1] = item
-    end
-  end
-  self.found = found
-end
-
 -- For a table that C may not walk, as it has a name or its items have a kind or a policy.
 local function walk_table(self, object, kind, policy)
   local way = kind or policy or true

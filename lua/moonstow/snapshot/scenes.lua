@@ -138,7 +138,7 @@ function Scenes:record(recorder, scene)
   for _, holding in next, holdings_of(self, scene) do
     holding.is_whole = true
   end
-  recorder:add_records(scene)
+  recorder:add(scene.order:records(scene.records), layouts.RECORDS)
 end
 
 -- Takes in one of the objects that the snapshot is of, if that belongs to a scene. An entity brings
@@ -206,9 +206,10 @@ local function hold_changed(self, copies)
   for _, row in ipairs(self.whole[1] and native.changed_rows(copies) or NONE) do
     earlier[row.object] = row.members
   end
-  for _, past in ipairs(next(earlier) and self.whole or NONE) do
+  for _, past in ipairs(self.whole) do
     local holdings, live = holdings_of(self, past.scene), past.scene.records
-    for id, record in next, past.records do
+    local is_unchanged = not next(earlier) and native.has_just(live, past.records)
+    for id, record in next, is_unchanged and NONE or past.records do
       local has_changed = live[id] ~= record or earlier[record] or earlier[record.components]
       if has_changed and not holdings[id] then
         local holding = new_holding(record, earlier)

@@ -1,6 +1,6 @@
 // The walk that copies all the objects that a value leads to, and lists those that need Lua's help.
-#include <stdlib.h>
-
+// Those are listed depth first, as a save meets them, since their setters and callbacks run in
+// turn.
 #include "bind/rewind/copies.h"
 
 enum { BATCH = 32, FETCHED_MEMBERS = 16, NEEDS_LUA = -1 };
@@ -8,11 +8,18 @@ enum { BATCH = 32, FETCHED_MEMBERS = 16, NEEDS_LUA = -1 };
 // The arguments of `copy_reachable`.
 enum { VALUE = MSL_COPIES_ARGUMENTS, KIND, JUDGE, OTHERS, KNOWN, FILTER, ANCHORS, ASKS_ALWAYS };
 
+// What an object is to the snapshot, which decides whether a name keeps C from copying it.
+typedef enum {
+  REACHED, // any name does, and so does belonging to a scene
+  SUBJECT, // only an anchor's does
+  WATCHED, // none does
+} role;
+
 // An object that has been met. Both it and its kind are numbers in the list.
 typedef struct {
   uint32_t object, kind;
-  uint32_t is_subject : 1; // it is taken in even if it has a name
-  uint32_t page : 31;      // of its address, while places are sorted
+  uint16_t role;
+  uint16_t needs_lua; // it has been visited, and waits for the places before it
 } place;
 
 // What the judge has said of all the objects that have one metatable, in places of one kind.
@@ -32,7 +39,7 @@ typedef struct {
 
 MS_INLINE void meet(const walker *walk, place met) {
   msl_listed *listed = msl_listed_at(walk->copies, met.object);
-  bool is_usual = !met.kind && !met.is_subject;
+  bool is_usual = !met.kind && met.role == REACHED;
   if (listed->type < MSL_ITEM_TABLE || (is_usual && listed->met)) return;
   *(place *)msl_extend_or_raise(walk->L, &walk->copies->queue, sizeof met) = met;
   listed->met |= is_usual;
@@ -47,9 +54,9 @@ static bool is_special(const walker *walk, place met) {
   lua_State *L = walk->L;
   const void *address = msl_listed_address(walk->copies, met.object);
   bool is_table = msl_listed_at(walk->copies, met.object)->type == MSL_ITEM_TABLE;
-  if (is_table && !msl_may_be_named(walk->filter, address)) return false;
+  if (is_table && (met.role == WATCHED || !msl_may_be_named(walk->filter, address))) return false;
   bool special = (msl_rawgeti(L, MSL_COPIES_LIST, met.object) != LUA_TUSERDATA && !is_table) ||
-                 msl_rawget(L, met.is_subject ? ANCHORS : KNOWN) != LUA_TNIL;
+                 msl_rawget(L, met.role == SUBJECT ? ANCHORS : KNOWN) != LUA_TNIL;
   lua_pop(L, 1);
   return special;
 }
@@ -82,32 +89,21 @@ static int32_t layout_for(const walker *walk, place met, uint32_t metatable) {
   return layout;
 }
 
+// From the last to the first, since the queue is taken from its end.
 MS_INLINE void meet_members(const walker *walk, const msl_layout *layout, size_t first) {
   const msl_copies *copies = walk->copies;
   const msl_copied_member *members = MS_ARRAY(msl_copied_member, copies->members);
-  for (size_t i = first, end = MS_COUNT(msl_copied_member, copies->members); i < end; i++) {
+  uint16_t held = layout->has_components ? SUBJECT : layout->is_watched ? WATCHED : REACHED;
+  for (size_t i = MS_COUNT(msl_copied_member, copies->members); i-- > first;) {
     bool has_listed_key = !layout->has_fields && !members[i].positioned;
     if (has_listed_key) meet(walk, (place){.object = members[i].key});
     if (members[i].type != MSL_COPY_LISTED) continue;
-    place met = {(uint32_t)members[i].value, layout->item_kind, layout->has_components, 0};
+    place met = {(uint32_t)members[i].value, layout->item_kind, held, false};
     if (layout->has_fields)
       met.kind = MS_ARRAY(msl_layout_field, copies->fields)[layout->first_field + i - first].kind;
     if (layout->has_components && has_listed_key) met.kind = members[i].key;
     meet(walk, met);
   }
-}
-
-static int compare_pages(const void *a, const void *b) {
-  return ((const place *)a)->page - ((const place *)b)->page;
-}
-
-// A scene's records are met in the order of their ids' hashes, which is at random in memory.
-static void sort_by_address(msl_copies *copies, size_t first) {
-  place *places = MS_ARRAY(place, copies->queue) + first;
-  size_t count = MS_COUNT(place, copies->queue) - first;
-  for (size_t i = 0; i < count; i++)
-    places[i].page = msl_listed_at(copies, places[i].object)->identity >> MS_PAGE_BITS & INT32_MAX;
-  qsort(places, count, sizeof *places, compare_pages);
 }
 
 // Copies an object and meets its members, unless it needs Lua's help.
@@ -132,10 +128,7 @@ static bool visit(const walker *walk, place met) {
     listed->walked = true;
     listed->layout = (uint16_t)number;
   }
-  size_t queued = MS_COUNT(place, copies->queue);
   meet_members(walk, &layout, first);
-  if (layout.is_watched && MS_COUNT(place, copies->queue) > queued + BATCH)
-    sort_by_address(copies, queued);
   return true;
 }
 
@@ -167,18 +160,30 @@ static size_t take_batch(msl_copies *copies, place *batch) {
   return count;
 }
 
-static void finish_queue(const walker *walk) {
+// Moves the places at the end of the queue that need Lua to the list of the others.
+static void hand_over(const walker *walk, int64_t *others) {
   lua_State *L = walk->L;
-  int64_t others = (int64_t)msl_rawlen(L, OTHERS);
-  for (place batch[BATCH]; walk->copies->queue.size;) {
+  ms_buffer *queue = &walk->copies->queue;
+  for (; queue->size; queue->size -= sizeof(place)) {
+    place last = MS_ARRAY(place, *queue)[MS_COUNT(place, *queue) - 1];
+    if (!last.needs_lua) return;
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, last.object);
+    msl_rawseti(L, OTHERS, ++*others);
+    push_kind(L, last.kind);
+    msl_rawseti(L, OTHERS, ++*others);
+    lua_pushboolean(L, last.role == SUBJECT);
+    msl_rawseti(L, OTHERS, ++*others);
+  }
+}
+
+static void finish_queue(const walker *walk) {
+  ms_buffer *queue = &walk->copies->queue;
+  int64_t others = (int64_t)msl_rawlen(walk->L, OTHERS);
+  for (place batch[BATCH]; queue->size; hand_over(walk, &others)) {
     for (size_t i = 0, count = take_batch(walk->copies, batch); i < count; i++) {
-      if (visit(walk, batch[i])) continue;
-      (void)msl_rawgeti(L, MSL_COPIES_LIST, batch[i].object);
-      msl_rawseti(L, OTHERS, ++others);
-      push_kind(L, batch[i].kind);
-      msl_rawseti(L, OTHERS, ++others);
-      lua_pushboolean(L, batch[i].is_subject);
-      msl_rawseti(L, OTHERS, ++others);
+      if (!batch[i].needs_lua && visit(walk, batch[i])) continue;
+      batch[i].needs_lua = true;
+      *(place *)msl_extend_or_raise(walk->L, queue, sizeof(place)) = batch[i];
     }
   }
 }
@@ -210,7 +215,8 @@ static void meet_objects_of(const walker *walk, const msl_copies *earlier) {
     msl_listed *listed = msl_listed_at(copies, object);
     if (past->walked && past->layout == row->layout) {
       if (is_walked_as(copies, object, msl_listed_address(earlier, layout->kind))) continue;
-      meet(walk, (place){object, layout->kind ? list_again(walk, layout->kind) : 0, true, 0});
+      uint32_t kind = layout->kind ? list_again(walk, layout->kind) : 0;
+      meet(walk, (place){object, kind, SUBJECT, false});
     } else if (listed->type == MSL_ITEM_TABLE && !listed->copied) {
       listed->copied = true;
       msl_add_row(walk->L, copies,
@@ -233,7 +239,8 @@ static int copy_reachable(lua_State *L) {
     lua_pushvalue(L, KIND);
     uint32_t kind = lua_toboolean(L, KIND) ? msl_list_top(L, copies) : 0;
     lua_pushvalue(L, VALUE);
-    meet(&walk, (place){msl_list_top(L, copies), kind, lua_type(L, KIND) == LUA_TSTRING, 0});
+    bool is_component = lua_type(L, KIND) == LUA_TSTRING;
+    meet(&walk, (place){msl_list_top(L, copies), kind, is_component ? SUBJECT : REACHED, false});
   }
   finish_queue(&walk);
   return 0;
