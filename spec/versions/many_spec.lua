@@ -70,6 +70,32 @@ describe("instances of a class that has versions", function()
     assert.are_not.equal(items[1], items[2])
   end)
 
+  it("may be pointed back at by what a step adds, and take the step once", function()
+    local stow, steps = moonstow.new(), 0
+    local function add_pocket(bag)
+      steps = steps + 1
+      assert(steps == 1, "the step has run again")
+      bag.pocket, bag.parts = { owner = bag }, { [bag] = { bag } }
+      return bag
+    end
+    stow:class("Pocket", {}, { fields = { { "owner", "Bag" } } })
+    stow:class("Bag", {}, {
+      version = 2,
+      migrations = { add_pocket },
+      fields = { { "n", "any" }, { "pocket", "Pocket" }, { "parts", "any" } },
+    })
+    for _, text in ipairs {
+      '[{"$type":"Bag","n":1}]',
+      '[{"$type":"Bag","$nil":["n"]}]',
+      '[{"$type":"Bag","n":{"$id":1}},{"$ref":1}]',
+    } do
+      steps = 0
+      local bag = assert(stow:decode(text))[1]
+      assert.are.equal(bag, bag.pocket.owner)
+      assert.are.equal(bag, bag.parts[bag][1])
+    end
+  end)
+
   it("may become lists", function()
     local items = assert(load(TWO, function(item)
       return { item.n, item.n }

@@ -183,6 +183,7 @@ end
 ---@param registry moonstow.Registry
 ---@param owner moonstow.Definition
 ---@param instance table With what `write` gave as `$value`, if that is no table of members.
+---@return table? draft The copy of its members that the steps got, if they gave that back.
 function versions.migrate(registry, owner, instance)
   local stored, data, hidden = instance["$version"], instance["$value"], {}
   for key, value in next, instance do
@@ -191,9 +192,8 @@ function versions.migrate(registry, owner, instance)
     end
   end
   -- A step may put what it is given inside its result, which is to become the shared table.
-  if data == nil then
-    data = tables.raw_copy(instance)
-  end
+  local draft = data == nil and tables.raw_copy(instance) or nil
+  data = draft or data
   local only = sole_version(owner, stored)
   if only then
     hidden["$version"] = only.version
@@ -203,9 +203,11 @@ function versions.migrate(registry, owner, instance)
   else
     data, hidden["$version"] = run_steps_by_key(registry, owner, stored, data)
   end
-  replace_members(instance, members_for(data))
+  local members = members_for(data)
+  replace_members(instance, members)
   instance["$version"] = nil
   tables.assign(instance, hidden)
+  return rawequal(members, draft) and draft or nil
 end
 
 -- The same for an instance's members alone, which nothing else holds. Gives a table that nothing

@@ -21,6 +21,8 @@ local ANY = { kind = "any" }
 ---@field kinds table<table, table<string, moonstow.Kind>> Of the stored members of each definition.
 ---@field parts table<moonstow.Patch, moonstow.Definition>
 ---@field noted table<table, true> The definitions whose modules have been noted.
+---@field instance_of table<table, table> By each draft that steps gave back, its instance.
+---@field migrated table<table, true> Instances that may have no `$version` to show that they are.
 ---@field blamed? string|false The module whose steps have run, unless those of several have.
 ---@field root any[] Holds the data as its only item.
 ---@field sandboxed table<string, true> The sandboxed modules whose steps may have run.
@@ -91,12 +93,15 @@ function Migrator:visit_instance(instance, owner)
   if owner.versions and not versions.is_current(registry, owner, instance["$version"]) then
     if self.only_looks then
       self.noted[owner] = true
-      return instance
+      return
     end
     if not self.noted[owner] then
       self:note_modules(owner)
     end
-    versions.migrate(registry, owner, instance)
+    local draft = versions.migrate(registry, owner, instance)
+    if draft then
+      self.instance_of[draft] = instance
+    end
   end
   if self.owners then
     self.owners[instance] = owner
@@ -137,6 +142,9 @@ end
 
 function Migrator:visit(holder, key, kind)
   local value = holder[key]
+  if self.instance_of[value] or self.migrated[value] then
+    return -- a step has pointed something back at the instance that it was given
+  end
   local definition = self:definition_of(value, kind)
   if type(value) ~= "table" and definition and definition.versions and definition.write then
     value = { ["$value"] = value }
@@ -154,7 +162,8 @@ function Migrator:visit(holder, key, kind)
 end
 
 local function new_migrator(compiler, data)
-  local self = { compiler = compiler, waiting = {}, root = { data } }
+  local self = { compiler = compiler, waiting = {}, root = { data }, instance_of = {} }
+  self.migrated = NONE
   self.seen, self.kinds, self.parts, self.sandboxed, self.noted = {}, {}, {}, {}, {}
   return setmetatable(self, Migrator)
 end
@@ -169,9 +178,23 @@ function Migrator:visit_all()
   end
 end
 
+-- What a step has pointed at its draft is to point at the instance.
+function Migrator:replace_drafts()
+  local instance_of = self.instance_of
+  local places = next(instance_of) and stored.walk(self.root) or NONE
+  for draft in next, instance_of do
+    if places[draft] then
+      return stored.rewrite(self.root, function(value)
+        return instance_of[value] or value, type(value) == "table"
+      end)
+    end
+  end
+end
+
 -- Visits all that waits, and gives the text of the data.
 function Migrator:finish()
   self:visit_all()
+  self:replace_drafts()
   local text, err = runner.write_plain(self.compiler.runner, "data", self.root[1])
   if not text then
     local format = "a migration returned what cannot be stored: %s"
@@ -247,6 +270,7 @@ function migrate.instances(compiler, instances, descriptions, bare)
       migrator:visit_instance(instances[index], owner)
     end
   end
+  migrator.migrated = migrator.waiting[1] and tables.set(instances) or NONE
   return migrator:finish()
 end
 
