@@ -85,8 +85,7 @@ end
 ---@param replace fun(value: any): any, boolean? Also gives whether to go on into its result.
 ---@return any data
 function stored.rewrite(data, replace)
-  local root = { data }
-  local entered = { [root] = true }
+  local entered = {}
   local function replaced(value)
     local result, goes_on = replace(value)
     if goes_on then
@@ -94,6 +93,7 @@ function stored.rewrite(data, replace)
     end
     return result
   end
+  local root = replaced(data)
   stored.walk(root, function(node)
     local moved
     for key, value in next, entered[node] and node or NONE do
@@ -108,7 +108,7 @@ function stored.rewrite(data, replace)
     tables.assign(node, moved)
     return entered[node]
   end)
-  return root[1]
+  return root
 end
 
 -- As `walk`, for the tables at whose place `other` has an object, which `visit` is given too.

@@ -135,7 +135,7 @@ function unknown.link(data, live, seen)
     if not is_root and type(live[value]) ~= "nil" then
       return unknown.live(live[value]), false
     end
-    is_root = is_root and value ~= data
+    is_root = false
     local is_new_table = type(value) == "table" and not seen[value]
     if is_new_table or type(value) == "string" then
       seen[value] = true
