@@ -107,7 +107,7 @@ typedef struct msl_load {
   msl_job job;
   ms_json_tape tape;
   ms_index index;
-  ms_buffer migrated; // the tape's text, if instances have been migrated apart
+  ms_buffer rewritten; // the tape's text, once it has been migrated or its overrides applied
   ms_json_place scanner;
   size_t offset; // of the value being applied, for errors that Lua code raises
   msl_manner manner;

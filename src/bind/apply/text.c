@@ -40,7 +40,7 @@ void msl_free_text(msl_load *load) {
   load->scanner = (ms_json_place){0};
   ms_json_tape_free(&load->tape);
   ms_index_free(&load->index);
-  ms_buffer_free(&load->migrated);
+  ms_buffer_free(&load->rewritten);
   ms_buffer_free(&load->words);
   ms_buffer_free(&load->keys);
   ms_buffer_free(&load->records);
@@ -250,11 +250,26 @@ static void rewrite(msl_load *load, msl_constant hook, const msl_kind *kind) {
   lua_call(load->job.L, 3, 1);
 }
 
-// For the text on top of the stack.
-static void take_up(msl_load *load) {
+// The load takes over the text, which as a Lua string would set off the collector, and parses it
+// into the old tape's memory.
+static void take_up(msl_load *load, ms_buffer *text) {
+  append(load, text, "", 1);
+  ms_buffer nodes = load->tape.nodes;
+  load->tape.nodes = (ms_buffer){0};
   msl_free_text(load);
-  msl_keep(&load->job, -1);
-  msl_parse(load, msl_to_text(load->job.L, -1), 0, false);
+  load->tape.nodes = nodes;
+  load->rewritten = *text;
+  *text = (ms_buffer){0};
+  msl_parse(load, (msl_text){load->rewritten.data, load->rewritten.size - 1}, 0, false);
+}
+
+// The same for a copy of the string on top of the stack, which it pops.
+static void take_up_string(msl_load *load) {
+  msl_text string = msl_to_text(load->job.L, -1);
+  ms_buffer *text = msl_push_buffer(load->job.L);
+  append(load, text, string.bytes, string.size);
+  take_up(load, text);
+  lua_pop(load->job.L, 2);
 }
 
 // Pushes the text with whole objects, unless the file does not lend itself to folding.
@@ -275,20 +290,7 @@ void msl_apply_prefabs(msl_load *load, const msl_kind *kind) {
   load->keeps_digits = true;
   if (!apply_folded(load, kind)) rewrite(load, MSL_HOOK_APPLY_PREFABS, kind);
   load->keeps_digits = false;
-  take_up(load);
-  lua_pop(load->job.L, 1);
-}
-
-// The load owns the new text, which as a Lua string would set off the collector.
-static void take_up_spliced(msl_load *load, workspace *own) {
-  append(load, &own->spliced, "", 1);
-  ms_buffer nodes = load->tape.nodes;
-  load->tape.nodes = (ms_buffer){0};
-  msl_free_text(load);
-  load->tape.nodes = nodes;
-  load->migrated = own->spliced;
-  own->spliced = (ms_buffer){0};
-  msl_parse(load, (msl_text){load->migrated.data, load->migrated.size - 1}, 0, false);
+  take_up_string(load);
 }
 
 void msl_migrate(msl_load *load, msl_kind *kind, bool relaxed) {
@@ -297,10 +299,10 @@ void msl_migrate(msl_load *load, msl_kind *kind, bool relaxed) {
   workspace *own = push_workspace(L);
   msl_survey(load, kind, msl_root_of(load, false), &own->places, &own->outdated);
   if (own->outdated.size && !relaxed && migrate_apart(load, own)) {
-    take_up_spliced(load, own);
+    take_up(load, &own->spliced);
   } else if (own->outdated.size) {
     rewrite(load, MSL_HOOK_MIGRATE_FILE, kind);
-    take_up(load);
+    take_up_string(load);
   }
   lua_pushcfunction(L, free_workspace);
   lua_pushvalue(L, top + 1);
