@@ -86,13 +86,18 @@ local function closures_of(recorder)
   return list
 end
 
--- Its entries, with those that C leaves to Lua under these rules, and its span.
+-- Its entries, with those that C leaves to Lua under these rules, and its span. A removed object
+-- that a pool has handed out again takes the state of the one that it stands for, and not its own.
 local function parts_of(self, compiler)
   local list, has_other_rules = self.entries, compiler ~= self.compiler
   if has_other_rules or next(self.scenes.replacements) then
     list = layouts.entries(self.copies, self.layouts, has_other_rules)
+    local stand_ins = {}
+    for _, stand_in in next, self.scenes.replacements do
+      stand_ins[stand_in] = true
+    end
     for _, entry in ipairs(self.entries) do
-      list[#list + 1] = entry
+      list[#list + 1] = not (entry.is_removed and stand_ins[entry.object]) and entry or nil
     end
   end
   local copies = { 0, (native.count_copies(self.copies)) }
@@ -124,7 +129,11 @@ local function take(rules, subjects, earlier, result)
     recorder:add(earlier.copies)
     local views, movable = compiler.settings.views, earlier.scenes.movable
     for _, entry in ipairs(earlier.entries) do
-      if not (movable[entry.object] or views and views:has(entry.object)) then
+      local may_be_freed = movable[entry.object]
+        or views and views:has(entry.object)
+        or not entry.is_removed and recorder:is_removed(entry.object)
+      if not may_be_freed then
+        recorder.subjects[entry.object] = recorder.subjects[entry.object] or entry.is_removed
         recorder:add(entry.object, entry.kind, entry.policy)
       end
     end

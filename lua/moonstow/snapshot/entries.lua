@@ -8,7 +8,7 @@ local open = require "moonstow.objects.open"
 local tables = require "moonstow.base.tables"
 
 ---@class moonstow.SnapshotEntry
----@field form "fields"|"open"|"functions"|"members"|"list"
+---@field form "fields"|"open"|"functions"|"members"|"list"|"table"
 ---@field object any
 ---@field kind? moonstow.KindDescription That of the place where it was met.
 ---@field policy? string
@@ -23,6 +23,7 @@ local tables = require "moonstow.base.tables"
 ---@field raw? boolean
 ---@field anchor? moonstow.Anchor
 ---@field has_twin? boolean The object has another entry, from a place that declares another type.
+---@field is_removed? boolean The object had been taken out of its scene.
 ---@field is_serializing? boolean Its `on_serialized` is due.
 
 local entries = {}
@@ -205,6 +206,22 @@ end
 
 function RESTORE.members(restoring, entry)
   entry.anchor:assign(current_members(restoring, entry.members))
+end
+
+-- For a plain table that has left its scene. Unlike a row, an entry can be left out of a restore.
+function RECORD.table(recorder, entry)
+  entry.members = tables.raw_copy(entry.object)
+  add_members(recorder, entry.members, entry.policy)
+end
+
+function RESTORE.table(restoring, entry, object)
+  local members = current_members(restoring, entry.members)
+  for key, value in next, members do
+    rawset(object, key, value)
+  end
+  for key in next, object do
+    rawset(object, key, members[key])
+  end
 end
 
 function RECORD.list(_, entry)

@@ -77,6 +77,32 @@ local function is_scanned_state(self, value)
     and not scan.frozen[scan.record:number(value)]
 end
 
+-- A scene's index learns only later of a component that the game has taken out of its table.
+local function claims(scene, value)
+  local record = scene.records[scene.ids[value] or false]
+  for _, component in next, record and record.components or NONE do
+    if rawequal(component, value) then
+      return true
+    end
+  end
+  return record and (rawequal(record.object, value) or (scene.sharers[value] or NONE)[1])
+    or scene.gone[value] == "destroyed"
+end
+
+-- Whether it is a table that was taken out of its scene, and that a save stores as ordinary data.
+---@param value any
+---@return boolean
+function Recorder:is_removed(value)
+  local compiler = self.compiler
+  local scene_index = compiler.settings.scene_index
+  if type(value) ~= "table" or not scene_index:knows(value) or scene_index.scenes[value] then
+    return false
+  end
+  return not scene_index:newest_with(value, function(scene)
+    return claims(scene, value)
+  end) and not (compiler:definition(compiler:type_of(value) or "") or NONE).component
+end
+
 -- Whether the value is the program's, or a scene's, so that the snapshot has only its identity.
 ---@param value any
 ---@return boolean
@@ -84,7 +110,7 @@ function Recorder:only_points_at(value)
   local settings = self.compiler.settings
   if not settings.names.known[value] or self.subjects[value] then
     return false
-  elseif settings.scene_index:knows(value) then
+  elseif settings.scene_index:knows(value) and not self:is_removed(value) then
     return not (self.scenes and self.scenes:takes_in(value))
   end
   return not settings.program.anchors:of(value)
@@ -207,8 +233,8 @@ local function new_entry(self, value, kind, policy)
   local description = self:describe(value, kind, policy)
   if description then
     return { form = FORMS[description.form], description = description }
-  elseif type(value) == "table" then
-    return layouts.may_copy(self.compiler, value) and walk_table(self, value, nil, policy)
+  elseif type(value) == "table" and layouts.may_copy(self.compiler, value) then
+    return self:is_removed(value) and { form = "table" } or walk_table(self, value, nil, policy)
   end
   return type(value) == "userdata" and native.pack_member(value, nil) and { form = "list" }
 end
@@ -247,6 +273,7 @@ local function visit(self, item)
     return nil
   end
   entry.kind, entry.policy, entry.has_twin = item.kind, item.policy, earlier ~= nil
+  entry.is_removed = self:is_removed(value) or nil
   return record(self, entry, value)
 end
 
