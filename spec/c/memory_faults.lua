@@ -5,6 +5,7 @@ local identities = require "spec.support.identities"
 local memory_files = require "spec.support.memory_files"
 local moonstow = require "moonstow"
 local new_state = require "spec.support.states"
+local prefabs = require "spec.support.prefabs"
 local state_types = require "spec.support.state_types"
 
 -- LuaJIT's own `tostring` can overwrite a frame if it has no memory for a number's text, and the VM
@@ -245,6 +246,54 @@ check_without_memory("load_async", function(engine, world)
     local job = assert(saves:load_async("slot", { into = world }))
     job:step(0)
     return job:wait()
+  end
+end)
+
+-- Overrides, of objects that are folded and that share a table with their template.
+local function check_overrides(name, new_action)
+  local pool
+  local level = prefabs.updated(function(bat)
+    bat.Script.pool = pool
+  end)
+  local function start(tax)
+    pool = { gold = 100, tax = tax }
+    level.scene = level.stow:scene { spawn = level.scene.spawn, prefab = level.scene.prefab }
+    for i = 1, 4 do
+      level.place("bat." .. i).Health.hp = 10 * tax + i
+    end
+    pool.gold = tax
+  end
+  start(1)
+  local text, pretty = level.save(), { pretty = true }
+  start(2)
+  local act = new_action(level, text)
+  local before = level.save(pretty)
+  local after = assert(act())
+  after = type(after) == "string" and after or level.save(pretty)
+  for n = 1, 50000 do
+    start(2)
+    local reached, returned, result, message = faults.call(n, false, act)
+    local ok, said = returned and result, returned and message or result
+    local is_right = (type(ok) == "string" and ok or level.save(pretty)) == (ok and after or before)
+    if not (is_right and (ok or said:find("memory", 1, true))) then
+      problems[#problems + 1] = ("%s, %d: %s"):format(name, n, ok and "wrong" or said)
+    end
+    if not reached then
+      return print(("%s: %d allocations"):format(name, n - 1))
+    end
+  end
+  error(name .. " never succeeds")
+end
+
+check_overrides("saving overrides", function(level)
+  return function()
+    return level.stow:encode(level.scene, { pretty = true })
+  end
+end)
+
+check_overrides("loading overrides", function(level, text)
+  return function()
+    return level.stow:decode_into(level.scene, text)
   end
 end)
 
