@@ -5,7 +5,7 @@
 
 enum { MAX_DEPTH = 64, MAX_HOLES = 99999, MAX_PROBES = 32, NO_GROUP = -1 };
 
-// From here on, Lua may spell a float in another way than the text does.
+// From this magnitude on, Lua may spell a float in another way than the text does.
 static const double LARGE = 1e15;
 
 // What may vary at a place.
@@ -37,9 +37,9 @@ typedef struct {
   ms_buffer variables;
   uint32_t holes;
   int64_t outer_references; // to its tables, less those that it has itself
-} folder;
+} fold_job;
 
-static inline void put(folder *f, ms_buffer *buffer, const void *bytes, size_t size) {
+static inline void put(fold_job *f, ms_buffer *buffer, const void *bytes, size_t size) {
   char *room = size ? ms_buffer_extend(buffer, size) : NULL;
   if (room) memcpy(room, bytes, size);
   f->failed |= size && !room;
@@ -78,7 +78,7 @@ static uint64_t hash_of(ms_span bytes) {
 }
 
 // `key` is NULL for an item. Values that share a bit only make for more groups.
-MS_INLINE size_t bit_of(const folder *f, const ms_json_node *key, const ms_json_node *value) {
+MS_INLINE size_t bit_of(const fold_job *f, const ms_json_node *key, const ms_json_node *value) {
   uint64_t hash;
   if (value->kind == MS_JSON_STRING) {
     hash = hash_of(ms_string_at(f->tape, value));
@@ -107,14 +107,14 @@ static bool is_number_or_string(const ms_json_node *node) {
          node->kind == MS_JSON_STRING;
 }
 
-static void add_position(folder *f, ms_buffer *list, const ms_json_node *node) {
+static void add_position(fold_job *f, ms_buffer *list, const ms_json_node *node) {
   uint32_t position = (uint32_t)(node - ms_json_root(f->tape));
   put(f, list, &position, sizeof position);
 }
 
-// Lists a scene's templates as unvisited. Gives its objects, or NULL if it is no scene that has
-// any.
-static ms_json_node *open_scene(folder *f, ms_json_node *node) {
+// Lists a scene's templates as unvisited, and gives its `objects`. NULL unless the node is a scene
+// with templates: in `$prefabs` for a file, and among the objects for a capture.
+static ms_json_node *open_scene(fold_job *f, ms_json_node *node) {
   ms_json_node *objects = ms_objects_in(f->tape, node);
   if (!objects) return NULL;
   size_t listed = f->unvisited.size;
@@ -130,7 +130,7 @@ static ms_json_node *open_scene(folder *f, ms_json_node *node) {
 }
 
 // Notes a table's scalars, and lists the tables that it holds.
-static void visit(folder *f, ms_json_node *node) {
+static void visit(fold_job *f, ms_json_node *node) {
   ms_json_node *root = ms_json_root(f->tape);
   if (node->flags & MS_INDEX_REFERENCE) node = root + ms_referent(f->index, node)->node;
   if (node->kind < MS_JSON_ARRAY || has_bit(f->visited, (size_t)(node - root))) return;
@@ -143,8 +143,8 @@ static void visit(folder *f, ms_json_node *node) {
   }
 }
 
-// Lists the objects of the outermost scenes, and notes all that their templates lead to but those.
-static void survey(folder *f) {
+// Lists the `objects` of each outermost scene, and notes the scalars that its templates lead to.
+static void survey(fold_job *f) {
   ms_json_node *root = ms_json_root(f->tape);
   size_t nodes = MS_COUNT(ms_json_node, f->tape->nodes);
   f->known_shift = ms_leading_zeros(nodes) - 3;
@@ -165,20 +165,20 @@ static void survey(folder *f) {
 
 // ---- An object's variables. Each function gives false if the object cannot be folded.
 
-static void add_variable(folder *f, const ms_json_node *node, ms_variable variable) {
+static void add_variable(fold_job *f, const ms_json_node *node, ms_variable variable) {
   variable.offset = node->offset;
   variable.size = ms_scalar_size(f->tape, node);
   put(f, &f->variables, &variable, sizeof variable);
 }
 
-static void add_table_id(folder *f, const ms_json_node *id, const ms_json_node *table) {
+static void add_table_id(fold_job *f, const ms_json_node *id, const ms_json_node *table) {
   add_variable(
       f, id, (ms_variable){.how = MS_VARIES_AS_TABLE_ID, .number = (uint32_t)(table - f->object)});
 }
 
-static bool scan_table(folder *f, ms_json_node *node, freedom may_vary, int depth);
+static bool scan_table(fold_job *f, ms_json_node *node, freedom may_vary, int depth);
 
-MS_INLINE bool scan(folder *f, const ms_json_node *key, ms_json_node *node, freedom may_vary,
+MS_INLINE bool scan(fold_job *f, const ms_json_node *key, ms_json_node *node, freedom may_vary,
                     int depth) {
   if (node->kind >= MS_JSON_ARRAY) return scan_table(f, node, may_vary, depth + 1);
   if (!is_number_or_string(node)) return true;
@@ -196,8 +196,8 @@ MS_INLINE bool scan(folder *f, const ms_json_node *key, ms_json_node *node, free
   return true;
 }
 
-// A key that is a scalar says where its value is.
-static bool scan_pairs(folder *f, ms_json_node *pairs, freedom may_vary, int depth) {
+// A scalar key is part of the object's form, as a member's name is, so it is never a hole.
+static bool scan_pairs(fold_job *f, ms_json_node *pairs, freedom may_vary, int depth) {
   if (pairs->flags) return false;
   for (ms_json_node *pair = pairs + 1; pair < ms_json_skip(pairs); pair = ms_json_skip(pair)) {
     if (pair->kind != MS_JSON_ARRAY || pair->count != 2 || pair->flags ||
@@ -208,7 +208,7 @@ static bool scan_pairs(folder *f, ms_json_node *pairs, freedom may_vary, int dep
   return true;
 }
 
-static bool scan_marker(folder *f, ms_json_node *node, ms_json_node *key, freedom may_vary,
+static bool scan_marker(fold_job *f, ms_json_node *node, ms_json_node *key, freedom may_vary,
                         int depth) {
   switch (ms_marker_at(key)) {
   case MS_MARKER_ID: add_table_id(f, key + 1, node); return true;
@@ -228,7 +228,7 @@ static bool scan_marker(folder *f, ms_json_node *node, ms_json_node *key, freedo
   return scan(f, key, key + 1, may_vary, depth);
 }
 
-static bool scan_reference(folder *f, const ms_json_node *node) {
+static bool scan_reference(fold_job *f, const ms_json_node *node) {
   const ms_json_node *table = ms_json_root(f->tape) + ms_referent(f->index, node)->node;
   if (table >= f->object && table < ms_json_skip(f->object)) {
     add_table_id(f, node + 2, table);
@@ -237,7 +237,7 @@ static bool scan_reference(folder *f, const ms_json_node *node) {
   return node != f->object;
 }
 
-static bool scan_table(folder *f, ms_json_node *node, freedom may_vary, int depth) {
+static bool scan_table(fold_job *f, ms_json_node *node, freedom may_vary, int depth) {
   if (depth > MAX_DEPTH || node->flags & MS_INDEX_FAULTY) return false;
   if (node->flags & MS_INDEX_REFERENCE) return scan_reference(f, node);
   if (node->flags & MS_INDEX_HAS_ID) {
@@ -261,7 +261,7 @@ static bool scan_table(folder *f, ms_json_node *node, freedom may_vary, int dept
   return true;
 }
 
-static bool find_variables(folder *f, ms_json_node *key) {
+static bool find_variables(fold_job *f, ms_json_node *key) {
   f->object = key + 1;
   f->id = ms_string_at(f->tape, key);
   f->variables.size = f->holes = 0;
@@ -274,14 +274,14 @@ static bool find_variables(folder *f, ms_json_node *key) {
 // ---- Groups
 
 // Gives the pattern of the object at hand if an earlier one had it. `end` is where the next starts.
-static pattern *known_pattern(folder *f, size_t end) {
+static pattern *known_pattern(fold_job *f, size_t end) {
   const char *text = f->tape->text;
   ms_buffer *texts = &f->pattern_texts;
   size_t start = texts->size;
   size_t at = f->object->offset;
   for (size_t i = 0; i < MS_COUNT(ms_variable, f->variables); i++) {
     ms_variable variable = MS_ARRAY(ms_variable, f->variables)[i];
-    // No JSON has a byte as low as the first, and a string's hole is not a number's.
+    // `how` is a control character, which JSON cannot have. Strings and numbers get different gaps.
     char gap[2 + sizeof variable.number] = {(char)variable.how,
                                             (char)(text[variable.offset] == '"')};
     memcpy(gap + 2, &variable.number, sizeof variable.number);
@@ -310,13 +310,13 @@ static pattern *known_pattern(folder *f, size_t end) {
   return NULL;
 }
 
-static void copy_up_to(folder *f, size_t offset) {
+static void copy_up_to(fold_job *f, size_t offset) {
   put(f, f->out, f->tape->text + f->copied, offset - f->copied);
   f->copied = offset;
 }
 
 // Puts the mark and a number in place of a scalar, after `prefix`.
-static void put_token(folder *f, ms_variable scalar, ms_span prefix, size_t digits) {
+static void put_token(fold_job *f, ms_variable scalar, ms_span prefix, size_t digits) {
   char number[MS_GROUP_DIGITS];
   for (size_t i = digits; i > 0; scalar.number /= 10)
     number[--i] = (char)('0' + scalar.number % 10);
@@ -329,7 +329,7 @@ static void put_token(folder *f, ms_variable scalar, ms_span prefix, size_t digi
 }
 
 // Makes a stand-in of the object at hand. Its id sorts after that of the group's first object.
-static int32_t add_group(folder *f, const ms_json_node *key) {
+static int32_t add_group(fold_job *f, const ms_json_node *key) {
   uint32_t number = (uint32_t)MS_COUNT(ms_group, f->folding->groups);
   ms_group group = {.holes = f->holes};
   put(f, &f->folding->groups, &group, sizeof group);
@@ -343,13 +343,13 @@ static int32_t add_group(folder *f, const ms_json_node *key) {
   return (int32_t)number;
 }
 
-static void add_field(folder *f, ms_span field) {
+static void add_field(fold_job *f, ms_span field) {
   put(f, &f->folding->fields, field.at, field.size);
   uint32_t end = (uint32_t)f->folding->fields.size;
   put(f, &f->folding->starts, &end, sizeof end);
 }
 
-static void add_folded(folder *f, int32_t group) {
+static void add_folded(fold_job *f, int32_t group) {
   ms_folding *folding = f->folding;
   ms_folded object = {(uint32_t)group, (uint32_t)MS_COUNT(uint32_t, folding->starts) - 1};
   put(f, &folding->objects, &object, sizeof object);
@@ -366,7 +366,7 @@ static void add_folded(folder *f, int32_t group) {
 }
 
 // Unfolding goes by the order of the ids.
-static bool is_sorted(const folder *f, ms_json_node *objects) {
+static bool is_sorted(const fold_job *f, ms_json_node *objects) {
   ms_json_node *key = objects + 1;
   for (uint32_t i = 1; i < objects->count; i++, key = ms_json_skip(key + 1)) {
     ms_span next = ms_string_at(f->tape, ms_json_skip(key + 1));
@@ -375,7 +375,7 @@ static bool is_sorted(const folder *f, ms_json_node *objects) {
   return true;
 }
 
-static void fold_scene(folder *f, ms_json_node *objects) {
+static void fold_scene(fold_job *f, ms_json_node *objects) {
   ms_folding *folding = f->folding;
   size_t first_group = MS_COUNT(ms_group, folding->groups);
   uint32_t first = (uint32_t)MS_COUNT(ms_folded, folding->objects);
@@ -406,9 +406,9 @@ static void fold_scene(folder *f, ms_json_node *objects) {
 
 bool ms_fold(ms_folding *folding, const ms_json_tape *tape, const ms_index *index, ms_buffer *out) {
   if (strstr(tape->text, MS_FOLD_MARK)) return false;
-  folder f = {.folding = folding, .tape = tape, .index = index, .out = out};
+  fold_job f = {.folding = folding, .tape = tape, .index = index, .out = out};
   survey(&f);
-  add_field(&f, (ms_span){0}); // which says where the first starts
+  add_field(&f, (ms_span){0}); // so that `starts` begins with 0
   for (size_t i = 0; i < MS_COUNT(uint32_t, f.scenes); i++)
     fold_scene(&f, ms_json_root(tape) + MS_ARRAY(uint32_t, f.scenes)[i]);
   if (folding->groups.size) copy_up_to(&f, tape->size);

@@ -70,7 +70,7 @@ static inline int ms_compare_ids(ms_span a, ms_span b) {
   return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-// Of a number's or a string's text.
+// The length of a number's or a string's text, with its quotes.
 uint32_t ms_scalar_size(const ms_json_tape *tape, const ms_json_node *node);
 
 // The value of a node's member `objects` if that is an object with no id, or NULL.

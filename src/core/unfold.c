@@ -6,8 +6,8 @@
 // What has become of a group's stand-in.
 typedef struct {
   uint32_t start, end;               // in the text, from the colon after its id
-  uint32_t variables, variables_end; // in the unfolder's
-  uint32_t tables;                   // that have ids, which each object needs others of
+  uint32_t variables, variables_end; // positions in the job's `variables`
+  uint32_t tables;                   // how many have ids; each object gets ids of its own
   bool is_used;                      // the first object keeps those ids, so that there are no gaps
 } outcome;
 
@@ -23,24 +23,24 @@ typedef struct {
   ms_buffer *out;
   size_t copied, max_bytes;
   bool failed;
-} unfolder;
+} unfold_job;
 
-static inline void put(unfolder *u, ms_span text) {
+static inline void put(unfold_job *u, ms_span text) {
   char *room = text.size ? ms_buffer_extend(u->out, text.size) : NULL;
   if (room) memcpy(room, text.at, text.size);
   u->failed |= text.size && !room;
 }
 
-static inline void put_char(unfolder *u, char byte) {
+static inline void put_char(unfold_job *u, char byte) {
   put(u, (ms_span){&byte, 1});
 }
 
-static inline void put_range(unfolder *u, size_t start, size_t end) {
+static inline void put_range(unfold_job *u, size_t start, size_t end) {
   put(u, (ms_span){u->tape.text + start, end - start});
 }
 
-// The number that a text ends with, if the mark comes before that. Otherwise it is too large for
-// any hole or group.
+// The number that a text ends with, if the mark comes before that. Otherwise SIZE_MAX, which is no
+// hole and no group.
 static size_t number_after_mark(ms_span text, size_t digits) {
   if (text.size < MS_FOLD_MARK_SIZE + digits) return SIZE_MAX;
   const char *at = text.at + text.size - digits;
@@ -54,14 +54,14 @@ static size_t number_after_mark(ms_span text, size_t digits) {
 }
 
 // NULL unless the key is a stand-in's id.
-static const ms_group *group_of(const unfolder *u, const ms_json_node *key) {
+static const ms_group *group_of(const unfold_job *u, const ms_json_node *key) {
   size_t number = number_after_mark(ms_string_at(&u->tape, key), MS_GROUP_DIGITS);
   const ms_buffer *groups = &u->folding->groups;
   return number < MS_COUNT(ms_group, *groups) ? MS_ARRAY(const ms_group, *groups) + number : NULL;
 }
 
 // Where the comma or the brace after a member is.
-static size_t end_of_member(const unfolder *u, ms_json_node *objects, ms_json_node *key) {
+static size_t end_of_member(const unfold_job *u, ms_json_node *objects, ms_json_node *key) {
   if (ms_json_skip(key + 1) < ms_json_skip(objects)) return ms_json_skip(key + 1)->offset - 1;
   const char *text = u->tape.text;
   size_t at = key->offset;
@@ -77,7 +77,7 @@ static size_t end_of_member(const unfolder *u, ms_json_node *objects, ms_json_no
   return at;
 }
 
-static void add_variable(unfolder *u, const ms_json_node *node, ms_variable variable) {
+static void add_variable(unfold_job *u, const ms_json_node *node, ms_variable variable) {
   variable.offset = node->offset;
   variable.size = ms_scalar_size(&u->tape, node);
   u->failed |= !ms_buffer_append(&u->variables, &variable, sizeof variable);
@@ -85,7 +85,7 @@ static void add_variable(unfolder *u, const ms_json_node *node, ms_variable vari
 
 // Numbers the stand-in's tables that have ids. Nothing else may refer to those, and none may have
 // been moved out to `$deep`.
-static uint32_t number_tables(unfolder *u, ms_json_node *object) {
+static uint32_t number_tables(unfold_job *u, ms_json_node *object) {
   uint32_t tables = 0;
   int64_t outer_references = 0;
   for (ms_json_node *node = object; node < ms_json_skip(object); node++) {
@@ -103,9 +103,9 @@ static uint32_t number_tables(unfolder *u, ms_json_node *object) {
   return tables;
 }
 
-// A table's id is noted when its node is met, which is in the order of the text since it comes
-// first.
-static void find_variables(unfolder *u, const ms_group *group, ms_json_node *key) {
+// Lists a stand-in's variables in the order of the text. An id is the first thing in its table, so
+// it can be listed when the table's node is met.
+static void find_variables(unfold_job *u, const ms_group *group, ms_json_node *key) {
   for (ms_json_node *node = key + 1; node < ms_json_skip(key + 1) && !u->failed; node++) {
     if (node->kind >= MS_JSON_ARRAY && node->flags & (MS_INDEX_HAS_ID | MS_INDEX_REFERENCE)) {
       bool refers = node->flags & MS_INDEX_REFERENCE;
@@ -128,7 +128,7 @@ static void find_variables(unfolder *u, const ms_group *group, ms_json_node *key
 }
 
 // Gives one of the scene's groups, or NULL if it has no stand-in.
-static const ms_group *read_stand_ins(unfolder *u, ms_json_node *objects) {
+static const ms_group *read_stand_ins(unfold_job *u, ms_json_node *objects) {
   const ms_group *found = NULL;
   uint64_t least_size = u->out->size;
   for (ms_json_node *key = objects + 1; key < ms_json_skip(objects); key = ms_json_skip(key + 1)) {
@@ -157,13 +157,13 @@ static const ms_group *read_stand_ins(unfolder *u, ms_json_node *objects) {
   return found;
 }
 
-static void put_id(unfolder *u, ms_folded object) {
+static void put_id(unfold_job *u, ms_folded object) {
   put_char(u, '"');
   put(u, ms_folded_field(u->folding, object, 0));
   put_char(u, '"');
 }
 
-static void put_folded(unfolder *u, ms_folded object) {
+static void put_folded(unfold_job *u, ms_folded object) {
   outcome *own = u->outcomes + object.group;
   size_t at = own->start;
   put_id(u, object);
@@ -189,7 +189,7 @@ static void put_folded(unfolder *u, ms_folded object) {
 }
 
 // Merges the folded objects with those that the text has, by their ids.
-static void unfold_scene(unfolder *u, ms_json_node *objects, const ms_group *group) {
+static void unfold_scene(unfold_job *u, ms_json_node *objects, const ms_group *group) {
   const ms_folded *next = MS_ARRAY(const ms_folded, u->folding->objects) + group->first;
   const ms_folded *end = next + (group->end - group->first);
   put_range(u, u->copied, objects->offset + 1);
@@ -207,7 +207,7 @@ static void unfold_scene(unfolder *u, ms_json_node *objects, const ms_group *gro
   if (!u->failed) u->out->size--;
 }
 
-static void unfold(unfolder *u) {
+static void unfold(unfold_job *u) {
   ms_json_node *root = ms_json_root(&u->tape);
   size_t shared = MS_COUNT(ms_shared, u->index.shared);
   u->last_id = shared ? MS_ARRAY(ms_shared, u->index.shared)[shared - 1].id : 0;
@@ -225,7 +225,7 @@ static void unfold(unfolder *u) {
 }
 
 bool ms_unfold(const ms_folding *folding, ms_span text, size_t max_bytes, ms_buffer *out) {
-  unfolder u = {.folding = folding, .out = out, .max_bytes = max_bytes};
+  unfold_job u = {.folding = folding, .out = out, .max_bytes = max_bytes};
   ms_json_options options = {.max_bytes = SIZE_MAX, .max_depth = SIZE_MAX};
   ms_error error;
   u.outcomes = calloc(MS_COUNT(ms_group, folding->groups), sizeof *u.outcomes);
