@@ -203,6 +203,44 @@ describe("moonstow merge", function()
       assert.are.equal(level(tougher(), hurt), merge(level(), level(tougher()), level(nil, hurt)))
     end)
 
+    it("tells each side's play in a shared table from its edits of the template", function()
+      -- Gives a game and its pool.
+      local function release(n, tax)
+        local pool = { gold = n, tax = tax or n, debt = n, vault = { gems = n }, log = { n } }
+        local game = prefabs.updated(function(bat)
+          bat.Script.pool = pool
+        end)
+        return game, pool
+      end
+      local function played(changes, tax)
+        local game, pool = release(1, tax)
+        return level(game, function()
+          pool.gold, pool.owner = changes.gold or 1, changes.owner
+          pool.vault.gems, pool.log[2] = changes.gems or 1, changes.log
+          pool.debt = not changes.is_paid and 1 or nil
+        end)
+      end
+      local function loaded(...)
+        local game, pool = release(2)
+        game.load(assert(merge(...)))
+        return pool
+      end
+      assert.are.same(
+        { gold = 7, tax = 2, owner = "ann", vault = { gems = 8 }, log = { 1, 9 } },
+        loaded(
+          played {},
+          played { gold = 7, owner = "ann", log = 9 },
+          played({ gems = 8, is_paid = true }, 5)
+        )
+      )
+      assert.are.same(
+        { gold = 2, tax = 2, vault = { gems = 2 }, log = { 2 } },
+        loaded(played { gold = 7 }, played {}, played { gold = 7, is_paid = true })
+      )
+      local both = played { gold = 7, gems = 8 }
+      assert.are.equal(both, merge(played {}, played { gold = 7 }, played { gems = 8 }))
+    end)
+
     it("keeps a template that one side no longer uses", function()
       local function clear(game)
         game.scene:remove("a")

@@ -1,6 +1,7 @@
 -- Lets scenes with prefab overrides merge as whole ones do. While they merge, a patch that one side
 -- has is in all three, if only empty, and what a patch removes is a member with a value of its own.
 local graph = require "moonstow.cli.merge.graph"
+local originals = require "moonstow.cli.merge.originals"
 local tables = require "moonstow.base.tables"
 
 local overrides = {}
@@ -135,6 +136,17 @@ local function prepare_scene(scenes, conflict)
   end
 end
 
+local function templates_in(nodes)
+  local found = {}
+  for _, node in ipairs(nodes) do
+    for _, name in ipairs(keys_of(node.values[PREFABS])) do
+      local template = member(node.values[PREFABS], name)
+      found[#found + 1] = is_object(template) and template or nil
+    end
+  end
+  return found
+end
+
 -- The table at the same place in another graph.
 local function counterpart(node, root)
   local keys = {}
@@ -168,6 +180,9 @@ function overrides.prepare(graphs, conflict)
     prepare_scene(scenes, conflict)
   end
   for i = 1, next(found) and SIDES or 0 do
+    for _, template in ipairs(templates_in(graph.relink(graphs[i]).nodes)) do
+      originals.spread(template)
+    end
     graphs[i] = graph.relink(graphs[i])
   end
   return next(found) ~= nil
@@ -176,6 +191,7 @@ end
 -- Gives the merge the form of a file again.
 ---@param merged moonstow.cli.Graph
 function overrides.finish(merged)
+  originals.gather(merged, templates_in(merged.nodes))
   for i = #merged.nodes, 1, -1 do
     local node, removed = merged.nodes[i], graph.node("array")
     for _, key in ipairs(is_object(node) and keys_of(node) or NONE) do
@@ -192,6 +208,7 @@ function overrides.finish(merged)
       set(node, REMOVED, removed)
     end
   end
+  graph.relink(merged)
 end
 
 return overrides
