@@ -124,6 +124,33 @@ describe("objects that are alike", function()
     assert.are.equal("$.objects.d.Health.hp", details.path)
   end)
 
+  it("do not let a number that Lua cannot hold be rounded", function()
+    local text = populate(prefabs.game(), wound).save():gsub('"luck":1', "%08446744073709551617")
+    local game = prefabs.game()
+    assert.matches("exactly", (fails("FieldMapFailed", game.stow:decode_into(game.scene, text))))
+  end)
+
+  it("load from a template whose list of fields has something else in it", function()
+    local text = populate(prefabs.game(), wound).save():gsub('"curse"', "{}")
+    local later = prefabs.updated(function(bat)
+      bat.Health.armour, bat.Health.curse = nil, "slow"
+    end)
+    local damaged = text:gsub('"hp":14', '%0,"$nil":[{},7]')
+    assert.are.equal(14, later.load(damaged, {}).get("d").Health.hp)
+  end)
+
+  it("all take an edit to a table that an edited file has in its template and in one", function()
+    local text = populate(prefabs.game(), wound).save()
+    text = text:gsub('"luck":1', '"$id":1,%0')
+    text = text:gsub('"d":{', '%0"Script":{"$diff":true,"stats":{"$ref":1}},')
+    local later = prefabs.updated(function(bat)
+      bat.Script.stats.luck = 9
+    end)
+    for _, bat in later.load(text).scene:each() do
+      assert.are.same({ luck = 9, speed = 2 }, bat.Script.stats)
+    end
+  end)
+
   it("save and load as they would one by one", function()
     local KEYS = { "a", "b", "name", 1, 3 }
     local function scramble(random, values, made, count)

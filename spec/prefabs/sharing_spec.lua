@@ -185,6 +185,63 @@ describe("a table that objects share with their template", function()
     assert.are.same({ gold = 3, tax = 1 }, pool)
   end)
 
+  it("stays all play's if play has made it, also after a load in the same run", function()
+    local pool = { gold = 100, vault = { gems = 1 } }
+    local game = populate(prefabs.updated(function(bat)
+      bat.Script.pool = pool
+    end))
+    pool = { gold = 3, vault = { gems = 7 } }
+    for _, id in ipairs(IDS) do
+      game.get(id).Script.pool = pool
+    end
+    local first = game.save()
+    for _, text in ipairs { first, game.load(first).save() } do
+      local fresh = { gold = 100, vault = { gems = 1 } }
+      check_all_hold(sharing(fresh).load(text), fresh)
+      assert.are.same({ gold = 3, vault = { gems = 7 } }, fresh)
+    end
+  end)
+
+  it("may be given something that the game saves beside the scene, or has anchored", function()
+    for _, is_anchored in ipairs { false, true } do
+      local text
+      for run = 1, 3 do
+        local pool, hero = { gold = 100, tax = run }, { hp = 1 }
+        local game = sharing(pool)
+        local root = { game.scene, is_anchored and game.stow:anchor("hero", hero) or hero }
+        if run == 1 then
+          populate(game)
+          pool.gold, pool.buyer, hero.hp = 3, hero, 2
+          text = assert(game.stow:encode(root))
+        end
+        for _ = 1, 2 do
+          assert(game.stow:decode_into(root, text))
+          check_all_hold(game, pool)
+          assert.are.same({ gold = 3, tax = run, buyer = { hp = 2 } }, pool)
+          assert.are.equal(root[2], pool.buyer)
+          text = assert(game.stow:encode(root))
+        end
+      end
+    end
+  end)
+
+  it("stays shared by the rest when play has given most objects their own", function()
+    local text = save({ gold = 100, tax = 1 }, function(pool, game)
+      for _, id in ipairs { "a", "b", "d" } do
+        game.get(id).Script.pool = { gold = 50, tax = 1 }
+      end
+      spend(pool)
+    end)
+    for tax = 2, 3 do
+      local pool = { gold = 100, tax = tax }
+      local later = sharing(pool).load(text)
+      assert.are.same({ gold = 3, tax = tax }, pool)
+      assert.is_true(later.get("c").Script.pool == pool and later.get("e").Script.pool == pool)
+      assert.are.same({ gold = 50, tax = 1 }, later.get("d").Script.pool)
+      text = later.save()
+    end
+  end)
+
   it("may be an instance, whose migration then runs", function()
     local function release(members, rules)
       local stow, Pool = moonstow.new(), {}

@@ -111,7 +111,7 @@ local function is_unchanged(old, current)
   return next(changes) == nil
 end
 
--- Gives nil if it takes objects that are folded.
+-- Gives the text with whole objects, or nil if the work cannot be done on stand-ins.
 local function apply_prefabs(compiler, session, data, kind, folding)
   local found, places = scenes.open(data, compiler.settings.limits.bytes)
   local targets, has_changed = live_scenes(compiler, session, data, places), false
@@ -159,11 +159,12 @@ end
 
 -- A fault in the file is left to the unfolded text, which can say where it is.
 local function apply_folded(compiler, session, kind, groups, folded)
-  local request, warnings = { keeps_digits = true, from = session.from }, #session.warnings
+  local request = { strict = true, keeps_digits = true, from = session.from }
+  local warnings = #session.warnings
   local data = native.read(compiler.runner, request, nil, "data", nil, folded, true)
   local text = data and apply_prefabs(compiler, session, data, kind, Folding.new(groups))
-  for i = #session.warnings, text and math.huge or warnings + 1, -1 do
-    session.warnings[i] = nil
+  while not text and #session.warnings > warnings do -- the load starts over
+    table.remove(session.warnings)
   end
   return text
 end

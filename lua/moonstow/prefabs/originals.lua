@@ -1,6 +1,6 @@
 -- Play can change a table that a template shares with its objects. So the engine remembers each
 -- part of a template as it first met it, as plain data: its *original*. What differs from that is
--- play's.
+-- play's. A part that a save has met first has `false` for its original, and is all play's.
 local Template = require "moonstow.prefabs.template"
 local attaching = require "moonstow.scene.attaching"
 local capture = require "moonstow.prefabs.capture"
@@ -21,8 +21,10 @@ local NONE = tables.NONE
 function originals.remember(compiler, object, parts)
   local known, earlier = compiler.settings.scene_index.originals, {}
   for node, part in next, parts do
-    earlier[node] = known[part.live]
-    known[part.live] = earlier[node] or node
+    earlier[node] = known[part.live] or nil
+    if known[part.live] == nil then
+      known[part.live] = node
+    end
   end
   for node in next, next(earlier) and stored.walk(object) or NONE do
     for key, value in next, tables.raw_copy(node) do
@@ -44,7 +46,9 @@ function originals.meet(compiler, target, record)
     local text = capture.text(compiler, target, 1, { [name] = template })
     local object = capture.read(compiler, text, 1)[templates.id_of(name)]
     local parts = capture.parts(compiler, object, attaching.by_key(compiler, template.components))
-    sharing.compare(compiler, name, object, parts, template.example, {})
+    for node in next, sharing.compare(compiler, name, object, parts, template.example, {}) do
+      compiler.settings.scene_index.shared_parts[parts[node].live][name] = sharing.FROM_SPAWN
+    end
     originals.remember(compiler, object, parts)
   end
 end
@@ -89,30 +93,55 @@ local function has_changed(node, was, parts)
 end
 
 -- For each table in or under one of `roots` that play has changed, a table of the same graph with
--- what it held. A root that has no original gets true.
+-- what it held.
 ---@param compiler moonstow.Compiler
 ---@param parts table<table, moonstow.TemplatePart>
 ---@param roots table<table, any>
----@return table<table, table|true>
-function originals.of_changed(compiler, parts, roots)
+---@param state table<table, any> The tables to pass over.
+---@return table<table, table>
+function originals.of_changed(compiler, parts, roots, state)
   local known, nodes, changed = compiler.settings.scene_index.originals, {}, {}
   for node, part in next, parts do
-    nodes[known[part.live] or false] = node
+    if known[part.live] then
+      nodes[known[part.live]] = node
+    end
   end
-  nodes[false] = nil
   local copy = copier(nodes)
   stored.walk(roots, function(node)
-    local part = parts[node]
-    local original = part and known[part.live]
-    if original and (part.definition or NONE).type ~= "Scene" then
-      local was = copy(original)
+    local part = not state[node] and parts[node]
+    local type_name = part and (part.definition or NONE).type or nil
+    if part and known[part.live] and type_name ~= "Scene" then
+      local was = copy(known[part.live])
       changed[node] = has_changed(node, was, parts) and was or nil
-      was["$type"] = was["$type"] or (part.definition or NONE).type -- for its migrations
+      was["$type"] = was["$type"] or type_name -- for its migrations
     end
-    changed[node] = roots[node] and not original or changed[node]
-    return node == roots or part ~= nil
+    return node == roots or part
   end)
   return changed
+end
+
+-- What a file has: the same, and true for each root that has no original and for such parts within
+-- it. Those never get one, or a load would take what play has put in them for the template's own.
+---@param compiler moonstow.Compiler
+---@param parts table<table, moonstow.TemplatePart>
+---@param shared table<table, any>
+---@param state table<table, any> The game's own tables, to which a load gives their saved contents.
+---@return table<table, table|true>
+function originals.to_save(compiler, parts, shared, state)
+  local known = compiler.settings.scene_index.originals
+  local saved = originals.of_changed(compiler, parts, shared, state) ---@type table<table, any>
+  stored.walk(shared, function(node)
+    local part = parts[node]
+    local is_unknown = part and not known[part.live] or not part and shared[node]
+    if is_unknown and not (state[node] or node["$anchor"]) then
+      saved[node] = true
+      if part then
+        known[part.live] = false
+      end
+    end
+    return node == shared or saved[node] == true
+  end)
+  return saved
 end
 
 return originals

@@ -83,9 +83,12 @@ function played.pair(root, later, parts, twins)
 end
 
 -- The tables under `root` that play has changed, or that hold one which has no twin to take that.
-local function find_changes(root, originals, twins)
+local function find_changes(root, originals, twins, state)
   local holders, queue, changed = {}, {}, {}
-  for node in next, stored.walk(root) do
+  stored.walk(root, function(node)
+    if state[node] then
+      return false
+    end
     queue[#queue + 1], changed[node] = originals[node] and node, originals[node] and true
     for _, inner in next, node do
       if type(inner) == "table" and not twins[inner] then
@@ -93,7 +96,8 @@ local function find_changes(root, originals, twins)
         table.insert(holders[inner], node)
       end
     end
-  end
+    return true
+  end)
   for _, node in ipairs(queue) do
     for _, holder in ipairs(holders[node] or NONE) do
       queue[#queue + 1], changed[holder] = not changed[holder] and holder or nil, true
@@ -120,18 +124,17 @@ end
 ---@param originals table<table, table|true>
 ---@param twins table<table, table>
 ---@param parts table<table, moonstow.TemplatePart>
+---@param state table<table, any> The game's own tables.
 ---@return table<table, true>
-function played.apply(root, originals, twins, parts)
-  local changed, touched = find_changes(root, originals, twins), {}
+function played.apply(root, originals, twins, parts, state)
+  local changed, touched = find_changes(root, originals, twins, state), {}
   for node in next, changed do
     local was, later = originals[node] or node, twins[node]
     if later and is_one_value(node, was, later, parts[later]) then
       take_members(later, node, twins)
     elseif later then
-      for key in
-        next,
-        tables.copy(was --[[@as table]], node)
-      do
+      ---@cast was table
+      for key in next, tables.copy(was, node) do
         local value = node[key]
         local is_played = not is_same(value, was[key]) or changed[value] and not twins[value]
         if is_played and not stored.IDENTITY[key] then

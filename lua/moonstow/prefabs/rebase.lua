@@ -127,7 +127,7 @@ end
 ---@param kind? moonstow.KindDescription The root's.
 ---@param found moonstow.StoredScene[]
 ---@param folding? moonstow.Folding
----@return boolean done Not if it takes objects that are folded.
+---@return boolean done False if the work cannot be done on stand-ins.
 return function(compiler, session, data, kind, found, folding)
   local owners = migrate(compiler, session, data, kind, found, folding)
   if not owners then

@@ -1,30 +1,36 @@
 -- Makes a file's text of a capture's, which has whole objects and their templates.
 local Folding = require "moonstow.prefabs.folding"
-local Template = require "moonstow.prefabs.template"
 local attaching = require "moonstow.scene.attaching"
 local capture = require "moonstow.prefabs.capture"
 local native = require "moonstow.native"
 local originals = require "moonstow.prefabs.originals"
 local runner = require "moonstow.base.runner"
 local scenes = require "moonstow.prefabs.scenes"
+local sharing = require "moonstow.prefabs.sharing"
 
--- A load gives the game's own state its saved contents, so that needs no originals.
 local function shrink(compiler, session, text, folding)
-  local data, state = runner.read_own(compiler.runner, text), nil
-  local function originals_of(note, template)
-    local record, roots = session.templates_saved[note], {}
+  local data, state, parts = runner.read_own(compiler.runner, text), nil, {}
+  local given = { folding = folding }
+  local function parts_of(record, object)
+    parts[record] = parts[record]
+      or capture.parts(compiler, object, attaching.by_key(compiler, record.components))
+    return parts[record]
+  end
+  function given.is_from_spawn(note, object, node)
+    local record = session.templates_saved[note]
+    local part = record and parts_of(record, object)[node]
+    local holders = part and compiler.settings.scene_index.shared_parts[part.live]
+    return holders and holders[record.prefab] == sharing.FROM_SPAWN
+  end
+  function given.originals_of(note, template)
+    local record = session.templates_saved[note]
     if not record then -- it was kept from a file
       return {}
     end
     state = state or scenes.state_in(data)
-    local parts =
-      capture.parts(compiler, template.object, attaching.by_key(compiler, record.components))
-    for root in next, template.shared do
-      roots[root] = not Template.holds_state(root, state) or nil
-    end
-    return originals.of_changed(compiler, parts, roots)
+    return originals.to_save(compiler, parts_of(record, template.object), template.shared, state)
   end
-  return scenes.shrink(data, { folding = folding, originals_of = originals_of })
+  return scenes.shrink(data, given)
 end
 
 local function write(compiler, session, text, purpose, folding)
@@ -36,10 +42,10 @@ local function write(compiler, session, text, purpose, folding)
 end
 
 local function write_folded(compiler, session, purpose, groups, folded)
-  local folding, limit = groups and Folding.new(groups), compiler.settings.limits.bytes
-  if not folding then
+  if not groups then
     return nil
   end
+  local folding, limit = Folding.new(groups), compiler.settings.limits.bytes
   local text, format = write(compiler, session, folded, "text", folding)
   text = text and folding:unfold(text, limit)
   if text and purpose == "pretty" then

@@ -86,8 +86,11 @@ local function read_template(key, entry)
     local format = 'the marker "$prefabs" needs an object with "components" for \'%s\''
     errors.raise("ParseError", format, wording.shown(tostring(key)))
   end
-  local object = tables.copy(entry.components, { ["$prefab"] = name })
-  return name, Template.new(object, entry.shared or NONE)
+  ---@cast name string
+  -- An edited file may share other tables too, and an object's update would then change them.
+  local as_stored = Template.new(entry.components, entry.shared or NONE)
+  local object = as_stored:instantiate(templates.id_of(name), { ["$prefab"] = name })
+  return name, Template.new(object, as_stored.shared)
 end
 
 -- Takes the templates out. Also gives the set of the tables in the rest of the file.
@@ -159,9 +162,10 @@ local function take_templates(objects)
   return next(by_name) and by_name
 end
 
--- The tables of a template that the rest of the file holds too, unless most objects have copies.
-local function shared_tables(template, objects, places, folding)
-  local shared, votes = {}, nil
+-- The tables of a template that the rest of the file holds too, unless most objects have copies
+-- that are not play's doing. `note` is the capture's.
+local function shared_tables(template, note, objects, places, given)
+  local shared, votes, folding = {}, nil, given.folding
   local function count_votes()
     votes = {}
     for id, object in next, objects do
@@ -174,8 +178,12 @@ local function shared_tables(template, objects, places, folding)
     end
     return votes
   end
+  local function is_shared(node)
+    return ((votes or count_votes())[node] or 0) >= 0
+      or given.is_from_spawn and given.is_from_spawn(note, template, node)
+  end
   stored.walk(template, function(node)
-    if node["$anchor"] or places[node] and ((votes or count_votes())[node] or 0) >= 0 then
+    if node["$anchor"] or places[node] and is_shared(node) then
       shared[node] = true
     end
     return not shared[node]
@@ -195,7 +203,7 @@ local function shrink(scene, by_name, places, given)
   for name, objects in pairs(users) do
     local note = by_name[name][ORIGINALS]
     local originals = scenes.take_originals(by_name[name])
-    local shared = shared_tables(by_name[name], objects, places, given.folding)
+    local shared = shared_tables(by_name[name], note, objects, places, given)
     local template = Template.new(by_name[name], shared)
     if given.originals_of and next(shared) then
       originals = given.originals_of(note, template)
@@ -215,6 +223,7 @@ end
 -- What a save knows, and a migration does not.
 ---@class moonstow.Shrinking
 ---@field folding? moonstow.Folding If the data has stand-ins.
+---@field is_from_spawn? fun(note: any, template: table, part: table): any If `spawn` shares it.
 ---@field originals_of? fun(note: any, template: moonstow.Template): table Takes the capture's note.
 
 -- Gives every scene in the data a file's form.

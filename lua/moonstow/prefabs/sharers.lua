@@ -54,18 +54,16 @@ local function survey(compiler, self, changed)
     self.roots, self.copied =
       sharing.of(compiler, self.target, self.name, current, self.examples(self.name))
   end
-  for node, was in next, originals.of_changed(compiler, current.parts, self.roots) do
-    changed[node] = was ~= true and was or changed[node]
-  end
+  tables.assign(changed, originals.of_changed(compiler, current.parts, self.roots, NONE))
 end
 
-local function has_changes(root, changed)
-  for node in next, next(changed) and stored.walk(root) or NONE do
-    if changed[node] then
-      return true
-    end
-  end
-  return false
+local function has_changes(root, changed, state)
+  local found = false
+  stored.walk(next(changed) and root, function(node)
+    found = found or changed[node] ~= nil
+    return not (found or state[node])
+  end)
+  return found
 end
 
 -- Where today's table has other texts, it still takes what play has changed, as an object's own
@@ -76,16 +74,16 @@ local function heir_of(loan)
   return fits and (not loan.is_played or played.may_merge(loan.saved, later)) and later or nil
 end
 
+-- A table is judged by its original members: state that play has put in it is one more change.
 local function match(self, state)
-  local is_state, is_played = {}, {}
+  local is_played = {}
   for root in next, self.old.shared do
-    is_state[root] = Template.holds_state(root, state)
-    is_played[root] = has_changes(root, self.originals)
+    is_played[root] = has_changes(root, self.originals, state)
   end
   played.swap(self.originals)
   self.loans, self.twins = loans_of(self.old, self.current.object), {}
   for _, loan in ipairs(self.loans) do
-    loan.is_state, loan.is_played = is_state[loan.saved], is_played[loan.saved]
+    loan.is_state, loan.is_played = Template.holds_state(loan.saved, state), is_played[loan.saved]
     loan.heir = not loan.is_state and heir_of(loan) or nil
     if loan.heir then
       played.pair(loan.saved, loan.heir, self.current.parts, self.twins)
@@ -105,7 +103,8 @@ local function lend(self, facts, found)
       lent[later] = later
     end
     if loan.heir then
-      tables.assign(found.changed, played.apply(loan.saved, self.originals, twins, parts))
+      local touched = played.apply(loan.saved, self.originals, twins, parts, facts.state)
+      tables.assign(found.changed, touched)
     end
     facts.kept[loan.saved] = loan.is_played and not (loan.heir or loan.is_state) or nil
   end

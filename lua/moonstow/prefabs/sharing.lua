@@ -10,6 +10,9 @@ local templates = require "moonstow.scene.templates"
 
 local sharing = {}
 
+-- In `shared_parts`: a scene's first object held the part, so it was not play that gave it that.
+sharing.FROM_SPAWN = "spawn"
+
 local NONE = tables.NONE
 local MAX_EXAMPLES = 16 -- several, since play may have given one a table of its own
 
@@ -21,21 +24,23 @@ local MAX_EXAMPLES = 16 -- several, since play may have given one a table of its
 ---@param parts table<table, moonstow.TemplatePart>
 ---@param example table<string, any> The object's components, by key.
 ---@param copied table<table, true>
+---@return table<table, true> held The parts that the object shares.
 function sharing.compare(compiler, name, object, parts, example, copied)
   local shared = compiler.settings.scene_index.shared_parts
-  local queue, beside = { object }, { [object] = example }
+  local queue, beside, held = { object }, { [object] = example }, {}
   for _, holder in ipairs(queue) do
     for key, node in next, holder do
       local other = type(node) == "table" and capture.object_at(beside[holder], key)
       if other and parts[node] and rawequal(parts[node].live, other) then
         shared[other] = shared[other] or {}
-        shared[other][name] = true
+        shared[other][name], held[node] = shared[other][name] or true, true
       elseif other and not (shared[other] or beside[node]) then
         queue[#queue + 1], beside[node], copied[node] =
           node, other, parts[node] and true or copied[node]
       end
     end
   end
+  return held
 end
 
 local function list_examples(target)
@@ -121,7 +126,7 @@ function sharing.of(compiler, target, name, current, examples)
     local roots, is_known = {}, true
     stored.walk(current.object, function(node)
       local part = current.parts[node]
-      roots[node] = part and (shared[part.live] or NONE)[name]
+      roots[node] = part and (shared[part.live] or NONE)[name] and true
       is_known = is_known and (not part or roots[node] or copied[node])
       return not roots[node]
     end)

@@ -164,8 +164,15 @@ function Update:overrides_in(value, keys)
   return overrides
 end
 
+-- A damaged file may have anything in a list of fields, or in its place.
 local function set_of(list)
-  return tables.set(type(list) == "table" and list or NONE)
+  local names = {}
+  for _, name in ipairs(type(list) == "table" and list or NONE) do
+    if type(name) == "string" then
+      names[name] = true
+    end
+  end
+  return names
 end
 
 local function merge_names(own, old, later, overrides)

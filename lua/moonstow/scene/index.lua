@@ -5,8 +5,8 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.SceneIndex
 ---@field join fun(scene: moonstow.Scene, id: string): moonstow.Report Applies what was kept.
 ---@field meet fun(scene: moonstow.Scene, record: moonstow.SceneRecord) Remembers its template.
----@field originals table<any, table> By each part of a template, its plain data when it was met.
----@field shared_parts table<any, table<string, true>> The prefabs whose objects have held each.
+---@field originals table<any, table|false> By each part of a template, its data when it was met.
+---@field shared_parts table<any, table<string, any>> The prefabs whose objects have held each.
 ---@field scenes table<moonstow.Scene, integer> Numbered as they were made.
 ---@field identities? moonstow.Identities
 ---@field private numbered table<integer, moonstow.Scene>
