@@ -76,7 +76,7 @@ end
 
 ---@return any name, moonstow.Template
 local function read_template(key, entry)
-  local name = type(key) == "string" and key:gsub("^%$%$", "$")
+  local name = type(key) == "string" and key:gsub("^%$%$", "$") ---@type any
   local is_sound = name
     and type(entry) == "table"
     and Template.is_record(entry.components)
@@ -86,7 +86,6 @@ local function read_template(key, entry)
     local format = 'the marker "$prefabs" needs an object with "components" for \'%s\''
     errors.raise("ParseError", format, wording.shown(tostring(key)))
   end
-  ---@cast name string
   -- An edited file may share other tables too, and an object's update would then change them.
   local as_stored = Template.new(entry.components, entry.shared or NONE)
   local object = as_stored:instantiate(templates.id_of(name), { ["$prefab"] = name })
