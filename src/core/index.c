@@ -243,7 +243,21 @@ static bool index_marker(indexer *task, ms_json_node *object, ms_json_node *key,
           ms_buffer_append(&task->index->names, &name, sizeof name));
 }
 
+// As most marked objects are: an instance that is not shared.
+MS_INLINE bool has_only_type(const ms_json_tape *tape, const ms_json_node *object) {
+  const ms_json_node *key = object + 1;
+  return !(object->flags & MS_JSON_MIXED) && key[1].kind == MS_JSON_STRING &&
+         key->size == strlen("$type") &&
+         memcmp(ms_json_string(tape, key), "$type", strlen("$type")) == 0 &&
+         (object->count == 1 || !key[2].size || *ms_json_string(tape, key + 2) != '$');
+}
+
 static bool index_object(indexer *task, ms_json_node *object) {
+  if (has_only_type(task->tape, object)) {
+    object[1].notes = MS_MARKER_TYPE + 1;
+    task->index->markers |= MS_MARKER_BIT(MS_MARKER_TYPE);
+    return number_word(task, object + 2, true, false);
+  }
   listed_name *listed = listed_as(task, object);
   if (listed) return expand_name(task, object, listed);
   ms_shared own = {0}; // its `node` counts from 1 here, so that 0 is none
