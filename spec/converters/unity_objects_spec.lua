@@ -69,6 +69,18 @@ for _, binding in ipairs { "xlua", "tolua" } do
         assert.are.equal(text, stow:encode(loaded))
       end)
 
+      it("are put back in place by an undo, if they are lists or masks", function()
+        local types, history = runtime.types, stow:history()
+        local moods, sees = runtime.push(types["Mood<>"], { 200 }), runtime.push(types.LayerMask, 2)
+        local state = { moods = moods, sees = sees }
+        assert(history:record("play", state))
+        moods:Clear()
+        sees.value = 1
+        assert(history:undo())
+        assert.is_true(rawequal(moods, state.moods) and rawequal(sees, state.sees))
+        assert.are.same({ { 200 }, 2 }, { runtime.check(types["Mood<>"], moods), sees.value })
+      end)
+
       it("may be the enum in a field of a Lua class", function()
         local Npc, angry = {}, runtime.push(runtime.types.Mood, 200)
         stow:class(

@@ -112,6 +112,22 @@ for _, binding in ipairs { "xlua", "tolua" } do
       assert.are.same({ 200 }, moods)
     end)
 
+    it("has the very list that it had after an undo", function()
+      local script, history = player { moods = { 200 } }, stow:history()
+      local moods = script.moods
+      assert(history:record("play", exposed(script)))
+      moods[2] = 0
+      assert(history:undo())
+      assert.are.equal(moods, script.moods)
+      assert.are.same({ 200 }, moods)
+    end)
+
+    it("stores a data class's list of lists", function()
+      local atlas, data = plain("Atlas", {}), { map = { grid = { { 1, 2 }, { 3 } } } }
+      assert(load(atlas, data))
+      assert.are.same(data, stored(atlas))
+    end)
+
     it(
       "has fields that are obsolete, of an interface, or of a class with no constructor",
       function()
@@ -129,6 +145,7 @@ for _, binding in ipairs { "xlua", "tolua" } do
         assert(load(shrine, { seed = "18446744073709551615" }))
         assert.are.same({ -1, "18446744073709551615" }, { shrine.seed, stored(shrine).seed })
         fails("FieldMapFailed", load(shrine, { seed = "18446744073709551616" }))
+        assert.matches("from 0 to", (fails("FieldMapFailed", load(shrine, { seed = 1.5 }))))
       end)
     end
 

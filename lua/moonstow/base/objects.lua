@@ -9,6 +9,10 @@ local objects = {}
 
 local OBJECT_TYPES = { table = true, userdata = true, cdata = true }
 
+-- A restore hands setters and `read` functions copies. This has the table that each is a copy of.
+---@type table<table, table>
+objects.originals = setmetatable({}, { __mode = "k" })
+
 -- Whether `value` can have members.
 ---@param value any
 ---@return boolean

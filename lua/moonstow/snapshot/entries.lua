@@ -105,6 +105,7 @@ end
 -- keep what it is given, it then gets the table itself.
 local function restore_table_field(restoring, field, object, node)
   local value, copy = frozen.thaw(node, restoring)
+  objects.originals[assert(copy)] = node.original
   assign_field(field, object, field.set and copy or value)
   if field.set and not rawequal(value, copy) and rawequal(current_value(field, object), copy) then
     field.set(object, value)

@@ -42,6 +42,7 @@ local function copy_of(self, value, waiting)
     local copy = {}
     native.set_metatable(copy, objects.is_plain_table(value.original) and value.metatable or nil)
     self.copies[value], self.originals[copy], waiting[#waiting + 1] = copy, value.original, value
+    objects.originals[copy] = value.original
   end
   return self.copies[value]
 end

@@ -227,6 +227,8 @@ return {
     when:DateTime/f worn:string|Item/f]],
   ["class Game.Mage : MonoBehaviour"] = [[spells:Spell[]/f diary:Diary/f glow:Gradient/f
     pose:Matrix4x4/f unsaved:string|int/f years:int/f]],
+  ["serializable Game.Map : System.Object"] = "grid:int<><>/f",
+  ["class Game.Atlas : MonoBehaviour"] = "map:Map/f",
   ["class Game.Label : MonoBehaviour"] = "style:GUIStyle/f",
   ["class Game.Ledger : MonoBehaviour"] = [[keys:string<>/f OnBeforeSerialize():
     OnAfterDeserialize():]],

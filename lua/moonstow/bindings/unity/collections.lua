@@ -27,10 +27,13 @@ local function declare_mask(types, class)
   local function write(mask)
     return values.to_lua(types, class, mask)
   end
-  local function read(data)
-    return values.to_csharp(types, class, assert(tonumber(data), "expected a number"))
+  local function read(data, live)
+    local mask = live or types:instance(class) -- Lua can change its `value` in place
+    local bits = assert(tonumber(data), "expected a number")
+    values.set(types, mask, assert(types:member(class, "value")), bits, true)
+    return mask
   end
-  return { write = write, read = read, value = true }
+  return { write = write, read = read }
 end
 
 -- The round-trip format, which keeps every tick and the date's kind.
@@ -52,8 +55,10 @@ local function declare_list(types, class, kind_of)
   local function write(list, ctx)
     return { items = ctx:write(values.to_lua(types, class, list), kind) }
   end
-  local function read(data, _, ctx)
-    return values.to_csharp(types, class, ctx:get(data, "items", kind, {}))
+  local function read(data, live, ctx)
+    local items = ctx:get(data, "items", kind, {})
+    types.lists[items] = live
+    return values.to_csharp(types, class, items)
   end
   return { write = write, read = read }
 end

@@ -63,9 +63,9 @@ local function is_polymorphic(types, class)
 end
 
 -- A type that has no converter is left out by the policy.
-local function kind_of(types, class, is_element)
+local function kind_of(types, class)
   local name = class.full_name
-  if KINDS[name] and not (is_element and class.element) then
+  if KINDS[name] then
     return { KINDS[name] }
   elseif name == "System.UInt64" then
     return { "any" } -- a number, or digits
@@ -73,8 +73,8 @@ local function kind_of(types, class, is_element)
     return { "int" }
   elseif class.is_enum then
     return enum_kind(types, class)
-  elseif class.element and not is_element then
-    return { "list", of = kind_of(types, class.element, true) }
+  elseif class.element then
+    return { "list", of = kind_of(types, class.element) }
   elseif is_polymorphic(types, class) then
     return { "Serializable" }
   end
@@ -216,7 +216,7 @@ function serialized.declare(types, class)
     return declare_value(types, class)
   elseif declare then
     return declare(types, class, function(element)
-      return kind_of(types, element, true)
+      return kind_of(types, element)
     end)
   elseif is_script(class) then
     return add_callbacks(declare_fields(types, class, true), types, class)

@@ -1,4 +1,6 @@
 -- Turns the value of a C# member into the plain Lua that a field's kind takes, and back.
+local objects = require "moonstow.base.objects"
+
 local values = {}
 
 local XYZ, XYZW = { "x", "y", "z" }, { "x", "y", "z", "w" }
@@ -146,7 +148,11 @@ local function fit_number(name, number, is_mask)
   return values.RANGES[name] and fit_integer(values.RANGES[name], number, is_mask) or number
 end
 
+-- A negative integer is taken for its bits, which is how the bridge itself gives a large ulong.
 local function ulong_of(digits)
+  if type(digits) == "number" and digits % 1 == 0 and digits >= -2 ^ 63 and digits < 2 ^ 63 then
+    return math.floor(digits)
+  end
   local bits = 0
   for digit in (type(digits) == "string" and digits or ""):gmatch("%d") do
     bits = bits * 10 + tonumber(digit) -- wraps around, where Lua has integers
@@ -181,9 +187,10 @@ local function is_copy(class, value)
   return class.is_value and not is_plain and type(value) == "userdata"
 end
 
--- A rollback hands back the very table that it read, and so gets the list that others still hold.
+-- A rollback hands back the very table that it read, and an undo a copy of it. Either gets the list
+-- that others still hold.
 local function empty_list(types, class, items)
-  local list = types.lists[items]
+  local list = types.lists[items] or types.lists[objects.originals[items]]
   if list and types:of(list) == class and not (class.is_array and list.Length ~= #items) then
     if not class.is_array then
       list:Clear()
@@ -234,7 +241,7 @@ function values.to_csharp(types, class, value, is_mask)
     return new_struct(types, class, { "value" }, { value = value }, true)
   elseif name == BYTES and sort == "string" then
     return types.dialect.byte_array(value)
-  elseif name == ULONG and sort ~= "number" then
+  elseif name == ULONG then
     return ulong_of(value)
   elseif class.element and sort == "table" then
     return values.to_list(types, class, value, function(item)
