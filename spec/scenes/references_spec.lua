@@ -1,4 +1,5 @@
 local fails = require "spec.support.fails"
+local moonstow = require "moonstow"
 local rules = require "spec.support.rules"
 local scenes = require "spec.support.scenes"
 
@@ -265,5 +266,53 @@ describe("a reference into a scene", function()
       local stored = rules.stored(stow, { vitals = old.a.health })
       assert.are.same({ vitals = { ["$type"] = "Health", hp = 10 } }, stored)
     end)
+  end)
+end)
+
+describe("a plain reference to a destroyed object's component", function()
+  local stow, scene, state, is_stuck, destroyed
+
+  before_each(function()
+    local Latch = {}
+    stow, is_stuck = moonstow.new(), false
+    local function set(latch, n)
+      assert(not is_stuck, "stuck")
+      latch.n = n
+    end
+    stow:class("Latch", Latch, { fields = { { "n", "int", set = set } } })
+    scene = stow:scene()
+    state = { scene = scene, held = setmetatable({ n = 1 }, Latch) }
+    scene:add("a", { state.held })
+    scene:add("b", { setmetatable({ n = 1 }, Latch) })
+    function destroyed()
+      return moonstow.json.decode(assert(stow:encode(state))).held["$object"] == moonstow.json.null
+    end
+  end)
+
+  it("is null again after a redo", function()
+    local history = stow:history()
+    assert(history:record("destroy", scene))
+    scene:destroy("a")
+    assert.is_true(destroyed())
+    assert(history:undo())
+    assert.is_false(destroyed())
+    assert(history:redo())
+    assert.is_true(destroyed())
+  end)
+
+  it("stays null after an undo that fails", function()
+    local history = stow:history()
+    assert(history:record("destroy", scene))
+    scene:destroy("a")
+    scene:get("b")[1].n, is_stuck = 2, true
+    fails("FieldMapFailed", history:undo())
+    assert.is_true(destroyed())
+  end)
+
+  it("is null once a load has destroyed it", function()
+    local other = stow:scene()
+    other:destroy("a")
+    assert(stow:decode_into(scene, assert(stow:encode(other))))
+    assert.is_true(destroyed())
   end)
 end)

@@ -229,8 +229,6 @@ static bool index_marker(indexer *task, ms_json_node *object, ms_json_node *key,
   }
   if (marker == MS_MARKER_DEEP && object == task->root && value->kind == MS_JSON_ARRAY)
     task->deep = value;
-  if (marker == MS_MARKER_REF && object->count == 1 && value->kind == MS_JSON_INTEGER)
-    return add_position(task, &task->index->references, object);
   if (value->kind != MS_JSON_STRING) return true;
   if (marker == MS_MARKER_TYPE) {
     own->type = (uint32_t)(value - task->root);
@@ -243,20 +241,29 @@ static bool index_marker(indexer *task, ms_json_node *object, ms_json_node *key,
           ms_buffer_append(&task->index->names, &name, sizeof name));
 }
 
-// As most marked objects are: an instance that is not shared.
-MS_INLINE bool has_only_type(const ms_json_tape *tape, const ms_json_node *object) {
+// Whether the object's first key is its only marker, and is this one, with this kind of value.
+MS_INLINE bool has_only(const ms_json_tape *tape, const ms_json_node *object, const char *marker,
+                        ms_json_kind kind) {
   const ms_json_node *key = object + 1;
-  return !(object->flags & MS_JSON_MIXED) && key[1].kind == MS_JSON_STRING &&
-         key->size == strlen("$type") &&
-         memcmp(ms_json_string(tape, key), "$type", strlen("$type")) == 0 &&
+  return !(object->flags & MS_JSON_MIXED) && key[1].kind == kind && key->size == strlen(marker) &&
+         memcmp(ms_json_string(tape, key), marker, strlen(marker)) == 0 &&
          (object->count == 1 || !key[2].size || *ms_json_string(tape, key + 2) != '$');
 }
 
+static void note_only(indexer *task, ms_json_node *object, ms_marker marker) {
+  object[1].notes = (uint16_t)(marker + 1);
+  task->index->markers |= MS_MARKER_BIT(marker);
+}
+
 static bool index_object(indexer *task, ms_json_node *object) {
-  if (has_only_type(task->tape, object)) {
-    object[1].notes = MS_MARKER_TYPE + 1;
-    task->index->markers |= MS_MARKER_BIT(MS_MARKER_TYPE);
+  // Most marked objects are one of these two, which need no further check.
+  if (has_only(task->tape, object, "$type", MS_JSON_STRING)) {
+    note_only(task, object, MS_MARKER_TYPE);
     return number_word(task, object + 2, true, false);
+  }
+  if (object->count == 1 && has_only(task->tape, object, "$ref", MS_JSON_INTEGER)) {
+    note_only(task, object, MS_MARKER_REF);
+    return add_position(task, &task->index->references, object);
   }
   listed_name *listed = listed_as(task, object);
   if (listed) return expand_name(task, object, listed);

@@ -53,7 +53,15 @@ end
 
 ---@param copies userdata
 ---@param object table
+---@return integer row
 function native.copy_table(copies, object) end
+
+-- Whether that table still has just the members of that row, in the same order.
+---@param copies userdata
+---@param row integer
+---@param most? integer Once so many agree, the rest are taken to.
+---@return boolean
+function native.is_as_copied(copies, row, most) end
 
 ---@param copies userdata
 ---@return integer count, boolean has_userdata

@@ -27,6 +27,5 @@ function native.identical(a, b) end
 -- Whether the raw members of `object` are identical to `members`, with no more and no fewer.
 ---@param object table
 ---@param members table
----@param most? integer Once so many agree, the rest are taken to.
 ---@return true?
-function native.has_just(object, members, most) end
+function native.has_just(object, members) end

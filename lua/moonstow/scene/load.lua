@@ -79,7 +79,7 @@ local function drop_absent(session, load)
     if record then
       local transient = record.prefab and not load.diff
       if transient or load.destroyed[id] or load.removed[id] then
-        spawning.despawn(session, target, id)
+        spawning.despawn(session, target, id, load.destroyed[id])
       elseif not load.diff then
         local format = "the object %s is not in the save, and is left as it is"
         sessions.append(session, "warnings", format:format(scene.label(target, id)))

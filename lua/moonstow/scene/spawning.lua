@@ -28,12 +28,14 @@ end
 ---@param session moonstow.Session
 ---@param target moonstow.Scene
 ---@param id string
-function spawning.despawn(session, target, id)
+---@param is_destroyed? boolean It is gone for good, so that what still refers to it saves as null.
+function spawning.despawn(session, target, id, is_destroyed)
   local record = target.records[id]
   if record and target.components then
     sessions.guarded(session, ("components of '%s'"):format(id), membership.refresh, target, id)
   end
-  unmake(session, target, id, target:remove(id), record and record.object)
+  local forget = is_destroyed and target.destroy or target.remove
+  unmake(session, target, id, forget(target, id), record and record.object)
 end
 
 -- Has `spawn` make an object. The scene may lack it even so.
@@ -67,7 +69,7 @@ function spawning.take_back(session, arrivals)
   local target, spawned = arrivals.scene, arrivals.spawned
   target.arrivals = nil
   for i = #spawned, 1, -1 do
-    spawning.despawn(session, target, spawned[i])
+    spawning.despawn(session, target, spawned[i], (arrivals.was_destroyed or NONE)[spawned[i]])
   end
   target.destroyed = arrivals.was_destroyed or target.destroyed
 end

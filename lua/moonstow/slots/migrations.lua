@@ -74,7 +74,7 @@ function migrations.apply(stow, payload, route)
     transfer.to_data(stow, payload.text, { from = payload.from, source = source })
   if not message then
     -- A string with this text only costs two walks over the data.
-    data, message, details = run(stow, data, route, payload.text:find('"$prefabs"', 1, true))
+    data, message, details = run(stow, data, route, payload.text:find('$prefabs"', 1, true))
   end
   if message then
     return nil, message, details

@@ -12,8 +12,8 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.Frozen
 ---@field original any
 ---@field members table Frozen in turn. A result of `ctx:write` has its value as the first.
----@field raw? table A table's members themselves, if any of those is frozen.
----@field inner? moonstow.Frozen[] Those that are tables.
+---@field row integer A table's, among the recorder's copies.
+---@field inner? moonstow.Frozen[] Those of its members that are tables.
 ---@field metatable? table
 ---@field value_type? moonstow.PlanDescription
 ---@field written_as? moonstow.KindDescription
@@ -46,14 +46,14 @@ local function is_frozen(value)
 end
 frozen.is = is_frozen
 
-local function is_unchanged(node, levels)
+local function is_unchanged(copies, node, levels)
   local most, inner = node.checks >= WHOLE_CHECKS and FEW_MEMBERS or nil, node.inner or NONE
   node.checks = node.checks + 1
-  if not native.has_just(node.original, node.raw or node.members, most) then
+  if not native.is_as_copied(copies, node.row, most) then
     return false
   end
   for i = 1, levels > 1 and math.min(#inner, most or #inner) or 0 do
-    if not is_unchanged(inner[i], levels - 1) then
+    if not is_unchanged(copies, inner[i], levels - 1) then
       return false
     end
   end
@@ -62,7 +62,9 @@ end
 
 local function freeze_table(recorder, value, kind, waiting)
   local node = recorder.frozen[value]
-  if node and (node.call == recorder.calls or is_unchanged(node, FRESH_LEVELS)) then
+  if
+    node and (node.call == recorder.calls or is_unchanged(recorder.copies, node, FRESH_LEVELS))
+  then
     -- A tolerant load may take back this object alone, without the one that met the table first.
     if node.call ~= recorder.calls and node.size <= FEW_MEMBERS then
       native.copy_table(recorder.copies, value)
@@ -71,9 +73,8 @@ local function freeze_table(recorder, value, kind, waiting)
   end
   node =
     { original = value, members = {}, kind = kind, call = recorder.calls, size = 0, checks = 0 }
-  node.metatable = native.metatable(value)
+  node.metatable, node.row = native.metatable(value), native.copy_table(recorder.copies, value)
   recorder.frozen[value], waiting[#waiting + 1] = setmetatable(node, Frozen), node
-  native.copy_table(recorder.copies, value)
   return node
 end
 
@@ -128,9 +129,9 @@ local function freeze_members(recorder, node, waiting)
       inner = freeze(recorder, value, node.kind, waiting)
     end
     node.members[key], node.size = inner, node.size + 1
-    if is_frozen(inner) then
-      node.raw, node.inner = node.raw or tables.raw_copy(node.original), node.inner or {}
-      node.inner[#node.inner + 1] = inner.size and inner or nil
+    if is_frozen(inner) and inner.row then
+      node.inner = node.inner or {}
+      table.insert(node.inner, inner)
     end
   end
 end

@@ -358,7 +358,7 @@ end
 local function commit_scene(self, session, past)
   local scene, holdings = past.scene, self.holdings[past.scene] or NONE
   for _, id in ipairs(ids_only_in(scene.records, past.records)) do
-    spawning.despawn(session, scene, id)
+    spawning.despawn(session, scene, id, past.destroyed[id])
   end
   for id, holding in next, holdings do
     local record, was = scene.records[id], holding.past

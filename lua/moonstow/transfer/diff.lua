@@ -5,6 +5,9 @@ local native = require "moonstow.native"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 
+-- These run for each member, and a global costs two lookups in our environment.
+local getmetatable, pairs, type = getmetatable, pairs, type
+
 local NONE = tables.NONE
 local IDENTITY = stored.IDENTITY
 -- These tell the form of members. A patch has `$removed` in place of the first.
@@ -27,10 +30,8 @@ local function is_withheld(value)
 end
 
 local function same(a, b)
-  if type(a) == "number" and type(b) == "number" then
-    return a == b and 1 / a == 1 / b and tostring(a) == tostring(b)
-  elseif type(a) ~= "table" or type(b) ~= "table" then
-    return a == b
+  if type(a) ~= "table" or type(b) ~= "table" then
+    return a == b and (type(a) ~= "number" or native.identical(a, b))
   end
   for key, value in pairs(a) do
     if not same(value, b[key]) then

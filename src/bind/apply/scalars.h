@@ -43,9 +43,13 @@ MS_INLINE ms_json_node *msl_set_leaf_items(msl_load *load, int table, ms_json_no
   const void *direct = load->job.runner->direct ? lua_topointer(L, table) : NULL;
   int64_t next = *position;
   for (; item < end && item->kind < MS_JSON_ARRAY; item++, next++) {
-    if (direct && item->kind == MS_JSON_INTEGER && msl_holds_integer(item->integer) &&
-        msl_direct_set_integer(direct, next, item->integer))
-      continue;
+    if (direct && item->kind == MS_JSON_INTEGER) {
+      msl_cursor slots = msl_open_cursor(L, direct, table, true);
+      while (item < end && item->kind == MS_JSON_INTEGER && msl_holds_integer(item->integer) &&
+             msl_direct_set_integer(&slots, next, item->integer))
+        item++, next++;
+      if (item == end || item->kind >= MS_JSON_ARRAY) break;
+    }
     msl_push_leaf(load, item);
     msl_rawseti(L, table, next);
   }

@@ -41,23 +41,20 @@ static int identical(lua_State *L) {
   return 1;
 }
 
-// native.has_just(table, members, most) -> whether the two have identical keys and values
+// native.has_just(table, members) -> whether the two have identical keys and values
 static int has_just(lua_State *L) {
-  enum { TABLE = 1, MEMBERS, MOST, KEY, VALUE };
+  enum { TABLE = 1, MEMBERS, KEY, VALUE };
   luaL_checktype(L, TABLE, LUA_TTABLE);
   luaL_checktype(L, MEMBERS, LUA_TTABLE);
-  lua_Integer most = luaL_optinteger(L, MOST, -1);
-  lua_Integer count = 0;
-  lua_settop(L, MOST);
-  for (lua_pushnil(L); count != most && lua_next(L, TABLE); lua_settop(L, KEY), count++) {
+  size_t count = 0;
+  lua_settop(L, MEMBERS);
+  for (lua_pushnil(L); lua_next(L, TABLE); lua_settop(L, KEY), count++) {
     lua_pushvalue(L, KEY);
     (void)msl_rawget(L, MEMBERS);
     if (!msl_identical(L, VALUE, VALUE + 1)) return 0;
   }
-  if (count != most) {
-    for (lua_pushnil(L); lua_next(L, MEMBERS); lua_pop(L, 1))
-      if (count-- == 0) return 0;
-  }
+  for (lua_pushnil(L); lua_next(L, MEMBERS); lua_pop(L, 1))
+    if (count-- == 0) return 0;
   lua_pushboolean(L, true);
   return 1;
 }

@@ -233,14 +233,15 @@ static int add_layout(lua_State *L) {
   return 1;
 }
 
-// native.copy_table(copies, table) copies just that table, whatever it is.
+// native.copy_table(copies, table) -> its row. It copies just that table, whatever it is.
 static int copy_table(lua_State *L) {
   msl_copies *copies = msl_enter_copies(L);
   luaL_checktype(L, VALUE, LUA_TTABLE);
   lua_settop(L, VALUE);
   uint32_t number = msl_list_top(L, copies);
   msl_add_row(L, copies, (msl_copied_row){number, msl_list_metatable(L, copies, number), 0, 0});
-  return 0;
+  msl_pushint64(L, MS_COUNT(msl_copied_row, copies->rows));
+  return 1;
 }
 
 // native.count_copies(copies) -> how many objects they have, and whether any is a userdata

@@ -5,6 +5,7 @@
 #include "bind/rewind/copies.h"
 
 enum { ROWS_AHEAD = 16, SLOTS_AHEAD = 8 };
+#define ALL SIZE_MAX
 
 // A row that differs from its table.
 typedef struct {
@@ -66,10 +67,10 @@ MS_INLINE bool has_value(const msl_copies *copies, const msl_copied_member *memb
 
 typedef enum { SAME, OTHER_VALUES, OTHER_KEYS } difference;
 
-// Goes through a table beside its row. If `mends`, it writes each value that differs. The table is
-// on top of the stack, unless it is only compared directly.
-MS_INLINE difference compare_members(lua_State *L, const msl_copies *copies, size_t row, bool mends,
-                                     bool direct) {
+// Goes through a table beside its row, as far as `most` members. If `mends`, it writes each value
+// that differs. The table is on top of the stack, unless it is only compared directly.
+MS_INLINE difference compare_members(lua_State *L, const msl_copies *copies, size_t row,
+                                     size_t most, bool mends, bool direct) {
   const msl_copied_row *own = msl_row_at(copies, row);
   const msl_copied_member *members = MS_ARRAY(msl_copied_member, copies->members);
   int top = direct && !mends ? 0 : lua_gettop(L);
@@ -80,9 +81,10 @@ MS_INLINE difference compare_members(lua_State *L, const msl_copies *copies, siz
   msl_item key = {0};
   msl_item value = {0};
   for (; msl_next(&cursor, &key, &value, direct); next++) {
-    if (next == end || !has_key(copies, members + next, &cursor, &key, direct)) {
+    bool is_enough = most != ALL && next - own->first_member == most;
+    if (is_enough || next == end || !has_key(copies, members + next, &cursor, &key, direct)) {
       if (!direct) lua_settop(L, top);
-      return OTHER_KEYS;
+      return is_enough ? found : OTHER_KEYS;
     }
     if (has_value(copies, members + next, &cursor, &value, direct)) continue;
     found = OTHER_VALUES;
@@ -120,8 +122,8 @@ MS_INLINE difference compare_fields(lua_State *L, const msl_copies *copies, size
 static difference compare(lua_State *L, const msl_copies *copies, size_t row, bool mends) {
   const msl_layout *layout = msl_layout_at(copies, msl_row_at(copies, row)->layout);
   if (layout->has_fields) return compare_fields(L, copies, row, mends, false);
-  return layout->direct ? compare_members(L, copies, row, mends, true)
-                        : compare_members(L, copies, row, mends, false);
+  return layout->direct ? compare_members(L, copies, row, ALL, mends, true)
+                        : compare_members(L, copies, row, ALL, mends, false);
 }
 
 MS_INLINE difference difference_of(lua_State *L, const msl_copies *copies, size_t row) {
@@ -136,7 +138,7 @@ MS_INLINE difference difference_of(lua_State *L, const msl_copies *copies, size_
   }
   if (layout->direct) {
     found = layout->has_fields ? compare_fields(L, copies, row, false, true)
-                               : compare_members(L, copies, row, false, true);
+                               : compare_members(L, copies, row, ALL, false, true);
     metatable = msl_direct_metatable(msl_listed_address(copies, own->object));
   } else {
     int top = lua_gettop(L);
@@ -334,11 +336,25 @@ static int changed_rows(lua_State *L) {
   return 1;
 }
 
+// native.is_as_copied(copies, row, most) -> whether the table of a row of `copy_table` is unchanged
+static int is_as_copied(lua_State *L) {
+  const msl_copies *copies = msl_enter_copies(L);
+  size_t row = (size_t)luaL_checkinteger(L, MSL_COPIES_ARGUMENTS) - 1;
+  size_t most = (size_t)luaL_optinteger(L, MSL_COPIES_ARGUMENTS + 1, -1);
+  luaL_argcheck(L, row < MS_COUNT(msl_copied_row, copies->rows), 2, "past the last row");
+  (void)msl_rawgeti(L, MSL_COPIES_LIST, msl_row_at(copies, row)->object);
+  difference found = copies->direct ? compare_members(L, copies, row, most, false, true)
+                                    : compare_members(L, copies, row, most, false, false);
+  lua_pushboolean(L, found == SAME);
+  return 1;
+}
+
 void msl_open_putting_back(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"put_back_userdata", put_back_userdata},
       {"rows_for_entries", rows_for_entries},
       {"changed_rows", changed_rows},
+      {"is_as_copied", is_as_copied},
       {NULL, NULL},
   };
   msl_setfuncs(L, functions);

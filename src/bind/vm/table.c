@@ -137,7 +137,8 @@ static bool finds_alike(lua_State *L, int table, shape made) {
 }
 
 static bool sets_last_slot(lua_State *L, int table, int last) {
-  if (!msl_direct_set_integer(lua_topointer(L, table), last, -last)) return false;
+  msl_cursor slots = msl_open_cursor(L, lua_topointer(L, table), table, true);
+  if (!msl_direct_set_integer(&slots, last, -last)) return false;
   return msl_rawgeti(L, table, last) == LUA_TNUMBER && lua_tonumber(L, -1) == -last &&
          (!MSL_HAS_INTEGERS || msl_isinteger(L, -1));
 }

@@ -130,12 +130,12 @@ MS_INLINE bool msl_direct_item(const void *table, int64_t key, msl_item *value) 
   return slot < msl_vm_array_size(own) && msl_vm_slot_value(own->array + slot, value);
 }
 
-// False if the table has no slot ready for the key. The collector need not be told of a number.
-MS_INLINE bool msl_direct_set_integer(const void *table, int64_t key, int64_t value) {
-  const msl_vm_table *own = table;
+// False if the cursor's table had no slot ready for the key when the cursor was opened. The
+// collector need not be told of a number.
+MS_INLINE bool msl_direct_set_integer(const msl_cursor *cursor, int64_t key, int64_t value) {
   uint64_t slot = (uint64_t)key - MSL_VM_FIRST_INDEX;
-  if (slot >= msl_vm_array_size(own)) return false;
-  msl_vm_set_integer((msl_vm_value *)own->array + slot, value);
+  if (slot >= (uint64_t)(cursor->array_end - cursor->array)) return false;
+  msl_vm_set_integer((msl_vm_value *)cursor->array + slot, value);
   return true;
 }
 
@@ -158,7 +158,7 @@ MS_INLINE void msl_prefetch_slots(const void *table) {
 #define msl_direct_metatable(table) ((void)(table), (const void *)NULL)
 #define msl_direct_member(table, name, value) ((void)(table), (void)(name), (void)(value), false)
 #define msl_direct_item(table, key, value) ((void)(table), (void)(key), (void)(value), false)
-#define msl_direct_set_integer(table, key, value) ((void)(table), false)
+#define msl_direct_set_integer(cursor, key, value) ((void)(cursor), false)
 #define msl_prefetch_item(table, key, bytes) ((void)(table))
 #define msl_prefetch_slots(table) ((void)(table))
 

@@ -78,6 +78,7 @@ ms_marker ms_marker_named(const char *name, size_t size) {
   // Most objects that have markers have only these.
   if (size == 5 && memcmp(name, "$type", 5) == 0) return MS_MARKER_TYPE;
   if (size == 3 && memcmp(name, "$id", 3) == 0) return MS_MARKER_ID;
+  if (size == 6 && memcmp(name, "$pairs", 6) == 0) return MS_MARKER_PAIRS;
   if (size == 8 && memcmp(name, "$version", 8) == 0) return MS_MARKER_VERSION;
   for (int marker = 0; size > 1 && marker < MS_MARKERS; marker++) {
     const char *known = ms_marker_rules[marker].name;
