@@ -357,6 +357,215 @@ describe("a table that objects share with their template", function()
   end)
 end)
 
+describe("a table that many templates share", function()
+  local place = require "spec.support.slots"()
+
+  -- A run whose prefabs are named by numbers. `script` gives the component of each.
+  local function release(script, stow)
+    local function make(name)
+      return { Script = script(tonumber(name)) }, { prefab = name }
+    end
+    local game = prefabs.game { stow = stow, hooks = { spawn = make, prefab = make } }
+    function game.fill(count)
+      for i = 1, count do
+        game.scene:add("o" .. i, make(tostring(i)))
+      end
+      return game
+    end
+    return game
+  end
+
+  local function new_pool(count, tax)
+    local pool = { name = "pool" }
+    for i = 1, count do
+      pool["e" .. i] = { gold = 100, tax = tax }
+    end
+    return pool
+  end
+
+  -- Each gives the script for a pool.
+  local SHAPES = {
+    directly = function(pool)
+      return function()
+        return { pool = pool }
+      end
+    end,
+    ["within a table of each one's own"] = function(pool)
+      local kinds = {}
+      return function(i)
+        kinds[i] = kinds[i] or { name = "kind" .. i, pool = pool }
+        return { kind = kinds[i] }
+      end
+    end,
+  }
+
+  local function played(shape, count, entries)
+    local pool = new_pool(entries, 1)
+    local game = release(shape(pool)).fill(count)
+    for i = 1, entries do
+      pool["e" .. i].gold = 31337
+    end
+    return game
+  end
+
+  for how, shape in pairs(SHAPES) do
+    it("is stored once, with its changes, if they hold it " .. how, function()
+      local text = played(shape, 50, 50).save()
+      assert.are.equal(50, select(2, text:gsub('"gold":100', "")))
+      assert.are.equal(50, select(2, text:gsub('"gold":31337', "")))
+      assert.is_true(#played(shape, 100, 100).save() < 2.1 * #text)
+
+      local pool = new_pool(50, 2)
+      local later = release(shape(pool)).load(text)
+      for i = 1, 50 do
+        local script = later.get("o" .. i).Script
+        assert.are.equal(pool, (script.kind or script).pool)
+        assert.are.same({ gold = 31337, tax = 2 }, pool["e" .. i])
+      end
+      assert.are.equal(#text, #later.save())
+    end)
+
+    it("is read no more often for more of them, if they hold it " .. how, function()
+      local function count_reads(count)
+        local reads, text, Purse = 0, nil, {}
+        local function get()
+          reads = reads + 1
+          return 1
+        end
+        for _ = 1, 2 do
+          local stow = moonstow.new()
+          stow:class("Purse", Purse, { fields = { { "gold", "int", get = get, set = get } } })
+          local game = release(shape { purse = setmetatable({}, Purse) }, stow)
+          text = (text and game.load(text) or game.fill(count)).save()
+        end
+        return reads
+      end
+      assert.is_true(count_reads(3) > 0)
+      assert.are.equal(count_reads(3), count_reads(30))
+    end)
+
+    it("gives play's changes to each table that it is split into, " .. how, function()
+      local pools = { new_pool(2, 2), new_pool(2, 3) }
+      local scripts = { shape(pools[1]), shape(pools[2]) }
+      release(function(i)
+        return scripts[i % 2 + 1](i)
+      end).load(played(shape, 6, 2).save())
+      assert.are.same({ gold = 31337, tax = 2 }, pools[1].e2)
+      assert.are.same({ gold = 31337, tax = 3 }, pools[2].e2)
+    end)
+  end
+
+  it("is read no more often for more of them, if it is a `list` field", function()
+    local function count_reads(count)
+      local reads, items = 0, { {} }
+      local function get()
+        reads = reads + 1
+        return 1
+      end
+      local function make(name)
+        return { Loot = { items = items } }, { prefab = name }
+      end
+      local converters = {
+        Loot = { fields = { { "items", "list", of = "Coin" } } },
+        Coin = { fields = { { "worth", "int", get = get, set = get } } },
+      }
+      local game = prefabs.game { converters = converters, hooks = { spawn = make, prefab = make } }
+      for i = 1, count do
+        game.scene:add("o" .. i, make(tostring(i)))
+      end
+      game.save()
+      return reads
+    end
+    assert.is_true(count_reads(3) > 0)
+    assert.are.equal(count_reads(3), count_reads(30))
+  end)
+
+  it("is remembered within a table that a later template has", function()
+    local function run(tax)
+      local pool, kinds = new_pool(1, tax), {}
+      local game = release(function(i)
+        kinds[i] = kinds[i] or { name = "kind" .. i, pool = pool, tax = tax, uses = 9 }
+        return { kind = kinds[i] }
+      end)
+      return game, kinds
+    end
+    local game, old = run(1)
+    game.fill(4)
+    old[4].uses, old[4].best = 2, old[4].pool.e1
+    local later, kinds = run(2)
+    later.load(game.save())
+    local pool = new_pool(1, 2)
+    assert.are.same({ name = "kind4", pool = pool, tax = 2, uses = 2, best = pool.e1 }, kinds[4])
+    assert.are.equal(kinds[1].pool.e1, kinds[4].best)
+  end)
+
+  it("has play's changes if play has taken it out of the first template's table", function()
+    local function run()
+      local purse = { gold = 100 }
+      local held = { { purse = purse }, purse }
+      return release(function(i)
+        return { held = held[i] }
+      end), held
+    end
+    local game, old = run()
+    game.fill(2)
+    old[1].purse, old[2].gold = nil, 3
+    local later, held = run()
+    later.load(game.save())
+    assert.are.same({ {}, { gold = 3 } }, held)
+  end)
+
+  it("stays shared by the rest when the first template's objects come to have copies", function()
+    local old = new_pool(2, 1)
+    local game = release(SHAPES.directly(old)).fill(3)
+    old.e1.gold, game.get("o3").Script.best = 3, old.e1
+    local pool = new_pool(2, 2)
+    local later = release(function(i)
+      return { pool = i == 1 and new_pool(2, 2) or pool }
+    end).load(game.save())
+    assert.are.same({ gold = 3, tax = 2 }, pool.e1)
+    assert.are.same(pool, later.get("o1").Script.pool)
+    assert.are.equal(pool.e1, later.get("o3").Script.best)
+  end)
+
+  it("keeps its changes, once, when a slot's migration drops the first template", function()
+    local game, pool = played(SHAPES.directly, 5, 1), new_pool(1, 2)
+    assert(place.slots({}, game.stow):save("level", game.scene))
+    local function step(data)
+      local objects = data.objects
+      assert(objects["$$prefab:2"]["(originals)"] == objects["$$prefab:5"]["(originals)"])
+      objects.o1, objects["$$prefab:1"] = nil, nil
+      return data
+    end
+    local later = release(SHAPES.directly(pool))
+    local saves = place.slots({ version = 2, migrations = { step } }, later.stow)
+    assert(saves:load_into("level", later.scene))
+    assert.are.same({ gold = 31337, tax = 2 }, pool.e1)
+  end)
+
+  it("merges by member, and is stored once in the result", function()
+    local function side(name, count, play)
+      local pool = { gold = 100, tax = 1, debt = 1, log = { 1 } }
+      local game = release(SHAPES.directly(pool)).fill(count)
+      play(pool, game)
+      place.folder:write(name, game.save { pretty = true })
+      return place.folder.root .. "/" .. name
+    end
+    local _, status = moonstow._require("moonstow.cli.commands.merge").run {
+      base = side("base", 4, function() end),
+      ours = side("ours", 4, spend),
+      theirs = side("theirs", 4, function(pool)
+        pool.debt, pool.log[2] = nil, 7
+      end),
+    }
+    assert.is_nil(status)
+    local text, pool = place.folder:read("ours"), { gold = 200, tax = 2, debt = 2, log = { 2 } }
+    assert.are.equal(1, select(2, text:gsub('"gold": 100', "")))
+    release(SHAPES.directly(pool)).load(text)
+    assert.are.same({ gold = 3, tax = 2, log = { 1, 7 } }, pool)
+  end)
+end)
+
 describe("an update that changes what a template shares", function()
   local function own_pool(bat)
     bat.Script.pool = { gold = 100, tax = 2 }

@@ -60,6 +60,13 @@ function likeness.differences(value, base, id)
   return count, has_other_text
 end
 
+---@param value table
+---@param base table
+---@return boolean
+function likeness.has_other_text(value, base)
+  return (select(2, likeness.differences(value, base)))
+end
+
 -- Whether two tables have the same contents, at any depth.
 ---@param value table
 ---@param base table
@@ -78,6 +85,40 @@ function likeness.is_equal(value, base)
     end
   end
   return true
+end
+
+-- Gives a function like `is_equal` that compares no two tables twice. The data may not change.
+---@return fun(value: table, base: table): boolean
+function likeness.comparer()
+  local verdicts = {}
+  return function(value, base)
+    local queue, beside, holders, unequal = { value }, { [value] = base }, { [value] = {} }, {}
+    for _, node in ipairs(queue) do
+      verdicts[node] = verdicts[node] or {}
+      local other = beside[node]
+      local is_open = verdicts[node][other] == nil
+      if is_open then
+        verdicts[node][other] = getmetatable(node) == getmetatable(other)
+          and likeness.differences(node, other) == 0
+      end
+      unequal[#unequal + 1] = not verdicts[node][other] and node or nil
+      for key, inner in next, is_open and verdicts[node][other] and node or tables.NONE do
+        if type(inner) == "table" then
+          if not beside[inner] then
+            queue[#queue + 1], beside[inner], holders[inner] = inner, other[key], {}
+          end
+          table.insert(holders[inner], node)
+        end
+      end
+    end
+    for _, node in ipairs(unequal) do
+      for _, holder in ipairs(holders[node]) do
+        unequal[#unequal + 1] = verdicts[holder][beside[holder]] and holder or nil
+        verdicts[holder][beside[holder]] = false
+      end
+    end
+    return verdicts[value][base]
+  end
 end
 
 -- A string that tables with the same texts have in common. It is empty if there are none.

@@ -18,7 +18,7 @@ local templates = require "moonstow.scene.templates"
 ---@class moonstow.CurrentTemplate
 ---@field object table As plain data.
 ---@field live table<string, any> Its components, by key.
----@field parts table<table, moonstow.TemplatePart>
+---@field parts table<table, moonstow.TemplatePart> Of all the scene's templates.
 
 local prefab_load = {}
 
@@ -74,12 +74,13 @@ local function ask_for_templates(compiler, session, stored_scene, target)
   end
   local text = capture.text(compiler, target, number, prefabs.live)
   local objects, spares = capture.read(compiler, text, number), capture.read(compiler, text, number)
-  local spare_parts = {}
-  for name, record in pairs(prefabs.live) do
+  local parts, spare_parts = {}, {}
+  for _, name in ipairs(tables.sorted_keys(prefabs.live)) do
+    local record = prefabs.live[name]
     local object, spare = objects[templates.id_of(name)], spares[templates.id_of(name)]
     local live = attaching.by_key(compiler, record.components)
-    local parts = capture.parts(compiler, object, live)
-    tables.assign(spare_parts, capture.parts(compiler, spare, live))
+    capture.parts(compiler, object, live, parts)
+    capture.parts(compiler, spare, live, spare_parts)
     for key in pairs(live) do
       if object[key] == nil then -- it has no converter
         object[key] = record.example[key]

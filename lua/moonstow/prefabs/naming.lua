@@ -3,6 +3,7 @@
 -- fills it in place, and puts it back if it fails.
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
+local reach = require "moonstow.prefabs.reach"
 local runner = require "moonstow.base.runner"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
@@ -72,28 +73,6 @@ local function filler_of(compiler, part)
   end
 end
 
--- The changed parts, and those that a load reaches them through.
-local function find_anchors(of)
-  local holders, queue, anchors = {}, {}, {}
-  stored.walk(of.refilled, function(node)
-    queue[#queue + 1] = of.changed[node] and node or nil
-    for _, inner in next, node do
-      if type(inner) == "table" then
-        holders[inner] = holders[inner] or {}
-        table.insert(holders[inner], node)
-      end
-    end
-    return true
-  end)
-  for _, node in ipairs(queue) do
-    for _, holder in ipairs(not anchors[node] and holders[node] or NONE) do
-      queue[#queue + 1] = holder
-    end
-    anchors[node] = true
-  end
-  return anchors
-end
-
 local function replace(data, successors)
   local function successor_of(value)
     local successor = successors[value]
@@ -117,7 +96,10 @@ end
 ---@param data table
 ---@param of moonstow.LentTables
 return function(compiler, session, data, of)
-  local parts, anchors, by_live, successors = of.parts, find_anchors(of), {}, {}
+  local parts, by_live, successors = of.parts, {}, {}
+  local anchors = reach.leading_to(of.refilled, function(node) -- a load fills from the outside in
+    return of.changed[node]
+  end)
   for node in next, anchors do
     local part = parts[node]
     if part and not by_live[part.live] then -- each scene has its own data for a part

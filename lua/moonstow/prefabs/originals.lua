@@ -34,22 +34,54 @@ function originals.remember(compiler, object, parts)
   end
 end
 
+-- For a remembered part that more templates may have, so that `meet` need not read it again.
+---@param compiler moonstow.Compiler
+---@param part? moonstow.TemplatePart
+function originals.expect(compiler, part)
+  if part then
+    compiler.settings.names:add(part.live)
+  end
+end
+
+-- Gives false, with nothing remembered, if the example has a copy of a part that was not read: the
+-- example may share tables within that.
+local function meet(compiler, template, is_known)
+  local index, name, copied = compiler.settings.scene_index, template.prefab, {}
+  local object, parts, unread = capture.one(compiler, template, is_known)
+  for node in next, sharing.compare(compiler, name, object, parts, template.example, copied) do
+    index.shared_parts[parts[node].live][name] = sharing.FROM_SPAWN
+  end
+  for node in next, unread do
+    if copied[node] then
+      return false
+    end
+  end
+  stored.walk(object, function(node)
+    local is_met_again = parts[node] and index.originals[parts[node].live]
+    if is_met_again then
+      originals.expect(compiler, parts[node])
+    end
+    return not is_met_again
+  end)
+  originals.remember(compiler, object, parts)
+  return true
+end
+
 -- For a scene's first object of a prefab.
 ---@param compiler moonstow.Compiler
 ---@param target moonstow.Scene
 ---@param record moonstow.SceneRecord
 function originals.meet(compiler, target, record)
-  local name = record.prefab --[[@as string]]
-  local template = templates.ask(target, name)
+  local function is_known(value)
+    local settings = compiler.settings
+    return settings.scene_index.originals[value] and not settings.names:entry(value)
+  end
+  local template = templates.ask(target, record.prefab --[[@as string]])
   if template then
     template.example = attaching.by_key(compiler, record.components)
-    local text = capture.text(compiler, target, 1, { [name] = template })
-    local object = capture.read(compiler, text, 1)[templates.id_of(name)]
-    local parts = capture.parts(compiler, object, attaching.by_key(compiler, template.components))
-    for node in next, sharing.compare(compiler, name, object, parts, template.example, {}) do
-      compiler.settings.scene_index.shared_parts[parts[node].live][name] = sharing.FROM_SPAWN
+    if not meet(compiler, template, is_known) then
+      meet(compiler, template, function() end)
     end
-    originals.remember(compiler, object, parts)
   end
 end
 

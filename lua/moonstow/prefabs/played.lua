@@ -61,9 +61,10 @@ end
 ---@param later table
 ---@param parts table<table, moonstow.TemplatePart> Today's.
 ---@param twins table<table, table> Gains today's table for each saved one.
-function played.pair(root, later, parts, twins)
-  local queue, taken = { root }, { [later] = true }
+---@param is_done fun(saved: table): any Whether another template has given it the same twin.
+function played.pair(root, later, parts, twins, is_done)
   twins[root] = later
+  local queue, taken = { not is_done(root) and root or nil }, { [later] = true }
   for _, node in ipairs(queue) do
     local today, by_texts = twins[node], {}
     for _, item in ipairs(today) do
@@ -76,18 +77,24 @@ function played.pair(root, later, parts, twins)
         other = find_item(inner, other, by_texts)
       end
       if parts[other] and not (twins[inner] or taken[other]) and played.may_merge(inner, other) then
-        queue[#queue + 1], twins[inner], taken[other] = inner, other, true
+        twins[inner], taken[other] = other, true
+        queue[#queue + 1] = not is_done(inner) and inner or nil
       end
     end
   end
 end
 
--- The tables under `root` that play has changed, or that hold one which has no twin to take that.
-local function find_changes(root, originals, twins, state)
+-- Of the paired tables and those under them, the ones that play has changed, or that hold one which
+-- has no twin to take that.
+local function find_changes(originals, twins, is_skipped)
   local holders, queue, changed = {}, {}, {}
-  stored.walk(root, function(node)
-    if state[node] then
-      return false
+  local paired = {}
+  for saved in next, twins do
+    paired[saved] = true
+  end
+  stored.walk(paired, function(node)
+    if node == paired or is_skipped(node) then
+      return node == paired
     end
     queue[#queue + 1], changed[node] = originals[node] and node, originals[node] and true
     for _, inner in next, node do
@@ -120,25 +127,25 @@ local function is_same(value, was)
 end
 
 -- Gives the set of today's tables that it has changed.
----@param root table
 ---@param originals table<table, table|true>
 ---@param twins table<table, table>
 ---@param parts table<table, moonstow.TemplatePart>
----@param state table<table, any> The game's own tables.
+---@param is_skipped fun(saved: table): any
+---@param all_twins table<table, table> As `twins`, with those that other templates have found.
 ---@return table<table, true>
-function played.apply(root, originals, twins, parts, state)
-  local changed, touched = find_changes(root, originals, twins, state), {}
+function played.apply(originals, twins, parts, is_skipped, all_twins)
+  local changed, touched = find_changes(originals, twins, is_skipped), {}
   for node in next, changed do
     local was, later = originals[node] or node, twins[node]
     if later and is_one_value(node, was, later, parts[later]) then
-      take_members(later, node, twins)
+      take_members(later, node, all_twins)
     elseif later then
       ---@cast was table
       for key in next, tables.copy(was, node) do
         local value = node[key]
         local is_played = not is_same(value, was[key]) or changed[value] and not twins[value]
         if is_played and not stored.IDENTITY[key] then
-          later[key] = mapped(value, twins)
+          later[key] = mapped(value, all_twins)
         end
       end
     end

@@ -50,8 +50,8 @@ local function update_names(registry, found, owners)
   end
 end
 
--- Leaves the objects whole. Gives each instance's definition, or nil if a stand-in would have to be
--- migrated: a step may do anything with a value.
+-- Leaves the objects whole. Gives each instance's definition and the file's originals, or nil if a
+-- stand-in would have to be migrated: a step may do anything with a value.
 local function migrate(compiler, session, data, kind, found, folding)
   for _, scene in ipairs(found) do
     scenes.expand(scene)
@@ -61,14 +61,15 @@ local function migrate(compiler, session, data, kind, found, folding)
   end
   local owners = hooks_for_versions.migrate_in_place(compiler, session, data, kind)
   update_names(compiler.registry, found, owners)
+  local notes = {}
   for _, scene in ipairs(found) do
     for name, old in pairs(scene.templates) do
       scene.objects[templates.id_of(name)] = nil
-      scene.originals[name] = scenes.take_originals(old.object)
+      notes[#notes + 1] = scenes.take_note(old.object)
       scene.templates[name] = Template.new(old.object, old.shared)
     end
   end
-  return owners
+  return owners, scenes.join_originals(notes)
 end
 
 -- Gives the tables that the game holds, along with all that is not one object's own.
@@ -111,7 +112,6 @@ local function list_sharers(session, found, folding)
         target = session.prefabs[scene.number].scene,
         name = name,
         old = scene.templates[name],
-        originals = scene.originals[name],
         current = scene.current[name],
         examples = examples,
       }
@@ -129,15 +129,15 @@ end
 ---@param folding? moonstow.Folding
 ---@return boolean done False if the work cannot be done on stand-ins.
 return function(compiler, session, data, kind, found, folding)
-  local owners = migrate(compiler, session, data, kind, found, folding)
-  if not owners then
+  local owners, originals = migrate(compiler, session, data, kind, found, folding)
+  if not (owners and originals) then
     return false
   end
   local places, before, makers = stored.walk(data), {}, {}
   local facts = { owners = owners, places = places, state = scenes.state_in(data), kept = {} }
   facts.outside = find_outside(data, places, found)
   local all = list_sharers(session, found, folding)
-  local lent = lend(compiler, all, facts)
+  local lent = lend(compiler, all, originals, facts)
   for _, sharers in ipairs(all) do
     local scene, today = sharers.scene, Template.new(sharers.current.object, sharers.lent)
     local update = updater(sharers.old, today, sharers.lent, facts)

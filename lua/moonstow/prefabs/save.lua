@@ -7,28 +7,32 @@ local originals = require "moonstow.prefabs.originals"
 local runner = require "moonstow.base.runner"
 local scenes = require "moonstow.prefabs.scenes"
 local sharing = require "moonstow.prefabs.sharing"
+local tables = require "moonstow.base.tables"
 
 local function shrink(compiler, session, text, folding)
-  local data, state, parts = runner.read_own(compiler.runner, text), nil, {}
+  local data, parts, is_read = runner.read_own(compiler.runner, text), {}, {}
   local given = { folding = folding }
-  local function parts_of(record, object)
-    parts[record] = parts[record]
-      or capture.parts(compiler, object, attaching.by_key(compiler, record.components))
-    return parts[record]
+  -- Gives nil for a template that was kept from a file.
+  local function read_parts(note, object)
+    local record = session.templates_saved[note]
+    if record and not is_read[record] then
+      is_read[record] = true
+      capture.parts(compiler, object, attaching.by_key(compiler, record.components), parts)
+    end
+    return record
   end
   function given.is_from_spawn(note, object, node)
-    local record = session.templates_saved[note]
-    local part = record and parts_of(record, object)[node]
+    local record = read_parts(note, object)
+    local part = record and parts[node]
     local holders = part and compiler.settings.scene_index.shared_parts[part.live]
     return holders and holders[record.prefab] == sharing.FROM_SPAWN
   end
-  function given.originals_of(note, template)
-    local record = session.templates_saved[note]
-    if not record then -- it was kept from a file
-      return {}
+  function given.originals_of(sharers)
+    local shared = {}
+    for _, sharer in ipairs(sharers) do
+      tables.assign(shared, read_parts(sharer.note, sharer.object) and sharer.entry.shared)
     end
-    state = state or scenes.state_in(data)
-    return originals.to_save(compiler, parts_of(record, template.object), template.shared, state)
+    return originals.to_save(compiler, parts, shared, scenes.state_in(data))
   end
   return scenes.shrink(data, given)
 end

@@ -17,7 +17,7 @@ local wording = require "moonstow.base.wording"
 ---@field objects table<string, table>
 ---@field templates table<string, moonstow.Template> By the prefab's name.
 ---@field prefabs table<string, string> By id, that of each object that has overrides.
----@field originals table<string, table<table, table|true>> By the prefab's name: see originals.lua.
+---@field originals table<string, table<table, table|true>> By the prefab's name; a save makes one.
 ---@field is_in_place? boolean The load's target has a scene at its place.
 ---@field current table<string, moonstow.CurrentTemplate> Today's, once a load has asked for them.
 
@@ -55,21 +55,29 @@ function scenes.state_in(data)
   end)
 end
 
-local function sound_originals(found)
-  local originals = {}
-  for node, was in next, type(found) == "table" and found or NONE do
-    originals[node] = type(node) == "table" and (type(was) == "table" and was or true) or nil
+-- Joins what templates have for their originals, which is one table unless a file was edited.
+---@param notes any[]
+---@return table<table, table|true>
+function scenes.join_originals(notes)
+  local originals, seen = {}, {}
+  for _, note in ipairs(notes) do
+    if type(note) == "table" and not seen[note] then
+      seen[note] = true
+      for node, was in next, note do
+        originals[node] = type(node) == "table" and (type(was) == "table" and was or true) or nil
+      end
+    end
   end
   return originals
 end
 
--- Takes from a template among the objects what `expand` has put there.
+-- Takes from a template among the objects what `expand`, or a capture, has put there.
 ---@param template table
----@return table<table, table|true>
-function scenes.take_originals(template)
-  local found = template[ORIGINALS]
+---@return any note
+function scenes.take_note(template)
+  local note = template[ORIGINALS]
   template[ORIGINALS] = nil
-  return sound_originals(found)
+  return note
 end
 
 -- ---- From a file's form
@@ -190,7 +198,8 @@ local function shared_tables(template, note, objects, places, given)
   return shared
 end
 
-local function shrink(scene, by_name, places, given)
+-- Gives the scene's `$prefabs`, if any. `sharers` gains the templates that share tables.
+local function shrink(scene, by_name, places, given, sharers)
   local users, makers, entries = {}, {}, {}
   for id, object in next, scene.objects do
     local name = prefab_of(object)
@@ -199,31 +208,38 @@ local function shrink(scene, by_name, places, given)
       users[name][id] = object
     end
   end
-  for name, objects in pairs(users) do
-    local note = by_name[name][ORIGINALS]
-    local originals = scenes.take_originals(by_name[name])
-    local shared = shared_tables(by_name[name], note, objects, places, given)
+  for _, name in ipairs(tables.sorted_keys(users)) do
+    local note = scenes.take_note(by_name[name])
+    local shared = shared_tables(by_name[name], note, users[name], places, given)
     local template = Template.new(by_name[name], shared)
-    if given.originals_of and next(shared) then
-      originals = given.originals_of(note, template)
-    end
     local components = template:instantiate(templates.id_of(name), { ["$removed"] = { "$prefab" } })
     makers[name] = overrides_of(template, places)
-    entries[unknown.stored_key(name)] = {
-      components = components,
-      shared = next(shared) and shared,
-      originals = next(shared) and next(originals) and originals,
-    }
+    local entry = { components = components, shared = next(shared) and shared }
+    entries[unknown.stored_key(name)] = entry
+    sharers[#sharers + 1] = entry.shared and { entry = entry, note = note, object = by_name[name] }
   end
   scenes.convert(scene, makers)
-  scene["$prefabs"] = next(entries) and entries
+  return next(entries) and entries
+end
+
+-- All templates of a file have the same `originals`, so that it is stored once.
+local function add_originals(sharers, given)
+  local notes = {}
+  for _, sharer in ipairs(sharers) do
+    notes[#notes + 1] = sharer.note
+  end
+  local originals = sharers[1] and given.originals_of and given.originals_of(sharers)
+    or scenes.join_originals(notes)
+  for _, sharer in ipairs(sharers) do
+    sharer.entry.originals = next(originals) and originals
+  end
 end
 
 -- What a save knows, and a migration does not.
 ---@class moonstow.Shrinking
 ---@field folding? moonstow.Folding If the data has stand-ins.
 ---@field is_from_spawn? fun(note: any, template: table, part: table): any If `spawn` shares it.
----@field originals_of? fun(note: any, template: moonstow.Template): table Takes the capture's note.
+---@field originals_of? fun(sharers: { entry: table, note: any, object: table }[]): table
 
 -- Gives every scene in the data a file's form.
 ---@param data any
@@ -240,13 +256,18 @@ function scenes.shrink(data, given)
     end
     return true
   end)
+  local sharers, entries = {}, {}
   for node, by_name in pairs(found) do
     for _, name in ipairs(tables.sorted_keys(by_name)) do
       if strings[templates.id_of(name)] then
         errors.raise("SerializationFailed", REFERS_TO_TEMPLATE, name)
       end
     end
-    shrink(node, by_name, places, given or NONE)
+    entries[node] = shrink(node, by_name, places, given or NONE, sharers)
+  end
+  add_originals(sharers, given or NONE)
+  for node in pairs(found) do
+    node["$prefabs"] = entries[node]
   end
   return data
 end

@@ -3,6 +3,7 @@
 local attaching = require "moonstow.scene.attaching"
 local capture = require "moonstow.prefabs.capture"
 local membership = require "moonstow.scene.membership"
+local reach = require "moonstow.prefabs.reach"
 local scene_load = require "moonstow.scene.load"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
@@ -100,9 +101,9 @@ local function compare_with_another(compiler, target, name, current, copied)
   for key, component in pairs(current.live) do
     another[key] = not rawequal(another[key], component) and another[key] or nil
   end
-  local parts = {}
-  for node, part in next, current.parts do
-    parts[node] = not copied[node] and part or nil
+  local parts = setmetatable({}, { __index = current.parts })
+  for node in next, copied do
+    parts[node] = false
   end
   sharing.compare(compiler, name, current.object, parts, another, copied)
 end
@@ -113,8 +114,9 @@ end
 ---@param name string
 ---@param current moonstow.CurrentTemplate
 ---@param examples string[]
+---@param common table<table, any> The tables that several templates lead to.
 ---@return table<table, true> roots, table<table, true> copied
-function sharing.of(compiler, target, name, current, examples)
+function sharing.of(compiler, target, name, current, examples, common)
   local shared, copied = compiler.settings.scene_index.shared_parts, {}
   for _, id in ipairs(examples) do
     membership.refresh(target, id)
@@ -137,7 +139,11 @@ function sharing.of(compiler, target, name, current, examples)
     compare_with_another(compiler, target, name, current, copied)
     roots = find_roots()
   end
-  for node in next, stored.walk(roots) do
+  local has_common_copy = false
+  for node in next, copied do
+    has_common_copy = has_common_copy or common[node]
+  end
+  for node in next, reach.own(roots, has_common_copy and NONE or common) do
     copied[node] = nil
   end
   return roots, copied

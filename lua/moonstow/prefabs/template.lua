@@ -42,19 +42,6 @@ function Template.is_spelling(value)
   return type(value) == "table" and (stored.has_any(value, stored.NAMES) or value["$bytes"] ~= nil)
 end
 
--- Whether a table is, or holds, an anchor or one of `state`.
----@param root table
----@param state table<table, any>
----@return boolean
-function Template.holds_state(root, state)
-  local holds = false
-  stored.walk(root, function(node)
-    holds = holds or state[node] or node["$anchor"]
-    return not holds
-  end)
-  return holds and true or false
-end
-
 local function note_records(self, node, depth)
   self.records[node] = 0
   for _, inner in next, node do

@@ -13,6 +13,7 @@ local tables = require "moonstow.base.tables"
 ---@field components moonstow.Components
 ---@field scene moonstow.Scene
 ---@field example? table One of its objects, live or as plain data: its components by key.
+---@field abridge? fun(component: any, key: string): any Gives what to capture in its place.
 
 local templates = {}
 
@@ -122,6 +123,9 @@ local function record_of(compiler, session, template)
     example, copies[component] = type(example) == "table" and example or NONE, nil
     components[slot] = unnamed(compiler.settings.names, component, example, copies, 1)
     copies[component] = component
+    if template.abridge then
+      components[slot] = template.abridge(components[slot], key)
+    end
   end
   table.insert(session.templates_saved, template)
   local note = not session.only_templates and { [templates.ORIGINALS] = #session.templates_saved }

@@ -1,5 +1,5 @@
--- Lets a template's `originals` merge by member. While they merge, a table that play has changed
--- has one more member for each change, with the value from before. So a side's edit of the
+-- Lets the templates' `originals` merge by member. While they merge, a table that play has
+-- changed has one more member for each change, with the value from before. So a side's edit of the
 -- template stays an edit, and its play stays play, whatever the other side has done to that table.
 local graph = require "moonstow.cli.merge.graph"
 local tables = require "moonstow.base.tables"
@@ -30,22 +30,66 @@ local function is_record(node)
     and not (node.values[PAIRS] or node.values['"$items"'])
 end
 
-local function entries_of(template)
-  return values_of(values_of(template.values[ORIGINALS])[PAIRS])
+-- The entries of the templates' `originals`, by their key. Most templates have the same list.
+local function entries_of(templates)
+  local entries, seen = {}, {}
+  for _, template in ipairs(templates) do
+    local list = values_of(values_of(template.values[ORIGINALS])[PAIRS])
+    for _, entry in ipairs(seen[list] and NONE or list) do
+      entries[values_of(entry)[1] or false] = entry
+    end
+    seen[list] = true
+  end
+  return entries
 end
 
-local function set_entries(template, entries)
+-- What the templates share, and the tables within that, breadth first.
+local function shared_by(templates)
+  local queue, seen = {}, {}
+  for _, template in ipairs(templates) do
+    queue[#queue + 1] = template.values[SHARED]
+  end
+  for _, node in ipairs(queue) do
+    for _, key in ipairs(type(node) == "table" and node.keys or NONE) do
+      local inner = node.values[key]
+      queue[#queue + 1], seen[inner] = not seen[inner] and inner or nil, true
+    end
+  end
+  return queue
+end
+
+local function set_entries(templates, entries)
   local list = entries and new_node("object", { [PAIRS] = new_node("array", entries) })
-  template.values[ORIGINALS] = list
-  template.keys = tables.sorted_keys(template.values)
+  for _, template in ipairs(templates) do
+    template.values[ORIGINALS] = template.values[SHARED] and list
+    template.keys = tables.sorted_keys(template.values)
+  end
+end
+
+-- Gives the function that copies a template, with only the entries of the tables that it shares.
+---@return fun(template: any): moonstow.cli.Value
+function originals.template_copier()
+  local by_list = {}
+  return function(template)
+    local list = values_of(template)[ORIGINALS]
+    local alone, entries = list and new_node("object", tables.copy(template.values)), {}
+    if alone then
+      by_list[list] = by_list[list] or entries_of { template }
+      for _, node in ipairs(shared_by { template }) do
+        entries[#entries + 1] = by_list[list][node]
+      end
+      set_entries({ alone }, entries)
+    end
+    return graph.read(graph.write(alone or template)).root
+  end
 end
 
 -- The other entries, such as those of lists, stay to merge as the items of a list do.
----@param template moonstow.cli.Node
-function originals.spread(template)
-  local others = {}
-  for _, entry in ipairs(entries_of(template)) do
-    local node, was = values_of(entry)[1], values_of(entry)[2]
+---@param templates moonstow.cli.Node[] All of one side.
+function originals.spread(templates)
+  local entries, others = entries_of(templates), {}
+  for _, node in ipairs(shared_by(templates)) do
+    local was = values_of(entries[node])[2]
     if is_record(node) and is_record(was) and node.values[TYPE] == was.values[TYPE] then
       for _, key in ipairs(tables.sorted_keys(tables.copy(node.values, was.values))) do
         if key:find('^"') and node.values[key] ~= was.values[key] then
@@ -53,10 +97,10 @@ function originals.spread(template)
         end
       end
     else
-      others[#others + 1] = entry
+      others[#others + 1] = entries[node]
     end
   end
-  set_entries(template, others)
+  set_entries(templates, others)
 end
 
 -- Takes out the members that `spread` has added. Gives the original, if there were any.
@@ -80,21 +124,15 @@ end
 ---@param merged moonstow.cli.Graph Its places have to be counted again afterwards.
 ---@param templates moonstow.cli.Node[]
 function originals.gather(merged, templates)
-  local by_node = {}
+  local by_node, entries = entries_of(templates), {}
   for _, node in ipairs(merged.nodes) do
-    by_node[node] = take_original(node)
+    local was = take_original(node)
+    by_node[node] = was and new_node("array", { node, was }) or by_node[node]
   end
-  for _, template in ipairs(templates) do
-    local entries, queue, seen = tables.copy(entries_of(template)), { template.values[SHARED] }, {}
-    for _, node in ipairs(queue) do
-      entries[#entries + 1] = by_node[node] and new_node("array", { node, by_node[node] })
-      for _, key in ipairs(type(node) == "table" and node.keys or NONE) do
-        local inner = node.values[key]
-        queue[#queue + 1], seen[inner] = not seen[inner] and inner or nil, true
-      end
-    end
-    set_entries(template, entries[1] and entries)
+  for _, node in ipairs(shared_by(templates)) do
+    entries[#entries + 1] = by_node[node]
   end
+  set_entries(templates, entries[1] and entries)
 end
 
 return originals

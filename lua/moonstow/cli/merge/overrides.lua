@@ -107,7 +107,7 @@ end
 
 local function prepare_scene(scenes, conflict)
   local objects, lists = members(scenes, OBJECTS), members(scenes, PREFABS)
-  local used = prefabs_in_use(objects)
+  local used, copy_of = prefabs_in_use(objects), originals.template_copier()
   for side = 1, SIDES do
     lists[side] = is_object(lists[side]) and lists[side]
       or set(scenes[side], PREFABS, graph.node("object"))
@@ -117,7 +117,7 @@ local function prepare_scene(scenes, conflict)
     for side = 2, SIDES do
       local other = template[5 - side] or template[1]
       if used[side][name] == nil and not template[side] then -- a save has only those that it uses
-        template[side] = set(lists[side], name, graph.read(graph.write(other)).root)
+        template[side] = set(lists[side], name, copy_of(other))
       end
       is_reshaped[side] = template[1] and differs(template[1], template[side])
         or not template[1] and used[1][name] ~= nil and template[side] ~= nil
@@ -180,9 +180,7 @@ function overrides.prepare(graphs, conflict)
     prepare_scene(scenes, conflict)
   end
   for i = 1, next(found) and SIDES or 0 do
-    for _, template in ipairs(templates_in(graph.relink(graphs[i]).nodes)) do
-      originals.spread(template)
-    end
+    originals.spread(templates_in(graph.relink(graphs[i]).nodes))
     graphs[i] = graph.relink(graphs[i])
   end
   return next(found) ~= nil
