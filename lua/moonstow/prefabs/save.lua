@@ -53,8 +53,8 @@ local function write_folded(compiler, session, purpose, groups, folded)
   local text, format = write(compiler, session, folded, "text", folding)
   text = text and folding:unfold(text, limit)
   if text and purpose == "pretty" then
-    text = native.stabilize_ids(text)
-    text = text and native.indent(text)
+    local stable = native.stabilize_ids(text --[[@as string]])
+    text = stable and native.indent(stable)
   end
   return text and #text <= limit and text, format
 end

@@ -153,7 +153,9 @@ MS_INLINE bool copy_fields(lua_State *L, msl_copies *copies, msl_copied_row row,
 
 bool msl_add_row(lua_State *L, msl_copies *copies, msl_copied_row row) {
   const msl_layout *layout = msl_layout_at(copies, row.layout);
-  row.first_member = MS_COUNT(msl_copied_member, copies->members) & MSL_MAX_MEMBERS;
+  size_t members = MS_COUNT(msl_copied_member, copies->members);
+  row.first_member = (uint32_t)members;
+  if (MS_UNLIKELY(row.first_member != members)) luaL_error(L, "not enough memory");
   *(msl_copied_row *)msl_extend_or_raise(L, &copies->rows, sizeof row) = row;
   if (layout->direct)
     return layout->has_fields ? copy_fields(L, copies, row, true)

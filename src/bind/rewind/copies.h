@@ -29,10 +29,10 @@ typedef struct {
 // One object. Its members end where those of the next row start.
 typedef struct {
   uint32_t object, metatable; // numbers in the list; 0 for no metatable
-  uint64_t first_member : 48, layout : 16;
+  uint32_t first_member;
+  uint16_t layout;
 } msl_copied_row;
 
-#define MSL_MAX_MEMBERS ((UINT64_C(1) << 48) - 1)
 #define MSL_MAX_LAYOUT UINT16_MAX
 
 // Names and kinds are numbers in the list. C only hands a kind to Lua, and 0 is that of any value.

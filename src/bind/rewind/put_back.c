@@ -299,7 +299,7 @@ static void append_row(lua_State *L, const msl_copies *copies, size_t row) {
   lua_setfield(L, -2, "object");
   own->metatable ? (void)msl_push_original(L, copies, own->metatable) : lua_pushnil(L);
   lua_setfield(L, -2, "metatable");
-  lua_pushinteger(L, (uint16_t)own->layout);
+  lua_pushinteger(L, own->layout);
   lua_setfield(L, -2, "layout");
   lua_newtable(L);
   for (size_t i = own->first_member, end = msl_members_end(copies, row); i < end; i++) {
