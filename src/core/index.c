@@ -256,7 +256,7 @@ static void note_only(indexer *task, ms_json_node *object, ms_marker marker) {
 }
 
 static bool index_object(indexer *task, ms_json_node *object) {
-  // Most marked objects are one of these two, which need no further check.
+  // Most marked objects are one of these two, which need no further check. No other is a reference.
   if (has_only(task->tape, object, "$type", MS_JSON_STRING)) {
     note_only(task, object, MS_MARKER_TYPE);
     return number_word(task, object + 2, true, false);

@@ -344,6 +344,18 @@ bool ms_json_parse(ms_json_tape *tape, const char *text, size_t size, size_t fro
   return end && fits(&r, (size_t)(end - r.input.start));
 }
 
+size_t ms_json_closer(const char *text, size_t at, size_t depth) {
+  for (;; at++) {
+    if (text[at] == '"') {
+      for (at++; text[at] != '"'; at++) at += text[at] == '\\';
+    } else if (text[at] == '{' || text[at] == '[') {
+      depth++;
+    } else if ((text[at] == '}' || text[at] == ']') && --depth == 0) {
+      return at;
+    }
+  }
+}
+
 void ms_json_tape_free(ms_json_tape *tape) {
   ms_buffer_free(&tape->nodes);
   ms_buffer_free(&tape->marked);

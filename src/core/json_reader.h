@@ -71,6 +71,10 @@ bool ms_json_parse(ms_json_tape *tape, const char *text, size_t size, size_t fro
                    const ms_json_options *options, ms_error *error);
 void ms_json_tape_free(ms_json_tape *tape);
 
+// Where the bracket is that closes the outermost of the `depth` containers that are open at `at`.
+// The text has been parsed and has no comments, and `at` is the start of a key or a value.
+size_t ms_json_closer(const char *text, size_t at, size_t depth);
+
 static inline ms_json_node *ms_json_root(const ms_json_tape *tape) {
   return (ms_json_node *)(void *)tape->nodes.data;
 }

@@ -63,18 +63,7 @@ static const ms_group *group_of(const unfold_job *u, const ms_json_node *key) {
 // Where the comma or the brace after a member is.
 static size_t end_of_member(const unfold_job *u, ms_json_node *objects, ms_json_node *key) {
   if (ms_json_skip(key + 1) < ms_json_skip(objects)) return ms_json_skip(key + 1)->offset - 1;
-  const char *text = u->tape.text;
-  size_t at = key->offset;
-  for (size_t depth = 0; depth || text[at] != '}'; at++) {
-    if (text[at] == '"') {
-      for (at++; text[at] != '"'; at++) at += text[at] == '\\';
-    } else if (text[at] == '{' || text[at] == '[') {
-      depth++;
-    } else if (text[at] == '}' || text[at] == ']') {
-      depth--;
-    }
-  }
-  return at;
+  return ms_json_closer(u->tape.text, key->offset, 1);
 }
 
 static void add_variable(unfold_job *u, const ms_json_node *node, ms_variable variable) {

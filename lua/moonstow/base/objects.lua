@@ -35,9 +35,6 @@ function objects.is_plain_table(value)
   return type(value) == "table" and (not metatable or rawequal(metatable, marks.LIST))
 end
 
--- As `rawequal`, but NaN is itself, and 1 is not 1.0, nor 0.0 -0.0.
-objects.identical = native.identical
-
 -- Whether moonstow was the first to require `ffi`.
 local has_brought_ffi = false
 

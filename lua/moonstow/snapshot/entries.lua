@@ -29,7 +29,7 @@ local tables = require "moonstow.base.tables"
 local entries = {}
 
 local NONE = tables.NONE
-local identical = objects.identical
+local identical = native.identical
 
 ---@type table<string, fun(recorder: moonstow.Recorder, entry: moonstow.SnapshotEntry)>
 local RECORD = {}

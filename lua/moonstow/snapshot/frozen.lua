@@ -37,7 +37,7 @@ local BY_IDENTITY = layouts.BY_IDENTITY
 local CONTAINERS = { list = true, map = true }
 
 local getmetatable, next, rawequal, type = getmetatable, next, rawequal, type
-local identical = objects.identical
+local identical = native.identical
 
 ---@param value any
 ---@return boolean

@@ -97,15 +97,7 @@ static size_t end_of_object(const char *text, ms_json_node *object) {
   for (ms_json_node *node = object; node < last; depth++) {
     for (node++; ms_json_skip(node) <= last;) node = ms_json_skip(node);
   }
-  for (size_t at = last->offset;; at++) {
-    if (text[at] == '"') {
-      for (at++; text[at] != '"'; at++) at += text[at] == '\\';
-    } else if (text[at] == '{' || text[at] == '[') {
-      depth++;
-    } else if ((text[at] == '}' || text[at] == ']') && --depth == 0) {
-      return at + 1;
-    }
-  }
+  return ms_json_closer(text, last->offset, depth) + 1;
 }
 
 static void append(msl_load *load, ms_buffer *text, const char *bytes, size_t size) {

@@ -91,7 +91,7 @@ local function has_moved(past)
     return true
   end
   for index = 1, stack.n do
-    if not objects.identical(stack[index], past.stack[index]) then
+    if not native.identical(stack[index], past.stack[index]) then
       return true
     end
   end
