@@ -114,6 +114,8 @@ describe("a save that names functions", function()
       '{"$root":[{"$ref":1}],"$deep":[{"$id":1,"f":{"$resource":"attack"}}]}',
       '[{"$resource":"art.load()#1"}]',
       '[{"$type":"Orc","on_deserialized":{"$resource":"Spawner"}}]',
+      '["class",{"$resource":"Spawner"}]',
+      '[{"kind":"$meta"},"$meta" ,{"$resource":"Spawner"}]',
       '[{"$type":"ffi.Numbers","ctype":{"$ctype":"int [1]"},"numbers":[1]}]',
       '[{"$function":"main.lua#0000000000000000"}]',
     } do

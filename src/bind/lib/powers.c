@@ -42,10 +42,15 @@ static bool has_powers(ms_marker_set markers) {
   return false;
 }
 
+// The tape does not tell a key from the item before in a list, so the text has to: by its colon.
 static bool is_class(const ms_json_tape *tape, const ms_json_node *object) {
-  if (object == ms_json_root(tape) || object[-1].kind != MS_JSON_STRING) return false;
+  if (object == ms_json_root(tape) || object[-1].kind != MS_JSON_STRING ||
+      object[-1].flags & MS_JSON_ESCAPED)
+    return false;
   ms_span key = {ms_json_string(tape, object - 1), object[-1].size};
-  return ms_span_is(key, "$meta") || ms_span_is(key, "class");
+  const char *after = key.at + key.size + 1;
+  return (ms_span_is(key, "$meta") || ms_span_is(key, "class")) &&
+         after[strspn(after, " \t\r\n")] == ':';
 }
 
 // Returns the latest format among the object's markers.
