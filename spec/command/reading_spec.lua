@@ -100,6 +100,20 @@ describe("moonstow inspect", function()
     return scene
   end
 
+  it("counts a scanned name once for each place, and without its proof", function()
+    command.folder:write(
+      "names.json",
+      '{"$root":[{"$name":"art.door"},{"$meta":{"$name":"game.Bat"}},{"$name":"art.door"},'
+        .. '{"$resource":"art.key\\n[1]"}],"$names":["art.door\\n[2]","game.Bat\\n[3]"]}'
+    )
+    local sizes, counts = command:json(0, "inspect names.json").sizes, {}
+    for _, resource in ipairs(sizes.resources) do
+      counts[resource.name] = resource.count
+    end
+    assert.are.same({ ["art.door"] = 2, ["art.key"] = 1, ["game.Bat"] = 1 }, counts)
+    assert.are.equal("game.Bat", sizes.metatables[1].name)
+  end)
+
   it("describes a scene, largest parts first", function()
     local bytes = command:save("a", new_scene(1), { version = 4 }, { chapter = 3 })
     local result = command:json(0, "inspect a.save")

@@ -89,15 +89,23 @@ local function site_label(id)
   return type(id) == "string" and (id:gsub("#%x+:(%d+):([^:]*):[^#]*$", ":%1 %2"))
 end
 
+-- A name's path, without its proof.
+local function path_of(name)
+  return type(name) == "string" and name:match("^[^\n]*")
+end
+
+local function resource_in(value)
+  return type(value) == "table" and path_of(value["$resource"] or value["$name"])
+end
+
 local function add_names(totals, value)
-  local metatable = value["$meta"]
   for list, name in pairs {
-    anchors = value["$anchor"],
-    metatables = type(metatable) == "table" and metatable["$resource"],
-    resources = value["$resource"],
+    anchors = path_of(value["$anchor"]),
+    metatables = resource_in(value["$meta"]),
+    resources = resource_in(value),
     closures = site_label(value["$function"]),
   } do
-    if type(name) == "string" then
+    if name then
       add(totals[list], name, value)
     end
   end
