@@ -114,9 +114,9 @@ local CASES = {
       ['{"$$a":"YQ==","b":"Yg=="}'] = { ["$a"] = "a", b = "b" },
       ['{"$items":["YQ=="],"$pairs":[[7,"Yg=="]]}'] = { "a", [7] = "b" },
     },
-    read = { ["[]"] = {} },
+    read = { ["[]"] = {}, ['["YQ=="]'] = { "a" } },
     unsaved = { 1 },
-    unloaded = { '["YQ=="]', "1", '{"$number":"NaN"}' },
+    unloaded = { "1", '{"$number":"NaN"}' },
   },
   {
     field = { "v", "list", of = { "map", of = { "list", of = "int" } } },

@@ -129,11 +129,14 @@ describe("a random state", function()
     assert_loads_as(state, later, text)
   end)
 
-  for_each_seed("is what its diff makes of the base", function(seed)
-    local state, base = new_state(stow, seed, 1):change(3), new_state(stow, seed, 1)
-    local text = must(stow:encode(state.root, { base = base.root }))
-    must(stow:decode_into(base.root, text))
-    graphs.assert_same_shape(state:view(), base:view())
+  for_each_seed("is what its diff makes of the base, in this version or a later", function(seed)
+    local state = new_state(stow, seed, 1):change(3)
+    local text = must(stow:encode(state.root, { base = new_state(stow, seed, 1).root }))
+    for _, engine in ipairs { stow, later } do
+      local base = new_state(engine, seed, 1)
+      must(engine:decode_into(base.root, text))
+      graphs.assert_same_shape(state:view(), base:view())
+    end
   end)
 
   for_each_seed("is put back by undo and by redo, in the same tables", function(seed)

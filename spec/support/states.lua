@@ -98,8 +98,9 @@ FILLERS.list, FILLERS.stack = sequence_of(nil), sequence_of(nil)
 FILLERS.party, FILLERS.bag = sequence_of("Open"), sequence_of("Listed")
 
 function FILLERS.stock(self, node, random)
-  for i = 1, random(3) - 1 do
-    node["item" .. i] = self:any(random)
+  local count = random(3) - 1
+  for i = 1, count do
+    node[count == 1 and i or "item" .. i] = self:any(random)
   end
 end
 

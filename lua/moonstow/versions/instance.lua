@@ -10,7 +10,7 @@ local versions = {}
 -- These run for each instance, and a global costs two lookups in our environment.
 local next, pcall, rawequal, type = next, pcall, rawequal, type
 
-local HIDDEN, NONE = stored_data.HIDDEN, tables.NONE
+local HIDDEN, NONE, WHOLE = stored_data.HIDDEN, tables.NONE, stored_data.WHOLE
 
 local function is_version(value)
   return type(value) == "number" and value >= 1 and value < 2 ^ 53 and value % 1 == 0
@@ -173,9 +173,13 @@ local function run_steps_by_key(registry, owner, stored, data)
   return data, versions.to_store(registry, owner, stored)
 end
 
--- The members of an instance whose data a step has given.
-local function members_for(data)
-  local is_value = type(data) ~= "table" or data["$type"] or data["$object"] or data["$resource"]
+-- The members of an instance whose data a step has given. Beside its members, `$meta` is the
+-- instance's own class.
+local function members_for(data, was_value)
+  local is_value = type(data) ~= "table"
+    or data["$type"]
+    or was_value and data["$meta"]
+    or data["$value"] == nil and stored_data.has_any(data, WHOLE)
   return is_value and { ["$value"] = data } or data
 end
 
@@ -203,7 +207,7 @@ function versions.migrate(registry, owner, instance)
   else
     data, hidden["$version"] = run_steps_by_key(registry, owner, stored, data)
   end
-  local members = members_for(data)
+  local members = members_for(data, not draft)
   replace_members(instance, members)
   instance["$version"] = nil
   tables.assign(instance, hidden)

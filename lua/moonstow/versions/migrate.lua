@@ -14,6 +14,12 @@ local is_flat, next, type = native.is_flat, next, type
 local NONE = tables.NONE
 local ANY = { kind = "any" }
 
+-- A marker of a `list` or a `map`, such as a patch's `$removed`, is none of its elements.
+local KINDS_OF_MARKERS = {}
+for name in pairs(native.markers) do
+  KINDS_OF_MARKERS[name] = ANY
+end
+
 ---@class moonstow.Migrator
 ---@field compiler moonstow.Compiler
 ---@field waiting any[] A table, a key of it, and the kind of that place; and so on.
@@ -153,7 +159,7 @@ function Migrator:visit(holder, key, kind)
   if type(value) ~= "table" or not self:is_new(value, definition or kind.of or ANY) then
     return
   elseif not definition then
-    self:add_members(value, NONE, kind.of or ANY)
+    self:add_members(value, KINDS_OF_MARKERS, kind.of or ANY)
   elseif definition.type == "Scene" then
     self:visit_scene(value)
   else

@@ -6,6 +6,8 @@
 #include "bind/apply/records.h"
 #include "bind/apply/scalars.h"
 #include "bind/apply/stored.h"
+#include "core/base64.h"
+#include "core/utf8.h"
 
 // A table that lies deeper, or behind a `$ref`, is filled from a list and not by recursion.
 enum { MAX_LEVELS = 16 };
@@ -61,7 +63,10 @@ static void fill(builder *task, ms_json_node *node) {
     ms_marker marker = ms_marker_at(key);
     if (marker == MS_MARKERS || ms_marker_rules[marker].in_data) {
       msl_push_plain_key(load, key);
-      push_member(task, key + 1);
+      // A diff leaves out the other places of a shared table, so plain data would forget its id.
+      marker == MS_MARKER_DIFF && node->flags &MS_INDEX_HAS_ID
+          ? (void)lua_pushliteral(load->job.L, "shared")
+          : push_member(task, key + 1);
       lua_rawset(load->job.L, -3);
     } else if (marker == MS_MARKER_ITEMS) {
       fill_items(task, key + 1);
@@ -91,6 +96,22 @@ static void push_empty(const builder *task, ms_json_node *node) {
   lua_setmetatable(L, -2);
 }
 
+// Valid text has the marker only in a list or map of `bytes`, where a bare string would be taken
+// for base64. Plain data is to be written again, so there it keeps the marker.
+static bool push_binary(msl_load *load, const ms_json_node *encoded) {
+  if (!encoded || encoded->kind != MS_JSON_STRING) return false;
+  ms_buffer *bytes = &load->bytes;
+  ms_error error;
+  bytes->size = 0;
+  if (!ms_base64_decode(bytes, ms_json_string(&load->tape, encoded), encoded->size, &error)) {
+    if (error.code == MS_LIMIT_EXCEEDED) msl_raise_memory(&load->job);
+    return false;
+  }
+  if (!bytes->size || ms_utf8_is_valid(bytes->data, bytes->size)) return false;
+  lua_pushlstring(load->job.L, bytes->data, bytes->size);
+  return true;
+}
+
 // False, with nothing pushed, if the node stands for a table that does not exist yet.
 MS_OUT_OF_LINE bool push_known(const builder *task, ms_json_node *node) {
   msl_load *load = task->load;
@@ -100,8 +121,9 @@ MS_OUT_OF_LINE bool push_known(const builder *task, ms_json_node *node) {
     msl_push_kept(&load->job, record->view);
     return true;
   }
-  return node->count == 1 && ms_find_marker(node, MS_MARKER_NUMBER) &&
-         msl_read_real(load, NULL, node) == MSL_PUSHED;
+  if (node->count != 1) return false;
+  if (ms_find_marker(node, MS_MARKER_NUMBER)) return msl_read_real(load, NULL, node) == MSL_PUSHED;
+  return push_binary(load, ms_find_marker(node, MS_MARKER_BYTES));
 }
 
 // A table that is new, on top of the stack.

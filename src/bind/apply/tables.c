@@ -136,9 +136,9 @@ static bool suits(const msl_kind *kind, const msl_stored *stored) {
   if (msl_has_marker(stored, MS_MARKER_DIFF))
     members -= msl_has_marker(stored, MS_MARKER_PAIRS) + msl_has_marker(stored, MS_MARKER_REMOVED);
   if (members == 0 || (kind->id == MSL_KIND_LIST) == (node->kind == MS_JSON_ARRAY)) return true;
-  // Where nothing is declared, a list that has a metatable or a diff, and a map of 1 to n, differ.
-  if (kind->id == MSL_KIND_MAP) return node->kind == MS_JSON_ARRAY && stored->referred;
-  return members == 1 && msl_has_marker(stored, MS_MARKER_ITEMS);
+  // Where nothing is declared, as in plain data, a map of 1 to n is written as a list, and a list
+  // that has a metatable or a diff as an object.
+  return kind->id == MSL_KIND_MAP || (members == 1 && msl_has_marker(stored, MS_MARKER_ITEMS));
 }
 
 // A table that was first reached where nothing declared what it holds is filled again, to check it.

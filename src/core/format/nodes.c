@@ -414,11 +414,46 @@ MS_OUT_OF_LINE uint32_t refer(ms_formatter *f, const ms_node *node, bool tagged)
   return 0;
 }
 
+MS_INLINE bool is_bare_table(const ms_node *node) {
+  return node->form == MS_FORM_TABLE && !node->layout &&
+         !(node->flags & (MS_NODE_MARKED | MS_NODE_NOTED));
+}
+
+MS_INLINE ms_table_head head_of(const ms_formatter *f, const ms_node *bare_table) {
+  ms_table_head head;
+  memcpy(&head, f->cells + bare_table->row, sizeof head);
+  return head;
+}
+
+// Plain data may have one table such as `{"$resource":"door"}` in several places, where a migration
+// has copied a member. It can have no id beside its marker, and needs none.
+MS_OUT_OF_LINE bool is_lone_marker(const ms_formatter *f, const ms_node *node) {
+  if (!is_bare_table(node)) return false;
+  ms_table_head head = head_of(f, node);
+  if (!head.shape || head.items || head.keyed) return false;
+  const ms_shape *shape = MS_ARRAY(ms_shape, f->snapshot->shapes) + head.shape - 1;
+  uint8_t value = f->cells[node->row + sizeof head];
+  if (shape->count != 1 || (value != MS_CELL_SHORT_STRING && value != MS_CELL_STRING)) return false;
+  ms_span key = ms_cell_string(f->cells + shape->keys);
+  ms_marker marker = ms_marker_named(key.at, key.size);
+  return marker != MS_MARKERS && ms_marker_rules[marker].alone && ms_marker_rules[marker].in_data;
+}
+
 // Most objects hold no others, and are done before their frame is ever run.
 MS_INLINE void print_leading_fields(ms_formatter *f, ms_frame *run) {
   const ms_span *end = run->node->layout->keys + run->node->layout->count;
   run->left = (uint32_t)(end - ms_print_fields(&f->printer, end - run->left, end, &run->at));
   if (!run->left) ms_pop_frame(f);
+}
+
+// A plain table with nothing in it needs no frame. False for any other node.
+MS_INLINE bool print_empty(ms_formatter *f, const ms_node *node) {
+  if (!is_bare_table(node)) return false;
+  ms_table_head head = head_of(f, node);
+  if (head.shape || head.items || head.keyed) return false;
+  bool is_list = (node->flags & (MS_NODE_LIST | MS_NODE_MAP)) == MS_NODE_LIST;
+  ms_print(&f->printer, is_list ? "[]," : "{},", sizeof "[]," - 1);
+  return true;
 }
 
 void ms_enter_node(ms_formatter *f, const ms_node *node, bool explicit) {
@@ -436,7 +471,8 @@ void ms_enter_node(ms_formatter *f, const ms_node *node, bool explicit) {
     // These cannot be put off, and nothing else would stop one that holds itself.
     if (f->printer.nesting >= MS_MAX_FILE_NESTING - 2 && node->layout)
       ms_stop(&f->printer, MS_LIMIT_EXCEEDED, "value types nest too deeply here");
-  } else if (shared || f->printer.nesting >= PUT_OFF_AT) {
+  } else if ((shared || f->printer.nesting >= PUT_OFF_AT) &&
+             !(node->flags & MS_NODE_DATA && is_lone_marker(f, node))) {
     // Only the node that is spelt out has to be sound.
     bool sound = ms_is_captured(node);
     if (sound || (node->form != MS_FORM_ERROR && ms_has_place(&f->sharing, node))) {
@@ -450,6 +486,7 @@ void ms_enter_node(ms_formatter *f, const ms_node *node, bool explicit) {
   case MS_FORM_ERROR: meet_error(f, node); break;
   case MS_FORM_REFERENCE: print_reference(f, node, explicit); break;
   default:
+    if (!share && print_empty(f, node)) return;
     open_node(f, node, tagged, share);
     if (ms_top_frame(f)->type == MS_FRAME_FIELDS) print_leading_fields(f, ms_top_frame(f));
   }
