@@ -1,15 +1,20 @@
 -- What an engine knows of the running program: its resources, its anchors and its closures' code.
+require "moonstow.program.coroutines.vm" -- which keeps built-in functions that a game may replace
+
 local Anchors = require "moonstow.program.anchors"
 local Classes = require "moonstow.program.classes"
 local Closures = require "moonstow.program.closures"
 local Guard = require "moonstow.program.guard"
 local Loaders = require "moonstow.program.loaders"
 local Resources = require "moonstow.program.resources"
-local Sources = require "moonstow.program.source.sources"
 local describe = require "moonstow.program.describe"
 local environment = require "moonstow.program.environment"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.source.sources"
+local Sources = require_later "moonstow.program.source.sources"
 
 ---@class moonstow.ProgramOptions
 ---@field files moonstow.Files
@@ -44,6 +49,7 @@ end
 ---@param folders any
 ---@return string? err
 function Program:set_source(folders)
+  require "moonstow.program.coroutines" -- now, and not deep within a load
   local closures, err = Closures.new(folders, self.files, self.resources)
   self.closures, self.sources = closures, closures and closures.sources
   if not native.bind_upvalues and type(folders) == "table" then

@@ -7,13 +7,15 @@ local hooks_for = require "moonstow.transfer.hooks"
 local joining = require "moonstow.unknown.joining"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
-local originals = require "moonstow.prefabs.originals"
 local program_save = require "moonstow.program.save"
 local runner = require "moonstow.base.runner"
 local scene_load = require "moonstow.scene.load"
 local scene_save = require "moonstow.scene.save"
 local tables = require "moonstow.base.tables"
-local write_overrides = require "moonstow.prefabs.save"
+local require_later = require "moonstow.base.require_later"
+
+local originals = require_later "moonstow.prefabs.originals" ---@module "moonstow.prefabs.originals"
+local write_overrides = require_later "moonstow.prefabs.save" ---@module "moonstow.prefabs.save"
 
 ---@class moonstow.Report
 ---@field warnings string[]

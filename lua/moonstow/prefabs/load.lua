@@ -113,7 +113,13 @@ local function is_unchanged(old, current)
 end
 
 -- Gives the text with whole objects, or nil if the work cannot be done on stand-ins.
-local function apply_prefabs(compiler, session, data, kind, folding)
+---@param compiler moonstow.Compiler
+---@param session moonstow.Session
+---@param data table
+---@param kind? moonstow.KindDescription The root's.
+---@param folding? moonstow.Folding
+---@return string?
+function prefab_load.apply(compiler, session, data, kind, folding)
   local found, places = scenes.open(data, compiler.settings.limits.bytes)
   local targets, has_changed = live_scenes(compiler, session, data, places), false
   session.prefabs, session.lent, session.template_parts = {}, {}, {}
@@ -159,27 +165,21 @@ local function apply_prefabs(compiler, session, data, kind, folding)
 end
 
 -- A fault in the file is left to the unfolded text, which can say where it is.
-local function apply_folded(compiler, session, kind, groups, folded)
+---@param compiler moonstow.Compiler
+---@param session moonstow.Session
+---@param kind? moonstow.KindDescription
+---@param groups userdata
+---@param folded string
+---@return string?
+function prefab_load.apply_folded(compiler, session, kind, groups, folded)
   local request = { strict = true, keeps_digits = true, from = session.from }
   local warnings = #session.warnings
   local data = native.read(compiler.runner, request, nil, "data", nil, folded, true)
-  local text = data and apply_prefabs(compiler, session, data, kind, Folding.new(groups))
+  local text = data and prefab_load.apply(compiler, session, data, kind, Folding.new(groups))
   while not text and #session.warnings > warnings do -- the load starts over
     table.remove(session.warnings)
   end
   return text
-end
-
----@param hooks moonstow.native.Hooks
----@param compiler moonstow.Compiler
-function prefab_load.install(hooks, compiler)
-  function hooks.apply_prefabs(session, data, kind)
-    return apply_prefabs(compiler, session, data, kind)
-  end
-
-  function hooks.apply_folded(session, kind, groups, folded)
-    return apply_folded(compiler, session, kind, groups, folded)
-  end
 end
 
 return prefab_load

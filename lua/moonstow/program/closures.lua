@@ -4,10 +4,13 @@
 -- that the program holds too, such as a file's local, is stored as a named function that has it.
 -- The environment is the upvalue `_ENV` on every VM, and is left out if it is the globals.
 local Owners = require "moonstow.program.owners"
-local Sources = require "moonstow.program.source.sources"
 local native = require "moonstow.native"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.source.sources"
+local Sources = require_later "moonstow.program.source.sources"
 
 ---@class moonstow.Closures
 ---@field sources moonstow.Sources

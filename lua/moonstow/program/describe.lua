@@ -1,10 +1,13 @@
 -- Says what a value is, for messages, in the terms that its programmer knows it by. It runs none of
 -- the game's code.
-local coroutines = require "moonstow.program.coroutines"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.coroutines"
+local coroutines = require_later "moonstow.program.coroutines"
 
 local describe = {}
 

@@ -3,7 +3,6 @@ local Classes = require "moonstow.program.classes"
 local Journal = require "moonstow.program.journal"
 local ScannedLoad = require "moonstow.program.scanned_load"
 local cdata = require "moonstow.plans.cdata"
-local coroutines = require "moonstow.program.coroutines"
 local delta = require "moonstow.program.delta"
 local environment = require "moonstow.program.environment"
 local errors = require "moonstow.base.errors"
@@ -19,6 +18,10 @@ local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
 local wording = require "moonstow.base.wording"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.coroutines"
+local coroutines = require_later "moonstow.program.coroutines"
 
 local program_load = {}
 
@@ -510,7 +513,9 @@ function program_load.settle(compiler, session)
   if program.game and rawequal(session.target, program.game.root) and not session.resume then
     errors.raise("TypeMismatch", "this is not a whole game's save")
   end
-  coroutines.settle(program.closures, session)
+  if session.coroutines then
+    coroutines.settle(program.closures, session)
+  end
   for _, made in ipairs(session.made or NONE) do
     set_members(session, made.value, made.members)
   end

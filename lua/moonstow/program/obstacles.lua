@@ -1,7 +1,10 @@
 -- Says what a value that cannot be saved is, and which call would keep its data.
-local coroutines = require "moonstow.program.coroutines"
 local native = require "moonstow.native"
 local wording = require "moonstow.base.wording"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.coroutines"
+local coroutines = require_later "moonstow.program.coroutines"
 
 ---@class moonstow.Obstacle
 ---@field kind "function"|"metatable"|"userdata"|"coroutine"

@@ -4,7 +4,6 @@ local Classes = require "moonstow.program.classes"
 local Survey = require "moonstow.program.survey"
 local cdata = require "moonstow.plans.cdata"
 local components = require "moonstow.program.components"
-local coroutines = require "moonstow.program.coroutines"
 local delta = require "moonstow.program.delta"
 local errors = require "moonstow.base.errors"
 local love_objects = require "moonstow.program.love_objects"
@@ -18,6 +17,10 @@ local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
 local watch = require "moonstow.program.watch"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.coroutines"
+local coroutines = require_later "moonstow.program.coroutines"
 
 local program_save = {}
 

@@ -1,8 +1,11 @@
 -- Tells whether a scanned object has changed: a userdata, cdata or coroutine, whose state the
 -- scan's record cannot see. Its converter can, so the state is what that writes.
-local coroutines = require "moonstow.program.coroutines"
 local love_objects = require "moonstow.program.love_objects"
 local native = require "moonstow.native"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.coroutines"
+local coroutines = require_later "moonstow.program.coroutines"
 
 -- The engine's part in this.
 ---@class moonstow.Codec

@@ -3,7 +3,6 @@ local callbacks = require "moonstow.objects.callbacks"
 local functions = require "moonstow.objects.functions"
 local names = require "moonstow.transfer.names"
 local open = require "moonstow.objects.open"
-local prefab_load = require "moonstow.prefabs.load"
 local program_load = require "moonstow.program.load"
 local rollback = require "moonstow.transfer.rollback"
 local scene_load = require "moonstow.scene.load"
@@ -13,6 +12,9 @@ local types = require "moonstow.objects.types"
 local unknown = require "moonstow.unknown.hooks"
 local versions = require "moonstow.versions.hooks"
 local wording = require "moonstow.base.wording"
+local require_later = require "moonstow.base.require_later"
+
+local prefab_load = require_later "moonstow.prefabs.load" ---@module "moonstow.prefabs.load"
 
 local PARTS = {
   types,
@@ -25,7 +27,6 @@ local PARTS = {
   unknown,
   scene_save,
   scene_load,
-  prefab_load,
 }
 
 local function warn(session, message, path, line, column)
@@ -46,6 +47,14 @@ return function(compiler)
   end
 
   hooks.open_journal = program_load.open_journal
+
+  function hooks.apply_prefabs(...)
+    return prefab_load.apply(compiler, ...)
+  end
+
+  function hooks.apply_folded(...)
+    return prefab_load.apply_folded(compiler, ...)
+  end
 
   function hooks.settle(session)
     program_load.settle(compiler, session)
