@@ -181,6 +181,7 @@ bool msl_find_object(msl_load *load, ms_json_node *objects, ms_json_node *key, i
   if (!is_id_at(load, key, order, *at) && !msl_find_id(L, order, msl_text_of(load, key), at))
     return false;
   msl_look_ahead(&load->job, order, *at);
+  msl_look_ahead_at_members(&load->job, order, *at);
   fetch_stored_object(load, objects, key);
   return true;
 }
@@ -209,11 +210,9 @@ msl_component_range msl_open_object(msl_load *load, const msl_stored *object, in
   msl_rawgeti(L, order, at + MSL_ORDER_COMPONENTS);
   msl_component_range range = {.first = MS_COUNT(msl_component, load->components)};
   range.count = msl_list_components(&load->job, lua_gettop(L), &load->components);
-  for (int slots = 0; slots < 2; slots++) {
-    for (size_t i = range.first; i < range.first + range.count; i++) {
-      const msl_component *component = MS_ARRAY(msl_component, load->components) + i;
-      if (component->plan) msl_prefetch_fields(&load->job, component->plan, component->slot, slots);
-    }
+  for (size_t i = 0; !load->job.runner->direct && i < range.count; i++) {
+    const msl_component *component = MS_ARRAY(msl_component, load->components) + range.first + i;
+    if (component->plan) msl_prefetch_fields(&load->job, component->plan, component->slot);
   }
   return range;
 }

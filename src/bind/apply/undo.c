@@ -54,7 +54,7 @@ typedef struct {
   void *container;
 } owned_container;
 
-static void add(msl_job *job, msl_undo *undo, step next) {
+MS_INLINE void add(msl_job *job, msl_undo *undo, step next) {
   *(step *)msl_append(job, &undo->steps, sizeof next) = next;
 }
 
@@ -65,7 +65,7 @@ static uint32_t keep_bytes(msl_job *job, msl_undo *undo, const void *bytes, size
   return (uint32_t)at;
 }
 
-static void add_with_old_value(msl_job *job, msl_undo *undo, step next, int old) {
+MS_INLINE void add_with_old_value(msl_job *job, msl_undo *undo, step next, int old) {
   lua_State *L = job->L;
   int type = lua_type(L, old);
   if (type == LUA_TBOOLEAN) {

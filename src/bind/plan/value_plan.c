@@ -98,23 +98,25 @@ bool msl_is_bare_value(const msl_job *job, const msl_plan *plan, int index) {
   return plan->whole_value && lua_istable(job->L, index) && !msl_metatable_of(job->L, index);
 }
 
-bool msl_has_numbers(const msl_job *job, const msl_plan *plan, int table, const double *numbers) {
+// NaN if the member is no number.
+MS_INLINE double number_in(const msl_job *job, int table, const msl_field *field) {
   lua_State *L = job->L;
-  msl_item first;
-  // Most that have changed are told by their first number.
-  if (job->runner->direct &&
-      msl_direct_member(lua_topointer(L, table), plan->fields[0].key, &first) &&
-      first.type == MSL_ITEM_REAL && first.real != numbers[0])
-    return false;
-  bool same = true;
-  int pushed = 0;
-  for (; same && (size_t)pushed < plan->count; pushed++) {
-    msl_push_constant(job, plan->fields[pushed].name);
-    double live = msl_rawget(L, table) == LUA_TNUMBER ? lua_tonumber(L, -1) : NAN;
-    same = live == numbers[pushed] && !signbit(live) == !signbit(numbers[pushed]);
+  msl_item item;
+  if (job->runner->direct && msl_direct_member(lua_topointer(L, table), field->key, &item) &&
+      item.type == MSL_ITEM_REAL)
+    return item.real;
+  msl_push_constant(job, field->name);
+  double number = msl_rawget(L, table) == LUA_TNUMBER ? lua_tonumber(L, -1) : NAN;
+  lua_pop(L, 1);
+  return number;
+}
+
+bool msl_has_numbers(const msl_job *job, const msl_plan *plan, int table, const double *numbers) {
+  for (size_t i = 0; i < plan->count; i++) {
+    double live = number_in(job, table, plan->fields + i);
+    if (live != numbers[i] || !signbit(live) != !signbit(numbers[i])) return false;
   }
-  lua_pop(L, pushed);
-  return same;
+  return true;
 }
 
 void msl_push_bare_value(const msl_job *job, const msl_plan *plan, const double *numbers) {

@@ -2,8 +2,8 @@
 
 #include "bind/scene/order.h"
 
-// How many objects ahead each step runs. The second reads what the first asked for.
-enum { FOOTPRINT_AHEAD = 6, OBJECT_AHEAD = 2 };
+// How many objects ahead each step runs. Each reads what the one before asked for.
+enum { FOOTPRINT_AHEAD = 6, OBJECT_AHEAD = 3, MEMBERS_AHEAD = 2, SLOTS_AHEAD = 1 };
 enum { LIST_AHEAD = 10, LISTS_AT_A_TIME = 8 };
 
 // In cache lines. An allocator tends to put a table's slots, and the values that it was made with,
@@ -122,19 +122,38 @@ void msl_look_ahead(const msl_job *job, int order, int64_t at) {
   lua_pop(L, 3);
 }
 
-void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object, bool slots) {
+MS_INLINE void prefetch_members(const void *order, int64_t at, bool slots) {
+  enum { MOST_MEMBERS = 32 };
+  msl_item list;
+  msl_item key;
+  msl_item component;
+  msl_item member;
+  if (!msl_direct_item(order, at + MSL_ORDER_COMPONENTS, &list) || list.type != MSL_ITEM_TABLE)
+    return;
+  msl_cursor components = msl_open_cursor(NULL, list.table, 0, true);
+  for (int left = MOST_MEMBERS; left > 0 && msl_next(&components, &key, &component, true); left--) {
+    if (component.type != MSL_ITEM_TABLE) continue;
+    msl_cursor members = msl_open_cursor(NULL, component.table, 0, true);
+    for (; left > 0 && msl_next(&members, &key, &member, true); left--) {
+      if (member.type != MSL_ITEM_TABLE) continue;
+      slots ? msl_prefetch_slots(member.table)
+            : ms_prefetch((uintptr_t)member.table, MS_CACHE_LINE + 1);
+    }
+  }
+}
+
+void msl_look_ahead_at_members(const msl_job *job, int order, int64_t at) {
+  if (!job->runner->direct) return;
+  const void *table = lua_topointer(job->L, order);
+  prefetch_members(table, at + MEMBERS_AHEAD * MSL_ORDER_STRIDE, false);
+  prefetch_members(table, at + SLOTS_AHEAD * MSL_ORDER_STRIDE, true);
+}
+
+void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object) {
   lua_State *L = job->L;
-  if (!lua_istable(L, object) || (slots && !job->runner->direct)) return;
-  const void *table = job->runner->direct ? lua_topointer(L, object) : NULL;
+  if (!lua_istable(L, object)) return;
   for (size_t i = 0; i < plan->count; i++) {
     if (plan->fields[i].kind.id != MSL_KIND_TYPE) continue;
-    msl_item item;
-    if (table) {
-      if (msl_direct_member(table, plan->fields[i].key, &item) && item.type == MSL_ITEM_TABLE)
-        slots ? msl_prefetch_slots(item.table)
-              : ms_prefetch((uintptr_t)item.table, MS_CACHE_LINE + 1);
-      continue;
-    }
     msl_push_constant(job, plan->fields[i].name);
     if (msl_rawget(L, object) == LUA_TTABLE) msl_prefetch_value(L, -1);
     lua_pop(L, 1);

@@ -26,11 +26,12 @@ static inline uint64_t msl_fingerprint(const void *component) {
 
 bool msl_footprint_has(lua_State *L, int order, int64_t at, uint64_t fingerprints);
 
-// For the typed members of an object, if it is a table. A load replaces them, so no footprint has
-// them. Only once they have arrived can their `slots` be asked for.
-void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object, bool slots);
-
 // For the objects that follow the one at `at` in a scene's order.
 void msl_look_ahead(const msl_job *job, int order, int64_t at);
+
+// A load replaces the tables in a component, so no footprint has them. The direct reader finds them
+// for the objects that follow. Any other asks for an object's typed members when it comes to it.
+void msl_look_ahead_at_members(const msl_job *job, int order, int64_t at);
+void msl_prefetch_fields(const msl_job *job, const msl_plan *plan, int object);
 
 #endif
