@@ -1,7 +1,9 @@
 # What several steps need.
 
-# These kill processes and fail every allocation in turn, for minutes, so few steps run them.
-SLOWEST='process_spec|memory_faults_test'
+# These kill processes, fail every allocation, damage every byte or run hundreds of merges. They take
+# minutes, so few steps run them.
+SLOWEST='process_spec|memory_faults_test|slots/damage_spec|command/merge_spec'
+FEWER_SEEDS=75
 
 # The number specs run in a locale that writes a decimal comma.
 need_german_locale() {
@@ -15,6 +17,9 @@ run_tests() {
   need_packages jq
   tools/test -DMOONSTOW_WERROR=ON "$@"
 }
+
+# For a build that differs little from one that has had all the tests and all their random seeds.
+run_lighter_tests() { MOONSTOW_SEEDS=$FEWER_SEEDS run_tests "$@" --except "$SLOWEST"; }
 
 # build_for VM: leaves a build in build/VM.
 build_for() {

@@ -3,8 +3,8 @@
 step_lua5.4() { MOONSTOW_EXPECT_DIRECT=true run_tests; }
 step_luajit() { MOONSTOW_EXPECT_DIRECT=true run_tests --lua luajit; }
 
-step_lua5.3() { run_tests --lua lua5.3 -DMOONSTOW_LTO=OFF --except "$SLOWEST"; }
-step_lua5.1() { run_tests --lua lua5.1 -DMOONSTOW_LTO=OFF --except "$SLOWEST"; }
+step_lua5.3() { run_lighter_tests --lua lua5.3 -DMOONSTOW_LTO=OFF; }
+step_lua5.1() { run_lighter_tests --lua lua5.1 -DMOONSTOW_LTO=OFF; }
 
 # busted's C modules are not packaged for 5.5, so the C tests and the examples stand in for it.
 step_lua5.5() {

@@ -22,8 +22,8 @@ step_tsan() { run_sanitized tsan thread threads_test; }
 
 # Without what is optional: the direct reader of tables, and libsodium.
 step_minimal() {
-  MOONSTOW_EXPECT_DIRECT=false run_tests --build build/minimal -DMOONSTOW_DIRECT=OFF \
-    -DMOONSTOW_CRYPTO=OFF -DMOONSTOW_LTO=OFF --except "$SLOWEST"
+  MOONSTOW_EXPECT_DIRECT=false run_lighter_tests --build build/minimal -DMOONSTOW_DIRECT=OFF \
+    -DMOONSTOW_CRYPTO=OFF -DMOONSTOW_LTO=OFF
   [[ $(ldd build/minimal/moonstow.so) != *sodium* ]] || die "the module still links libsodium"
 }
 

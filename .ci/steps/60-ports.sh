@@ -33,8 +33,8 @@ test_release_in() {
   # Debian's busted, and the modules that it needs.
   export LUA_INIT="package.path = package.path .. ';/usr/share/lua/$version/?.lua;/usr/share/lua/$version/?/init.lua'
     package.cpath = package.cpath .. ';$(pkg-config --variable=libdir "$1")/lua/$version/?.so'"
-  MOONSTOW_EXPECT_DIRECT=true run_tests --target linux --lua "$1" -DMOONSTOW_LUA_PROGRAM="$conda/bin/$3" \
-    _spec --except "$SLOWEST"
+  MOONSTOW_EXPECT_DIRECT=true run_lighter_tests --target linux --lua "$1" \
+    -DMOONSTOW_LUA_PROGRAM="$conda/bin/$3" _spec
 }
 
 step_linux() {
@@ -57,7 +57,7 @@ step_macos() {
 step_windows() {
   use_target windows luajit
   trap 'wineserver --kill' EXIT
-  tools/test --target windows --lua luajit -DMOONSTOW_WERROR=ON
+  MOONSTOW_SEEDS=$FEWER_SEEDS tools/test --target windows --lua luajit -DMOONSTOW_WERROR=ON
   tools/release windows luajit
   check_dll dist/windows-luajit/moonstow.dll
   exchange_module "dist/windows-luajit/?.dll" "$lua_dir/plain.exe"
