@@ -22,6 +22,8 @@ local tables = require "moonstow.base.tables"
 ---@field footprint? string Where its parts lie in memory, so that C can prefetch them.
 ---@field unknown_data? table<string, any> Stored components that have no converter, by key.
 
+---@alias moonstow.SceneSharers { ids: string[], positions: table<string, integer> }
+
 ---@class moonstow.SceneOptions
 ---@field spawn? fun(prefab: string?, id: string): moonstow.Components?, moonstow.ObjectOptions?
 ---@field despawn? fun(id: string, components: moonstow.Components, object: any)
@@ -33,8 +35,8 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.Scene: moonstow.SceneOptions
 ---@field scene_index moonstow.SceneIndex
 ---@field records table<string, moonstow.SceneRecord>
----@field ids table<any, string> Of each object and component.
----@field sharers table<any, string[]> The other objects that have held the same one.
+---@field ids table<any, string> Of each object and component; for a shared one, any sharer's.
+---@field sharers table<any, moonstow.SceneSharers> For each that several objects have.
 ---@field late table<any, true> The components that came after their object was added.
 ---@field gone table<any, "removed"|"destroyed"> What it once held.
 ---@field destroyed table<string, true>

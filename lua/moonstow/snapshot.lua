@@ -88,8 +88,10 @@ end
 
 -- Its entries, with those that C leaves to Lua under these rules, and its span. A removed object
 -- that a pool has handed out again takes the state of the one that it stands for, and not its own.
+-- A double is filled from an entry, and C gives those of all rows as it does for other rules.
 local function parts_of(self, compiler)
-  local list, has_other_rules = self.entries, compiler ~= self.compiler
+  local list, doubles = self.entries, self.scenes.doubles
+  local has_other_rules = compiler ~= self.compiler or next(doubles) ~= nil
   if has_other_rules or next(self.scenes.replacements) then
     list = layouts.entries(self.copies, self.layouts, has_other_rules)
     local stand_ins = {}
@@ -98,6 +100,11 @@ local function parts_of(self, compiler)
     end
     for _, entry in ipairs(self.entries) do
       list[#list + 1] = not (entry.is_removed and stand_ins[entry.object]) and entry or nil
+    end
+  end
+  for i = 1, next(doubles) and #list or 0 do
+    for _, double in ipairs(doubles[list[i].object] or NONE) do
+      list[#list + 1] = tables.copy(list[i], { double = double })
     end
   end
   local copies = { 0, (native.count_copies(self.copies)) }
@@ -226,7 +233,7 @@ local function commit(self, restoring, list)
   local session = restoring.session
   self.scenes:commit(session, false)
   for _, entry in ipairs(list) do
-    native.announce_struct(restoring:current(entry.object))
+    native.announce_struct(restoring:object_of(entry))
   end
   callbacks.after_load(restoring.compiler, session)
   attaching.commit(session)

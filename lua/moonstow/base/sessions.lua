@@ -38,7 +38,7 @@ local errors = require "moonstow.base.errors"
 ---@field templates_saved? moonstow.TemplateRecord[]
 ---@field template_of? table<any, moonstow.TemplateRecord> By each of its parts.
 ---@field scene_count? integer
----@field checked? table<moonstow.SceneRecord, true> Those whose components are known to be indexed.
+---@field checked? table<table, true> The scenes' records and sharers that are known to be indexed.
 ---@field contents? table<table, table> What that rollback has noted of large tables.
 -- Of a load:
 ---@field target? any

@@ -70,6 +70,19 @@ function SceneIndex:all_known()
   return self.homes
 end
 
+---@param set table<moonstow.Scene, any>
+---@return moonstow.Scene[]
+function SceneIndex:newest_first(set)
+  local list = {}
+  for scene in pairs(set) do
+    list[#list + 1] = scene
+  end
+  table.sort(list, function(a, b)
+    return self.scenes[a] > self.scenes[b]
+  end)
+  return list
+end
+
 -- The newest scene that `accepts` is true of.
 ---@param accepts fun(scene: moonstow.Scene): any
 ---@return moonstow.Scene?

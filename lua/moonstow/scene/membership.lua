@@ -7,15 +7,26 @@ local membership = {}
 
 local NONE = tables.NONE
 
-local function other_holder(scene, value, id)
-  local sharers = scene.sharers[value] or NONE
-  while sharers[1] do
-    local other = table.remove(sharers)
-    if other ~= id and scene.records[other] and scene.records[other].indexed[value] then
-      return other
-    end
+local function join_sharers(scene, value, id)
+  local first = scene.ids[value]
+  local sharers = scene.sharers[value] or { ids = { first }, positions = { [first] = 1 } }
+  local position = sharers.positions[id] or #sharers.ids + 1
+  sharers.ids[position] = id
+  sharers.positions[id], scene.sharers[value] = position, sharers
+end
+
+-- Gives the id of an object that still has the value, if there is one.
+local function leave_sharers(scene, value, id)
+  local sharers = scene.sharers[value]
+  local position = sharers and sharers.positions[id]
+  if not position then
+    return nil
   end
-  return nil
+  local ids = sharers.ids
+  ids[position], sharers.positions[ids[#ids]] = ids[#ids], position
+  ids[#ids], sharers.positions[id] = nil, nil
+  scene.sharers[value] = ids[2] and sharers or nil
+  return ids[1]
 end
 
 ---@param scene moonstow.Scene
@@ -24,9 +35,9 @@ end
 function membership.unindex(scene, id, fate)
   local record, identities = scene.records[id], scene.scene_index.identities
   for value in pairs(record.indexed) do
+    local other = leave_sharers(scene, value, id)
     if scene.ids[value] == id then
-      scene.ids[value] = other_holder(scene, value, id)
-      scene.gone[value] = not scene.ids[value] and fate or nil
+      scene.ids[value], scene.gone[value] = other, not other and fate or nil
       if identities and scene.gone[value] then
         identities:forget(value, fate == "destroyed" and rawequal(value, record.object))
       end
@@ -49,11 +60,10 @@ function membership.index(scene, id)
     if identities then
       identities:note(value, rawequal(value, record.object))
     end
-    if scene.ids[value] then
-      scene.sharers[value] = scene.sharers[value] or {}
-      table.insert(scene.sharers[value], scene.ids[value])
+    if (scene.ids[value] or id) ~= id then
+      join_sharers(scene, value, id)
     end
-    scene.ids[value], scene.gone[value] = id, nil
+    scene.ids[value], scene.gone[value] = scene.ids[value] or id, nil
     scene.scene_index:note(value, scene)
   end
   record.indexed = indexed
@@ -89,6 +99,26 @@ function membership.reindex(scene, id)
   membership.unindex(scene, id, "removed")
   membership.index(scene, id)
   return true
+end
+
+-- Makes `ids` name the owner of a value that several objects have: the object whose entity it is,
+-- or else the first by id. The order in which they came is no state, so a save must not show it.
+---@param scene moonstow.Scene
+---@param value any
+function membership.choose_owner(scene, value)
+  local sharers, owner = scene.sharers[value], nil
+  for _, id in ipairs(sharers and tables.sorted_keys(sharers.positions) or NONE) do
+    local record = scene.records[id]
+    if record then
+      membership.reindex(scene, id)
+      if rawequal(record.object, value) then
+        owner = id
+        break
+      end
+      owner = owner or record.indexed[value] and id
+    end
+  end
+  scene.ids[value] = owner or scene.ids[value]
 end
 
 ---@param components any

@@ -97,9 +97,14 @@ local function fail_on_component(compiler, label, key)
 end
 
 local function holds(session, target, value)
+  local sharers = target.sharers[value]
+  session.checked = session.checked or {}
+  if sharers and not session.checked[sharers] then
+    session.checked[sharers] = true
+    membership.choose_owner(target, value)
+  end
   local id = target.ids[value]
   local record = id and target.records[id]
-  session.checked = session.checked or {}
   if record and not session.checked[record] and not rawequal(record.object, value) then
     session.checked[record] = true
     membership.reindex(target, id)

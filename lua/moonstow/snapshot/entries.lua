@@ -10,6 +10,7 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.SnapshotEntry
 ---@field form "fields"|"open"|"functions"|"members"|"list"|"table"
 ---@field object any
+---@field double? any Filled in place of the object: what one of its sharers has of its own by now.
 ---@field kind? moonstow.KindDescription That of the place where it was met.
 ---@field policy? string
 ---@field description? moonstow.PlanDescription
@@ -270,7 +271,7 @@ function entries.data_of(restoring, entry)
   for _, field in ipairs(entry.description.fields) do
     local how, value = entry.recorded[field.name], nil
     if how == "packed" then
-      value = restoring:current(entry.object)[field.name]
+      value = restoring:object_of(entry)[field.name]
     elseif how then
       value = frozen.thaw(entry.values[field.name], restoring)
     end

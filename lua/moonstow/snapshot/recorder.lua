@@ -85,7 +85,7 @@ local function claims(scene, value)
       return true
     end
   end
-  return record and (rawequal(record.object, value) or (scene.sharers[value] or NONE)[1])
+  return record and (rawequal(record.object, value) or scene.sharers[value])
     or scene.gone[value] == "destroyed"
 end
 

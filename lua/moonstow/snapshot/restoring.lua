@@ -38,6 +38,13 @@ function Restoring:current(value)
   return self.replacements[value] or views and views:current(value, self) or value
 end
 
+-- The live object that an entry fills.
+---@param entry moonstow.SnapshotEntry
+---@return any
+function Restoring:object_of(entry)
+  return entry.double or self:current(entry.object)
+end
+
 ---@return moonstow.Context
 function Restoring:context()
   return context_of(self.compiler, self.session)
@@ -58,7 +65,7 @@ function Restoring:is_same(a, b)
 end
 
 local function restore_entry(self, entry, present)
-  local object, description = self:current(entry.object), entry.description
+  local object, description = self:object_of(entry), entry.description
   local is_itself = rawequal(object, entry.object)
   if
     type(object) == "table"
@@ -103,7 +110,7 @@ function Restoring:put_back(copies, list, span, present_of, on_error)
   put_copies(copies, span, on_error)
   for i = span.entries[1] + 1, span.entries[2] do
     local entry = list[i]
-    local present = present_of[self:current(entry.object)]
+    local present = present_of[self:object_of(entry)]
     if not on_error then
       restore_entry(self, entry, present)
     elseif not pcall(restore_entry, self, entry, present) then

@@ -28,12 +28,13 @@ local tables = require "moonstow.base.tables"
 ---@field compiler moonstow.Compiler
 ---@field takes_scenes boolean A scene that is only pointed at is taken in too.
 ---@field whole moonstow.PastScene[]
----@field is_whole table<moonstow.Scene, true>
+---@field is_whole table<moonstow.Scene, moonstow.PastScene>
 ---@field holdings table<moonstow.Scene, table<string, moonstow.Holding>>
 ---@field movable table<any, moonstow.Holding> The components that came from a scene's `components`.
 ---@field lost table<any, true> Those that nothing stands for now, which must not be read.
 ---@field has_unfollowed? boolean The copies do not yet speak of all the replacements.
 ---@field replacements table<any, any> What now stands for each object or component that is gone.
+---@field doubles table<any, table> What else stands for a shared one, as a list and as a set.
 local Scenes = {}
 Scenes.__index = Scenes
 
@@ -44,6 +45,7 @@ local NONE = tables.NONE
 function Scenes.new(compiler)
   local self = { compiler = compiler, takes_scenes = true, whole = {}, is_whole = {} }
   self.holdings, self.replacements, self.movable, self.lost = {}, {}, {}, {}
+  self.doubles = NONE
   return setmetatable(self, Scenes)
 end
 
@@ -122,13 +124,13 @@ function Scenes:record(recorder, scene)
     return
   end
   local kept = scene.unknown
-  self.is_whole[scene], self.whole[#self.whole + 1] =
-    true, {
-      scene = scene,
-      records = tables.raw_copy(scene.records),
-      destroyed = tables.copy(scene.destroyed),
-      unknown = kept and tables.copy(kept, { objects = tables.copy(kept.objects) }),
-    }
+  local past = {
+    scene = scene,
+    records = tables.raw_copy(scene.records),
+    destroyed = tables.copy(scene.destroyed),
+    unknown = kept and tables.copy(kept, { objects = tables.copy(kept.objects) }),
+  }
+  self.is_whole[scene], self.whole[#self.whole + 1] = past, past
   if has_hooks(scene) then
     for _, id in ipairs(tables.sorted_keys(scene.records)) do
       add_object(self, recorder, scene, id)
@@ -148,10 +150,13 @@ end
 ---@return boolean
 function Scenes:add_subject(recorder, object)
   local scene = home_of(self, object)
-  if not scene then
+  if scene then
+    membership.choose_owner(scene, object)
+  end
+  local record = scene and scene.records[scene.ids[object]]
+  if not record then
     return false
   end
-  local record = scene.records[scene.ids[object]]
   self.takes_scenes = false
   if rawequal(record.object, object) then
     add_object(self, recorder, scene, scene.ids[object])
@@ -170,14 +175,25 @@ end
 
 -- ---- Restoring
 
-local function replace(self, past, current)
-  if past and current and not rawequal(self.replacements[past] or past, current) then
-    self.replacements[past], self.has_unfollowed = current, true
+-- Of the sharers of a value, the first to be `chosen` says what stands for it. Another sharer may
+-- have one of its own by now, which is a double where the snapshot cannot exchange it.
+local function replace(self, chosen, past, current, is_fixed)
+  if not (past and current) then
+    return
+  end
+  chosen[past] = chosen[past] or current
+  if not rawequal(self.replacements[past] or past, chosen[past]) then
+    self.replacements[past], self.has_unfollowed = chosen[past], true
+  end
+  if is_fixed and not rawequal(chosen[past], current) then
+    local doubles = self.doubles[past] or {}
+    self.doubles[past], doubles[#doubles + 1] = doubles, not doubles[current] and current or nil
+    doubles[current] = true
   end
 end
 
 -- A new record's components lie where `spawn` put them. Those that it lacks are added.
-local function follow(self, holding, record)
+local function follow(self, chosen, holding, record, is_fixed)
   local past, slots = holding.past, attaching.slots_by_key(self.compiler, record.components)
   local components, past_slots = {}, attaching.slots_by_key(self.compiler, past.components)
   local lacking = {}
@@ -185,7 +201,7 @@ local function follow(self, holding, record)
     local component = past.components[past_slots[key]]
     self.lost[component] = self.movable[component] and not slots[key] or nil
     if slots[key] then
-      replace(self, component, record.components[slots[key]])
+      replace(self, chosen, component, record.components[slots[key]], is_fixed)
       components[slots[key]] = component
     elseif past_slots[key] == key then
       components[key] = component
@@ -196,7 +212,6 @@ local function follow(self, holding, record)
   for position = 1, #record.components + #lacking do
     components[position] = components[position] or table.remove(lacking, 1)
   end
-  replace(self, past.object, record.object)
   holding.record, holding.arrangement = record, components
 end
 
@@ -219,23 +234,39 @@ local function hold_changed(self, copies)
   end
 end
 
+-- Entities go first, and then components by id, as a save chooses among sharers.
+local function follow_scene(self, chosen, scene)
+  local holdings, may_change = self.holdings[scene], has_hooks(scene)
+  local ids = tables.sorted_keys(holdings)
+  for id, record in next, ids[1] and (self.is_whole[scene] or NONE).records or NONE do
+    if record.object and not holdings[id] then
+      replace(self, chosen, record.object, record.object)
+    end
+  end
+  for _, id in ipairs(ids) do
+    replace(self, chosen, holdings[id].past.object, (scene.records[id] or NONE).object)
+  end
+  for _, id in ipairs(ids) do
+    local holding, record = holdings[id], scene.records[id]
+    if record and (may_change or record ~= holding.record) then
+      membership.refresh(scene, id)
+      follow(self, chosen, holding, record, may_change and holding.is_whole)
+    elseif not record and scene.components then
+      for _, component in next, holding.past.components do
+        self.lost[component] = true
+      end
+    end
+  end
+end
+
 -- Matches each object that has been spawned again with the one that the snapshot had.
 ---@param copies userdata
 function Scenes:follow(copies)
   hold_changed(self, copies)
-  for scene, holdings in pairs(self.holdings) do
-    local may_change = has_hooks(scene)
-    for id, holding in pairs(holdings) do
-      local record = scene.records[id]
-      if record and (may_change or record ~= holding.record) then
-        membership.refresh(scene, id)
-        follow(self, holding, record)
-      elseif not record and scene.components then
-        for _, component in next, holding.past.components do
-          self.lost[component] = true
-        end
-      end
-    end
+  local chosen = {}
+  self.doubles = {}
+  for _, scene in ipairs(self.compiler.settings.scene_index:newest_first(self.holdings)) do
+    follow_scene(self, chosen, scene)
   end
   if self.has_unfollowed then
     native.replace_copied(copies, self.replacements)

@@ -131,7 +131,7 @@ function upgrading.migrate(restoring, past_compiler, copies, list)
     end
   end
   for _, entry in ipairs(all) do
-    local past, object = entry.description, restoring:current(entry.object)
+    local past, object = entry.description, restoring:object_of(entry)
     local description = past and not seen[object] and current_description(compiler, past, object)
     local version = description and earlier_version(past_compiler, past, compiler, description)
     seen[object] = true
