@@ -24,7 +24,7 @@ local upgrading = require "moonstow.snapshot.upgrading"
 ---@field package layouts moonstow.native.Layout[]
 ---@field package entries moonstow.SnapshotEntry[]
 ---@field package entry_of table<any, moonstow.SnapshotEntry>
----@field package copied? table<table, true>
+---@field package kept table<any, moonstow.KeptMembers> Of the objects that have rows.
 ---@field package scenes moonstow.SnapshotScenes
 ---@field package rewind? moonstow.Rewind
 local Snapshot = {}
@@ -93,7 +93,7 @@ local function parts_of(self, compiler)
   local list, doubles = self.entries, self.scenes.doubles
   local has_other_rules = compiler ~= self.compiler or next(doubles) ~= nil
   if has_other_rules or next(self.scenes.replacements) then
-    list = layouts.entries(self.copies, self.layouts, has_other_rules)
+    list = layouts.entries(self.copies, self.layouts, self.kept, has_other_rules)
     local stand_ins = {}
     for _, stand_in in next, self.scenes.replacements do
       stand_ins[stand_in] = true
@@ -109,6 +109,20 @@ local function parts_of(self, compiler)
   end
   local copies = { 0, (native.count_copies(self.copies)) }
   return list, { copies = copies, entries = { 0, #list }, has_other_rules = has_other_rules }
+end
+
+-- What loads have kept, by now, for the objects of the rows.
+local function kept_members(copies)
+  return next(unknown.members) and native.select_copied(copies, unknown.members) or NONE
+end
+
+local function put_back_kept(self)
+  for object in next, kept_members(self.copies) do
+    unknown.members[object] = nil
+  end
+  for object, kept in next, self.kept do
+    unknown.members[self.scenes.replacements[object] or object] = kept
+  end
 end
 
 -- With `earlier`, it also has every object that that snapshot has. A coroutine that is rewound to
@@ -155,7 +169,7 @@ local function take(rules, subjects, earlier, result)
   local copies = recorder.copies
   last_sizes[subjects[1] or copies] = native.end_copies(copies)
   self.rules, self.compiler, self.subjects, self.copies = rules, compiler, subjects, copies
-  self.layouts = recorder.layouts
+  self.layouts, self.kept = recorder.layouts, kept_members(copies)
   self.entries, self.entry_of, self.scenes, self.rewind = recorder.entries, entry_of, scenes, rewind
   return setmetatable(self, Snapshot)
 end
@@ -198,11 +212,7 @@ local function apply(self, restoring, present)
   if self.rewind then
     rewind_coroutines(self, restoring.session)
   end
-  for object in next, next(unknown.members) and present.entry_of or NONE do
-    if type(object) == "table" and not self.entry_of[object] and self:has_copy_of(object) then
-      unknown.members[object] = nil
-    end
-  end
+  put_back_kept(self)
   local list, span = parts_of(self, restoring.compiler)
   local upgraded = is_reloaded and upgrading.entries(restoring, self.compiler, list) or list
   restoring:put_back(self.copies, upgraded, span, present.entry_of)
@@ -221,6 +231,7 @@ local function take_back(restoring, present)
   if present.rewind then
     present.rewind:install(NONE)
   end
+  put_back_kept(present)
   local list, span = parts_of(present, present.compiler)
   Restoring.new(present.compiler, present.scenes.replacements)
     :put_back(present.copies, list, span, NONE, ignore)
@@ -273,12 +284,13 @@ function snapshot.replacements(self)
   return self.scenes.replacements
 end
 
----@package
----@param object table
----@return boolean
-function Snapshot:has_copy_of(object)
-  self.copied = self.copied or tables.set(native.copied_tables(self.copies))
-  return self.copied[object] or false
+-- Gives false, with nothing changed, if a load has since changed what is kept for the tables.
+local function put_back_tables(self, count)
+  local is_enough = native.has_just(kept_members(self.copies), self.kept)
+  if is_enough then
+    native.put_back(self.copies, 0, count)
+  end
+  return is_enough
 end
 
 -- Puts every object back as it was, or else changes nothing. A report comes only with a warning.
@@ -292,12 +304,13 @@ function Snapshot:restore()
     or self.scenes.whole[1]
     or self.rewind and (self.rewind.pasts[1] or next(self.rewind.wrapped))
   )
-  if has_only_tables and self.rules() == self.compiler and not next(unknown.members) then
-    local restored, raised = pcall(native.put_back, self.copies, 0, count)
-    if restored then
+  if has_only_tables and self.rules() == self.compiler then
+    local returned, result = pcall(put_back_tables, self, count)
+    if not returned then
+      return failure(result, "LimitExceeded")
+    elseif result then
       return true
     end
-    return failure(raised, "LimitExceeded")
   end
   local present, more, details = snapshot.exchange(self)
   if not present then

@@ -71,6 +71,12 @@ function native.count_copies(copies) end
 ---@return table[]
 function native.copied_tables(copies) end
 
+-- The members of `map` whose keys are objects that `put_back` or its entries fill.
+---@param copies userdata
+---@param map table
+---@return table
+function native.select_copied(copies, map) end
+
 ---@param copies userdata
 ---@param replacements table<any, any>
 function native.replace_copied(copies, replacements) end

@@ -5,7 +5,6 @@ local component_keys = require "moonstow.base.component_keys"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local tables = require "moonstow.base.tables"
-local unknown = require "moonstow.base.unknown"
 
 -- The kind of a place. A component's is the name that it is held under, or `layouts.LISTED`.
 -- That of a watched table is its layout.
@@ -83,9 +82,7 @@ local function described_layout(compiler, description, object, own_definition, i
   local is_table = type(object) == "table"
   local layout = { description = description, userdata_type = not is_table and description.type }
   layout.refuses_callbacks = is_table and description.callbacks
-  if next(unknown.members) then
-    return false -- only an entry has the members that a load kept
-  elseif description.form == "fields" or description.form == "numbers" then
+  if description.form == "fields" or description.form == "numbers" then
     layout.fields = fields_of(description)
     return not (compiler.settings.views or runs_code(description, object)) and layout
   end
@@ -153,14 +150,15 @@ end
 -- have converters. Each comes after those that it holds.
 ---@param copies userdata
 ---@param made moonstow.native.Layout[]
+---@param kept table<any, moonstow.KeptMembers>
 ---@param has_other_rules boolean
 ---@return moonstow.SnapshotEntry[]
-function layouts.entries(copies, made, has_other_rules)
+function layouts.entries(copies, made, kept, has_other_rules)
   local list = {}
   for i, row in ipairs(native.rows_for_entries(copies, has_other_rules)) do
     local layout = made[row.layout]
     local entry = { form = "open", object = row.object, metatable = row.metatable }
-    entry.description = layout.description
+    entry.description, entry.kept = layout.description, kept[row.object]
     list[i], entry[layout.fields and "values" or "members"] = entry, row.members
     if layout.fields then
       entry.form, entry.recorded = "fields", {}

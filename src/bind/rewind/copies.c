@@ -267,6 +267,25 @@ static int copied_tables(lua_State *L) {
   return 1;
 }
 
+// native.select_copied(copies, map) -> the members of `map` whose keys are the objects of rows
+static int select_copied(lua_State *L) {
+  const msl_copies *copies = msl_enter_copies(L);
+  luaL_checktype(L, VALUE, LUA_TTABLE);
+  lua_newtable(L);
+  for (size_t i = 0; i < MS_COUNT(msl_copied_row, copies->rows); i++) {
+    const msl_copied_row *row = msl_row_at(copies, i);
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, row->object);
+    if (msl_rawget(L, VALUE) == LUA_TNIL || msl_layout_at(copies, row->layout)->is_watched) {
+      lua_pop(L, 1);
+      continue;
+    }
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, row->object);
+    lua_insert(L, -2);
+    lua_rawset(L, -3);
+  }
+  return 1;
+}
+
 int msl_push_original(lua_State *L, const msl_copies *copies, uint32_t number) {
   int64_t position = number;
   return msl_rawgeti(L, MSL_COPIES_LIST,
@@ -343,10 +362,15 @@ static int new_copies(lua_State *L) {
 
 void msl_open_copies(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"new_copies", new_copies},         {"add_layout", add_layout},
-      {"copy_table", copy_table},         {"count_copies", count_copies},
-      {"copied_tables", copied_tables},   {"end_copies", end_copies},
-      {"replace_copied", replace_copied}, {NULL, NULL},
+      {"new_copies", new_copies},
+      {"add_layout", add_layout},
+      {"copy_table", copy_table},
+      {"count_copies", count_copies},
+      {"copied_tables", copied_tables},
+      {"select_copied", select_copied},
+      {"end_copies", end_copies},
+      {"replace_copied", replace_copied},
+      {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }
