@@ -1,4 +1,4 @@
--- Questions about a user's values. None of them runs a metamethod.
+-- Ways to look at, and to refill, a user's values. None of them runs a metamethod.
 --
 -- For the same reason the library tests such a value with `type(value) == "nil"`: on LuaJIT,
 -- `value == nil` would run a cdata's `__eq`.
@@ -33,6 +33,20 @@ end
 function objects.is_plain_table(value)
   local metatable = native.metatable(value)
   return type(value) == "table" and (not metatable or rawequal(metatable, marks.LIST))
+end
+
+-- Gives a table just the raw members of another. It loses none until it has gained them all.
+---@param object table
+---@param members table
+---@return table object
+function objects.refill(object, members)
+  for key, value in next, members do
+    rawset(object, key, value)
+  end
+  for key in next, object do
+    rawset(object, key, rawget(members, key))
+  end
+  return object
 end
 
 -- Whether moonstow was the first to require `ffi`.

@@ -217,13 +217,7 @@ function RECORD.table(recorder, entry)
 end
 
 function RESTORE.table(restoring, entry, object)
-  local members = current_members(restoring, entry.members)
-  for key, value in next, members do
-    rawset(object, key, value)
-  end
-  for key in next, object do
-    rawset(object, key, members[key])
-  end
+  objects.refill(object, current_members(restoring, entry.members))
 end
 
 function RECORD.list(_, entry)

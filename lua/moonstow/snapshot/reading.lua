@@ -164,17 +164,6 @@ local function give_back_originals(self, holder, levels)
   end
 end
 
--- The object stays the very table, also where `read` makes a new one each time.
-local function move_members(from, to)
-  for key in next, to do
-    rawset(to, key, nil)
-  end
-  for key, value in next, from do
-    rawset(to, key, value)
-  end
-  return to
-end
-
 -- Raises if `read` refuses. With no `object`, it makes one.
 ---@param description moonstow.PlanDescription
 ---@param data any
@@ -186,7 +175,7 @@ function Reading:read(description, data, object)
     and type(object) == "table"
     and rawequal(native.metatable(made), native.metatable(object))
   if is_alike and not description.value and not rawequal(made, object) then
-    made = move_members(made, object)
+    made = objects.refill(object, made) -- it stays the very table, though `read` made a new one
   end
   made, message =
     functions.judge_read(description, object, type(object) ~= "nil", made, message, details)
