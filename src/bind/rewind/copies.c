@@ -5,6 +5,8 @@
 
 static const char NAME[] = "moonstow.copies";
 
+enum { ITEMS_AHEAD = 16 };
+
 typedef struct {
   size_t listed, rows, members; // in bytes
 } sizes;
@@ -128,6 +130,8 @@ MS_INLINE bool copy_members(lua_State *L, msl_copies *copies, uint32_t object, b
     if (!member.positioned) {
       member.key = list_item(copies, &cursor, &key, true, direct);
       has_callback |= member.key <= copies->callbacks;
+    } else if (MSL_LISTING_READS && direct && value.type == MSL_ITEM_TABLE) {
+      msl_prefetch_item(table, (int64_t)member.key + ITEMS_AHEAD, 1);
     }
     set_value(copies, &member, &cursor, &value, direct);
     *(msl_copied_member *)msl_extend_or_raise(L, &copies->members, sizeof member) = member;

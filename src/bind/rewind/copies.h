@@ -64,6 +64,9 @@ typedef struct {
 
 enum { MSL_RECENT_BITS = 7 };
 
+// LuaJIT looks into each table that is put in the list, so there the walk fetches tables ahead.
+#define MSL_LISTING_READS (LUA_VERSION_NUM == 501)
+
 typedef struct {
   ms_buffer listed, rows, members, layouts, fields;
   uint32_t callbacks; // so many names, such as `on_deserialized`, come first in the list

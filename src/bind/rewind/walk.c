@@ -132,13 +132,17 @@ static bool visit(const walker *walk, place met) {
   return true;
 }
 
-// LuaJIT looks into each table that is put in the list.
-MS_INLINE void fetch_members(const void *table) {
+// Asks the processor for what the listing of a table's members will read: each inner table, and the
+// slot of its address.
+MS_INLINE void fetch_members(msl_copies *copies, const void *table) {
   msl_cursor cursor = msl_open_cursor(NULL, table, 0, true);
   msl_item key = {0};
   msl_item value = {0};
-  for (int i = 0; i < FETCHED_MEMBERS && msl_next(&cursor, &key, &value, true); i++)
-    if (value.type == MSL_ITEM_TABLE) ms_prefetch((uintptr_t)value.table, 1);
+  for (int i = 0; i < FETCHED_MEMBERS && msl_next(&cursor, &key, &value, true); i++) {
+    if (value.type != MSL_ITEM_TABLE) continue;
+    ms_prefetch((uintptr_t)value.table, 1);
+    ms_prefetch((uintptr_t)ms_address_slot(&copies->addresses, value.table), 1);
+  }
 }
 
 // Takes the objects that were met last, since they lie near those just copied. It takes several, so
@@ -156,7 +160,7 @@ static size_t take_batch(msl_copies *copies, place *batch) {
     ms_prefetch((uintptr_t)tables[table_count++], MS_CACHE_LINE);
   }
   for (size_t i = 0; i < table_count; i++) msl_prefetch_slots(tables[i]);
-  for (size_t i = 0; LUA_VERSION_NUM == 501 && i < table_count; i++) fetch_members(tables[i]);
+  for (size_t i = 0; MSL_LISTING_READS && i < table_count; i++) fetch_members(copies, tables[i]);
   return count;
 }
 
