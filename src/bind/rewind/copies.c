@@ -111,6 +111,7 @@ MS_INLINE void set_value(msl_copies *copies, msl_copied_member *member, const ms
   member->type = (uint8_t)value->type;
   if (value->type >= MSL_ITEM_STRING) {
     member->type = MSL_COPY_LISTED;
+    member->leads_on |= value->type >= MSL_ITEM_TABLE;
     member->value = list_item(copies, cursor, value, false, direct);
   } else if (value->type > MSL_ITEM_TRUE) {
     member->value = value->bits;
@@ -129,6 +130,7 @@ MS_INLINE bool copy_members(lua_State *L, msl_copies *copies, uint32_t object, b
     member.positioned = msl_to_position(&key, &member.key);
     if (!member.positioned) {
       member.key = list_item(copies, &cursor, &key, true, direct);
+      member.leads_on = key.type >= MSL_ITEM_TABLE;
       has_callback |= member.key <= copies->callbacks;
     } else if (MSL_LISTING_READS && direct && value.type == MSL_ITEM_TABLE) {
       msl_prefetch_item(table, (int64_t)member.key + ITEMS_AHEAD, 1);

@@ -24,6 +24,7 @@ typedef struct {
   uint32_t key;    // a position, or else the key's number in the list
   uint8_t type;    // the msl_copy_type of `value`
   bool positioned; // `key` is a position
+  bool leads_on;   // the key or the value is an object, which the walk has to meet
 } msl_copied_member;
 
 // One object. Its members end where those of the next row start.

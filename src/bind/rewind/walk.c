@@ -95,6 +95,7 @@ MS_INLINE void meet_members(const walker *walk, const msl_layout *layout, size_t
   const msl_copied_member *members = MS_ARRAY(msl_copied_member, copies->members);
   uint16_t held = layout->has_components ? SUBJECT : layout->is_watched ? WATCHED : REACHED;
   for (size_t i = MS_COUNT(msl_copied_member, copies->members); i-- > first;) {
+    if (!members[i].leads_on) continue;
     bool has_listed_key = !layout->has_fields && !members[i].positioned;
     if (has_listed_key) meet(walk, (place){.object = members[i].key});
     if (members[i].type != MSL_COPY_LISTED) continue;
