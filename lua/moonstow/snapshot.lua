@@ -94,10 +94,7 @@ local function parts_of(self, compiler)
   local has_other_rules = compiler ~= self.compiler or next(doubles) ~= nil
   if has_other_rules or next(self.scenes.replacements) then
     list = layouts.entries(self.copies, self.layouts, self.kept, has_other_rules)
-    local stand_ins = {}
-    for _, stand_in in next, self.scenes.replacements do
-      stand_ins[stand_in] = true
-    end
+    local stand_ins = self.scenes.stand_ins
     for _, entry in ipairs(self.entries) do
       list[#list + 1] = not (entry.is_removed and stand_ins[entry.object]) and entry or nil
     end

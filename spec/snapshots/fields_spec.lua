@@ -107,6 +107,20 @@ for way, write_if in pairs { copied = false, ["as entries"] = always } do
       end
     end)
 
+    it("go to a pooled object that the step also knows from a later time", function()
+      local later = new_body { speed = 2 }
+      assert(history:record("add", scene))
+      scene:add("b", { Body = later })
+      spawned = later
+      assert(history:undo())
+      assert(history:redo())
+      scene:destroy("a")
+      scene:destroy("b")
+      assert(history:undo())
+      assert.are.equal(later, scene:get("a").Body)
+      assert.are.equal(1, later.speed)
+    end)
+
     it(
       "stay shared with an object that has not changed, each time that they are spawned",
       function()

@@ -81,6 +81,11 @@ function native.select_copied(copies, map) end
 ---@param replacements table<any, any>
 function native.replace_copied(copies, replacements) end
 
+-- A stand-in gets the state of the object that it stands for, so its own row is left out.
+---@param copies userdata
+---@param stand_ins table<any, true>
+function native.displace_copied(copies, stand_ins) end
+
 ---@param copies userdata
 ---@return string sizes
 function native.end_copies(copies) end

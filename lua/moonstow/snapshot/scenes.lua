@@ -34,6 +34,7 @@ local tables = require "moonstow.base.tables"
 ---@field lost table<any, true> Those that nothing stands for now, which must not be read.
 ---@field has_unfollowed? boolean The copies do not yet speak of all the replacements.
 ---@field replacements table<any, any> What now stands for each object or component that is gone.
+---@field stand_ins table<any, true> The replacements, as a set.
 ---@field doubles table<any, table> What else stands for a shared one, as a list and as a set.
 local Scenes = {}
 Scenes.__index = Scenes
@@ -45,7 +46,7 @@ local NONE = tables.NONE
 function Scenes.new(compiler)
   local self = { compiler = compiler, takes_scenes = true, whole = {}, is_whole = {} }
   self.holdings, self.replacements, self.movable, self.lost = {}, {}, {}, {}
-  self.doubles = NONE
+  self.doubles, self.stand_ins = NONE, NONE
   return setmetatable(self, Scenes)
 end
 
@@ -269,8 +270,13 @@ function Scenes:follow(copies)
     follow_scene(self, chosen, scene)
   end
   if self.has_unfollowed then
+    local stand_ins = {}
+    for past, current in next, self.replacements do
+      stand_ins[current] = stand_ins[current] or not rawequal(past, current) or nil
+    end
     native.replace_copied(copies, self.replacements)
-    self.has_unfollowed = false
+    native.displace_copied(copies, stand_ins)
+    self.stand_ins, self.has_unfollowed = stand_ins, false
     hold_changed(self, copies) -- other objects may share a component that has been replaced
   end
 end

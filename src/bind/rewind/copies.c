@@ -247,7 +247,8 @@ static int copy_table(lua_State *L) {
   luaL_checktype(L, VALUE, LUA_TTABLE);
   lua_settop(L, VALUE);
   uint32_t number = msl_list_top(L, copies);
-  msl_add_row(L, copies, (msl_copied_row){number, msl_list_metatable(L, copies, number), 0, 0});
+  msl_add_row(L, copies,
+              (msl_copied_row){number, .metatable = msl_list_metatable(L, copies, number)});
   msl_pushint64(L, MS_COUNT(msl_copied_row, copies->rows));
   return 1;
 }
@@ -329,6 +330,19 @@ static int replace_copied(lua_State *L) {
   return 0;
 }
 
+// native.displace_copied(copies, stand_ins) leaves out the own rows of just these objects.
+static int displace_copied(lua_State *L) {
+  msl_copies *copies = msl_enter_copies(L);
+  luaL_checktype(L, VALUE, LUA_TTABLE);
+  for (size_t i = 0; i < MS_COUNT(msl_copied_row, copies->rows); i++, lua_pop(L, 1)) {
+    msl_copied_row *row = MS_ARRAY(msl_copied_row, copies->rows) + i;
+    (void)msl_rawgeti(L, MSL_COPIES_LIST, row->object);
+    row->displaced =
+        msl_rawget(L, VALUE) != LUA_TNIL && !msl_listed_at(copies, row->object)->replaced;
+  }
+  return 0;
+}
+
 // native.end_copies(copies) -> their sizes, packed in a string
 // Frees what only copying needs. The collector cannot see the size of the rest, so it is told.
 static int end_copies(lua_State *L) {
@@ -368,15 +382,11 @@ static int new_copies(lua_State *L) {
 
 void msl_open_copies(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"new_copies", new_copies},
-      {"add_layout", add_layout},
-      {"copy_table", copy_table},
-      {"count_copies", count_copies},
-      {"copied_tables", copied_tables},
-      {"select_copied", select_copied},
-      {"end_copies", end_copies},
-      {"replace_copied", replace_copied},
-      {NULL, NULL},
+      {"new_copies", new_copies},           {"add_layout", add_layout},
+      {"copy_table", copy_table},           {"count_copies", count_copies},
+      {"copied_tables", copied_tables},     {"select_copied", select_copied},
+      {"end_copies", end_copies},           {"replace_copied", replace_copied},
+      {"displace_copied", displace_copied}, {NULL, NULL},
   };
   msl_setfuncs(L, functions);
 }

@@ -32,6 +32,7 @@ typedef struct {
   uint32_t object, metatable; // numbers in the list; 0 for no metatable
   uint32_t first_member;
   uint16_t layout;
+  bool displaced; // its object stands for another now, so the row is not put back
 } msl_copied_row;
 
 #define MSL_MAX_LAYOUT UINT16_MAX

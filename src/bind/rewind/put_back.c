@@ -151,11 +151,11 @@ MS_INLINE difference difference_of(lua_State *L, const msl_copies *copies, size_
                                                                                   : found;
 }
 
-// Whether Lua makes an entry of the row, and restores that in its place.
+// Whether Lua restores an entry in the row's place: one made of the row, unless that is displaced.
 static bool is_left_to_entry(const msl_copies *copies, size_t row, bool has_other_rules) {
   const msl_copied_row *own = msl_row_at(copies, row);
-  return msl_layout_at(copies, own->layout)->has_entry &&
-         (has_other_rules || msl_listed_at(copies, own->object)->replaced);
+  return own->displaced || (msl_layout_at(copies, own->layout)->has_entry &&
+                            (has_other_rules || msl_listed_at(copies, own->object)->replaced));
 }
 
 static void add_missing_keys(lua_State *L, msl_copies *copies, size_t row) {
@@ -319,7 +319,8 @@ static int rows_for_entries(lua_State *L) {
   bool has_other_rules = lua_toboolean(L, MSL_COPIES_ARGUMENTS);
   lua_newtable(L);
   for (size_t row = MS_COUNT(msl_copied_row, copies->rows); row-- > 0;)
-    if (is_left_to_entry(copies, row, has_other_rules)) append_row(L, copies, row);
+    if (!msl_row_at(copies, row)->displaced && is_left_to_entry(copies, row, has_other_rules))
+      append_row(L, copies, row);
   return 1;
 }
 

@@ -118,7 +118,7 @@ static bool visit(const walker *walk, place met) {
   msl_listed *listed = msl_listed_at(copies, met.object);
   if (listed->walked && !layout.is_watched) return listed->layout == number;
   size_t first = MS_COUNT(msl_copied_member, copies->members);
-  msl_copied_row row = {met.object, metatable, 0, (uint16_t)number};
+  msl_copied_row row = {met.object, metatable, .layout = (uint16_t)number};
   if (msl_add_row(walk->L, copies, row) && layout.refuses_callbacks && (metatable || number)) {
     copies->rows.size -= sizeof row;
     copies->members.size = first * sizeof(msl_copied_member);
@@ -224,8 +224,9 @@ static void meet_objects_of(const walker *walk, const msl_copies *earlier) {
       meet(walk, (place){object, kind, SUBJECT, false});
     } else if (listed->type == MSL_ITEM_TABLE && !listed->copied) {
       listed->copied = true;
-      msl_add_row(walk->L, copies,
-                  (msl_copied_row){object, msl_list_metatable(walk->L, copies, object), 0, 0});
+      msl_add_row(
+          walk->L, copies,
+          (msl_copied_row){object, .metatable = msl_list_metatable(walk->L, copies, object)});
     }
   }
   lua_pop(walk->L, 1);
