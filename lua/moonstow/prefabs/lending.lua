@@ -8,14 +8,11 @@ local tables = require "moonstow.base.tables"
 -- A table that a saved template shared.
 ---@class moonstow.Loan
 ---@field saved table
----@field path string Of a place that it had in the template.
 ---@field at_place? table What today's template has there, if that is no loan's match.
 ---@field is_keyed? boolean No list lies on the path, so other entries cannot have shifted it.
 ---@field match? table Today's table that it is.
 ---@field is_renamed? boolean `at_place` has other texts.
----@field is_state? boolean It is, or holds, something that the game saves beside the scene.
----@field heir? table Today's table that takes what play had changed.
----@field is_played? boolean Play had changed something in it.
+---@field aliases table[] What today's template has at its other keyed places.
 
 local NONE = tables.NONE
 local MAX_RIVALS = 64 -- tables with the same texts that are searched, so that the time stays linear
@@ -23,7 +20,7 @@ local MAX_RIVALS = 64 -- tables with the same texts that are searched, so that t
 -- Also gives the loan, or else true, for each of today's tables at a keyed place of an old one.
 local function find_loans(old, today)
   local queue, seen, loans, settled = {}, {}, {}, {}
-  queue[1] = { saved = old.object, path = "", at_place = today, is_keyed = true }
+  queue[1] = { saved = old.object, at_place = today, is_keyed = true }
   for _, place in ipairs(queue) do
     local node, later = place.saved, place.at_place
     if later and place.is_keyed then
@@ -32,15 +29,12 @@ local function find_loans(old, today)
     loans[#loans + 1] = old.shared[node] and place or nil
     local is_keyed = place.is_keyed and Template.is_record(node)
     for _, key in ipairs(old.shared[node] and NONE or likeness.branches(node)) do
-      if not seen[node[key]] then
-        local step = type(key) == "string" and "." .. key or "[" .. tostring(key) .. "]"
-        seen[node[key]] = true
-        queue[#queue + 1] = {
-          saved = node[key],
-          path = place.path .. step,
-          at_place = later and type(later[key]) == "table" and later[key] or nil,
-          is_keyed = is_keyed,
-        }
+      local inner, at_place = node[key], later and type(later[key]) == "table" and later[key] or nil
+      if not seen[inner] then
+        seen[inner] = { saved = inner, at_place = at_place, is_keyed = is_keyed, aliases = {} }
+        queue[#queue + 1] = seen[inner]
+      elseif at_place and is_keyed then
+        table.insert(seen[inner].aliases, at_place)
       end
     end
   end
@@ -73,6 +67,13 @@ end
 
 local function find_matches(old, today, known)
   local loans, settled = find_loans(old, today)
+  for _, loan in ipairs(loans) do -- an edit may have pointed the first place at another table
+    for i, alias in ipairs(loan.at_place and loan.aliases or NONE) do
+      if known.differences(loan.saved, alias) < known.differences(loan.saved, loan.at_place) then
+        loan.at_place, loan.aliases[i], loan.is_keyed = alias, loan.at_place, true
+      end
+    end
+  end
   local own, taken, all = reach.own(today, known.common), {}, nil
 
   -- None stands where an object's own table stood, and one at another shared table's place needs
@@ -137,6 +138,7 @@ return function(common)
   local known = { common = common, rivals = by_texts(common, NONE) }
   known.is_equal, known.texts = likeness.comparer(), remembering(likeness.texts)
   known.has_other_text = remembering(likeness.has_other_text)
+  known.differences = remembering(likeness.differences)
   return function(old, today)
     return next(old.shared) and find_matches(old, today, known) or {}
   end

@@ -67,27 +67,8 @@ function likeness.has_other_text(value, base)
   return (select(2, likeness.differences(value, base)))
 end
 
--- Whether two tables have the same contents, at any depth.
----@param value table
----@param base table
----@return boolean
-function likeness.is_equal(value, base)
-  local queue, beside = { value }, { [value] = base }
-  for _, node in ipairs(queue) do
-    local other = beside[node]
-    if getmetatable(node) ~= getmetatable(other) or likeness.differences(node, other) > 0 then
-      return false
-    end
-    for key, inner in next, node do
-      if type(inner) == "table" and not beside[inner] then
-        queue[#queue + 1], beside[inner] = inner, other[key]
-      end
-    end
-  end
-  return true
-end
-
--- Gives a function like `is_equal` that compares no two tables twice. The data may not change.
+-- Gives the function that tells whether two tables have the same contents, at any depth. It
+-- compares no two tables twice, so the data may not change.
 ---@return fun(value: table, base: table): boolean
 function likeness.comparer()
   local verdicts = {}
@@ -121,14 +102,22 @@ function likeness.comparer()
   end
 end
 
+---@param value table
+---@param base table
+---@return boolean
+function likeness.is_equal(value, base)
+  return likeness.differences(value, base) == 0 and likeness.comparer()(value, base)
+end
+
 -- A string that tables with the same texts have in common. It is empty if there are none.
 ---@param node table
 ---@param id? string
+---@param kind? type Of the members to take in place of the strings.
 ---@return string
-function likeness.texts(node, id)
+function likeness.texts(node, id, kind)
   local texts = {}
   for key, value in next, node do
-    if type(value) == "string" and value ~= id and not templates.name_of(value) then
+    if type(value) == (kind or "string") and value ~= id and not templates.name_of(value) then
       texts[#texts + 1] = (type(key) == "table" and "" or tostring(key)) .. "=" .. value
     end
   end

@@ -12,7 +12,7 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.LentTables
 ---@field parts table<table, moonstow.TemplatePart>
 ---@field lent table<table, true> Those that objects hold themselves.
----@field refilled table<table, true> Those of them that the save has contents for.
+---@field refilled table<table, true> Those, at any depth, that the save has contents for.
 ---@field changed table<table, any> Those, at any depth, whose live members are not to stay.
 ---@field successors table<table, table|string> The one, or the resource, that a saved one is now.
 
@@ -97,8 +97,9 @@ end
 ---@param of moonstow.LentTables
 return function(compiler, session, data, of)
   local parts, by_live, successors = of.parts, {}, {}
-  local anchors = reach.leading_to(of.refilled, function(node) -- a load fills from the outside in
-    return of.changed[node]
+  local is_saved = stored.walk(of.refilled)
+  local anchors = reach.leading_to(of.lent, function(node) -- a load fills from the outside in
+    return of.changed[node] and is_saved[node]
   end)
   for node in next, anchors do
     local part = parts[node]

@@ -1,7 +1,7 @@
 -- Decides what objects hold in place of each table that their template shares, or shared at the
--- save. Several templates may share one table, so each stage is done for all before the next,
--- and what one template has done for a table, the others do not repeat.
+-- save. Several templates may share one table, so each stage is done for all before the next.
 local Template = require "moonstow.prefabs.template"
+local heirs = require "moonstow.prefabs.heirs"
 local lending = require "moonstow.prefabs.lending"
 local likeness = require "moonstow.prefabs.likeness"
 local originals = require "moonstow.prefabs.originals"
@@ -24,17 +24,16 @@ local tables = require "moonstow.base.tables"
 ---@field package roots table<table, true> The outermost of today's parts that objects share.
 ---@field package copied table<table, true> Those that they have copies of.
 ---@field package loans moonstow.Loan[]
----@field package twins table<table, table> Today's table for each saved one in the loans.
----@field package done table<table, true> The saved ones that an earlier template has gone into.
 
 -- What the templates of one scene have between them. Each scene has its own data for today's parts.
 ---@class moonstow.SceneSharing
 ---@field parts table<table, moonstow.TemplatePart>
 ---@field common table<table, any> Today's tables that several templates lead to.
 ---@field roots table<table, true> Those of all its templates.
----@field twins table<table, table> The same.
----@field merged table<table, table<table, true>> By saved table, the twins gone into.
----@field loans_of? fun(old: moonstow.Template, today: table): moonstow.Loan[]
+---@field copied table<table, true> The same, but for those that any of the templates shares.
+---@field sharers moonstow.Sharers[]
+---@field claims moonstow.Claim[] Those that were granted.
+---@field twins table<table, table> The first heir of each saved table.
 
 local NONE = tables.NONE
 
@@ -44,7 +43,7 @@ local function new_scene_sharing(compiler, first)
   for node in next, entrances do
     originals.expect(compiler, parts[node]) -- the load's spawns meet each prefab
   end
-  return { parts = parts, common = common, roots = {}, twins = {}, merged = {} }
+  return { parts = parts, common = common, roots = {}, copied = {}, sharers = {} }
 end
 
 local function new_part_test(old, current)
@@ -74,41 +73,41 @@ local function survey(compiler, self, scene)
       sharing.of(compiler, self.target, self.name, current, examples, scene.common)
   end
   tables.assign(scene.roots, self.roots)
+  tables.assign(scene.copied, self.copied)
+  table.insert(scene.sharers, self)
 end
 
 -- Where today's table has other texts, it still takes what play has changed, as an object's own
 -- would.
-local function heir_of(loan)
-  local later = loan.match or loan.is_played and loan.at_place
+local function add_claims(claims, loan, is_played, parts)
+  local saved, later = loan.saved, loan.match or is_played and loan.at_place
   local fits = later and (loan.match or loan.is_keyed or not loan.is_renamed)
-  return fits and (not loan.is_played or played.may_merge(loan.saved, later)) and later or nil
+  if fits and (not is_played or heirs.may_merge(saved, later)) then
+    claims[#claims + 1] =
+      { saved = saved, later = later, may_join = true, is_guess = not loan.match }
+  end
+  for _, alias in ipairs(loan.aliases) do
+    local is_open = parts[alias] and heirs.may_merge(saved, alias)
+    claims[#claims + 1] = is_open and { saved = saved, later = alias, is_guess = true } or nil
+  end
 end
 
-local function match(self, scene, is_played, is_state)
-  local twins, done = {}, {}
-  local function is_done(saved)
-    done[saved] = (scene.merged[saved] or NONE)[twins[saved]]
-    return done[saved]
-  end
-  scene.loans_of = scene.loans_of or lending(scene.common)
-  self.loans, self.twins, self.done = scene.loans_of(self.old, self.current.object), twins, done
-  for _, loan in ipairs(self.loans) do
-    loan.is_state, loan.is_played = is_state[loan.saved], is_played[loan.saved]
-    loan.heir = not loan.is_state and heir_of(loan) or nil
-    if loan.heir then
-      played.pair(loan.saved, loan.heir, scene.parts, twins, is_done)
+local function match(scene, is_played, is_state)
+  local loans_of, claims, lent = lending(scene.common), {}, {}
+  for _, sharers in ipairs(scene.sharers) do
+    sharers.loans = loans_of(sharers.old, sharers.current.object)
+    for _, loan in ipairs(sharers.loans) do
+      if not is_state[loan.saved] then
+        lent[loan.saved] = true
+        add_claims(claims, loan, is_played[loan.saved], scene.parts)
+      end
     end
   end
-  for saved, later in next, twins do
-    if not self.copied[later] then -- or else the tables within it get no successors here
-      scene.merged[saved], scene.twins[saved] = scene.merged[saved] or {}, later
-      scene.merged[saved][later] = true
-    end
-  end
+  scene.claims, scene.twins = heirs.find(claims, lent, scene.roots, scene.parts)
 end
 
 -- A table is judged by its original members: state that play has put in it is one more change.
--- Gives the saved tables that are, or lead to, one that play has changed.
+-- Gives the saved tables that are, or lead to, one that play has changed, and the game's state.
 local function match_all(all, scenes, saved_originals, state)
   local shared = {}
   for _, sharers in ipairs(all) do
@@ -121,50 +120,45 @@ local function match_all(all, scenes, saved_originals, state)
   local is_state = reach.leading_to(shared, function(node)
     return state[node] or node["$anchor"]
   end)
-  for _, sharers in ipairs(all) do
-    match(sharers, scenes[sharers.scene], is_played, is_state)
+  for _, scene in pairs(scenes) do
+    match(scene, is_played, is_state)
   end
   played.swap(saved_originals)
-  return is_played
+  return is_played, is_state
 end
 
--- Gives the set of today's tables that play's changes have gone into.
-local function merge(self, scene, saved_originals, is_played, state)
-  local all_twins = setmetatable(tables.copy(self.twins), { __index = scene.twins })
-  local function is_skipped(saved)
-    return state[saved] or self.done[saved] or not is_played[saved]
+-- An override keeps a table that is replaced.
+local function note_heirs(scene, found)
+  for node in next, stored.walk(scene.roots) do
+    scene.copied[node] = nil
   end
-  return played.apply(saved_originals, self.twins, scene.parts, is_skipped, all_twins)
+  for _, claim in ipairs(scene.claims) do
+    local saved, later = claim.saved, claim.later
+    local is_replaced = claim.is_guess and claim.may_join
+    local successor = later["$resource"] or not Template.is_spelling(later) and later
+    if not (scene.copied[later] or is_replaced) then
+      found.successors[saved] = found.successors[saved] or successor or nil
+    end
+    found.refilled[later] = not scene.copied[later] or nil
+  end
 end
 
 -- Objects hold the saved table if it is the game's state, and otherwise today's.
-local function lend(self, facts, found)
-  local lent, twins = {}, self.twins
+local function lend(self, found, is_state)
+  local lent = {}
   for _, loan in ipairs(self.loans) do
     local later = loan.match or loan.at_place
-    if later and loan.is_state then
+    if later and is_state[loan.saved] then
       lent[later] = loan.saved
     elseif later and not (self.copied[later] or Template.is_spelling(later)) then
       lent[later] = later
     end
-    facts.kept[loan.saved] = loan.is_played and not (loan.heir or loan.is_state) or nil
-  end
-  for _, later in next, twins do
-    lent[later] = lent[later] or self.roots[later] and later
-    found.refilled[later] = lent[later] == later or found.refilled[later] or nil
   end
   for root in next, self.roots do
-    lent[root] = lent[root] or self.is_new(root) and root or nil
+    lent[root] = lent[root] or (found.refilled[root] or self.is_new(root)) and root or nil
   end
   for later, held in next, lent do
     found.lent[later] = held == later or found.lent[later] or nil
-  end
-  for _, loan in ipairs(self.loans) do
-    twins[loan.saved] = loan.match and loan.heir -- an override keeps a table that is replaced
-  end
-  for saved, later in next, twins do
-    local successor = later["$resource"] or not Template.is_spelling(later) and later
-    found.successors[saved] = not self.copied[later] and successor or found.successors[saved]
   end
   self.lent = lent
 end
@@ -187,11 +181,21 @@ return function(compiler, all, saved_originals, facts)
     tables.assign(found.changed, originals.of_changed(compiler, scene.parts, scene.roots, NONE))
   end
   played.swap(found.changed)
-  local is_played = match_all(all, scenes, saved_originals, facts.state)
-  for _, sharers in ipairs(all) do
-    local scene = scenes[sharers.scene]
-    tables.assign(found.changed, merge(sharers, scene, saved_originals, is_played, facts.state))
-    lend(sharers, facts, found)
+  local is_played, is_state = match_all(all, scenes, saved_originals, facts.state)
+  local function is_skipped(saved)
+    return facts.state[saved] or not is_played[saved]
+  end
+  for _, scene in pairs(scenes) do
+    local touched =
+      played.apply(saved_originals, scene.claims, scene.twins, scene.parts, is_skipped)
+    tables.assign(found.changed, touched)
+    note_heirs(scene, found)
+    for _, sharers in ipairs(scene.sharers) do
+      lend(sharers, found, is_state)
+      for saved in next, sharers.old.shared do
+        facts.kept[saved] = is_played[saved] and not (scene.twins[saved] or is_state[saved]) or nil
+      end
+    end
   end
   return found
 end
