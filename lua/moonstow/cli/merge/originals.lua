@@ -30,12 +30,17 @@ local function is_record(node)
     and not (node.values[PAIRS] or node.values['"$items"'])
 end
 
+---@return any
+local function list_of(template)
+  return values_of(template.values[ORIGINALS])[PAIRS] or false
+end
+
 -- The entries of the templates' `originals`, by their key. Most templates have the same list.
 local function entries_of(templates)
   local entries, seen = {}, {}
   for _, template in ipairs(templates) do
-    local list = values_of(values_of(template.values[ORIGINALS])[PAIRS])
-    for _, entry in ipairs(seen[list] and NONE or list) do
+    local list = list_of(template)
+    for _, entry in pairs(seen[list] and NONE or values_of(list)) do
       entries[values_of(entry)[1] or false] = entry
     end
     seen[list] = true
@@ -66,25 +71,7 @@ local function set_entries(templates, entries)
   end
 end
 
--- Gives the function that copies a template, with only the entries of the tables that it shares.
----@return fun(template: any): moonstow.cli.Value
-function originals.template_copier()
-  local by_list = {}
-  return function(template)
-    local list = values_of(template)[ORIGINALS]
-    local alone, entries = list and new_node("object", tables.copy(template.values)), {}
-    if alone then
-      by_list[list] = by_list[list] or entries_of { template }
-      for _, node in ipairs(shared_by { template }) do
-        entries[#entries + 1] = by_list[list][node]
-      end
-      set_entries({ alone }, entries)
-    end
-    return graph.read(graph.write(alone or template)).root
-  end
-end
-
--- The other entries, such as those of lists, stay to merge as the items of a list do.
+-- The other entries, such as those of lists, stay in `originals`.
 ---@param templates moonstow.cli.Node[] All of one side.
 function originals.spread(templates)
   local entries, others = entries_of(templates), {}
@@ -101,6 +88,30 @@ function originals.spread(templates)
     end
   end
   set_entries(templates, others)
+end
+
+-- Makes those entries merge by their table, and not by their position.
+---@param templates moonstow.cli.Node[][] By side.
+---@param identity fun(value: any): any
+---@return table<integer, moonstow.cli.Node> lists By side: the base's, and its copies.
+function originals.key_entries(templates, identity)
+  local names, count, lists = {}, 0, {}
+  for side, own in ipairs(templates) do
+    for _, template in ipairs(own) do
+      local list = list_of(template)
+      lists[side] = list and (side == 1 or identity(list) == lists[1]) and list or lists[side]
+    end
+    local list, entries = lists[side] or graph.node("array"), {}
+    for _, entry in ipairs(list.values) do
+      local node = identity(entry.values[1])
+      count = count + 1
+      names[node] = names[node] or tostring(count)
+      entries[names[node]] = entry
+    end
+    list.kind, list.keys, list.values = "object", tables.sorted_keys(entries), entries
+    lists[side] = list
+  end
+  return lists
 end
 
 -- Takes out the members that `spread` has added. Gives the original, if there were any.

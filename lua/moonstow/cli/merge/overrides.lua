@@ -105,24 +105,28 @@ local function prefabs_in_use(objects)
   return used
 end
 
-local function prepare_scene(scenes, conflict)
+local function prepare_scene(scenes, conflict, dropped)
   local objects, lists = members(scenes, OBJECTS), members(scenes, PREFABS)
-  local used, copy_of = prefabs_in_use(objects), originals.template_copier()
+  local used = prefabs_in_use(objects)
   for side = 1, SIDES do
     lists[side] = is_object(lists[side]) and lists[side]
       or set(scenes[side], PREFABS, graph.node("object"))
   end
   for name in pairs(all_keys(lists)) do
-    local template, is_reshaped = members(lists, name), {}
-    for side = 2, SIDES do
-      local other = template[5 - side] or template[1]
-      if used[side][name] == nil and not template[side] then -- a save has only those that it uses
-        template[side] = set(lists[side], name, copy_of(other))
-      end
+    local template, is_reshaped, unused = members(lists, name), {}, {}
+    for side = 2, SIDES do -- a save has only the templates that it uses
+      unused[#unused + 1] = used[side][name] == nil and not template[side] and side or nil
       is_reshaped[side] = template[1] and differs(template[1], template[side])
         or not template[1] and used[1][name] ~= nil and template[side] ~= nil
     end
-    if is_reshaped[2] ~= is_reshaped[3] and used[is_reshaped[2] and 3 or 2][name] then
+    if #unused == 1 and template[1] then
+      local side = unused[1]
+      table.insert(dropped[side], { list = lists[side], name = name, template = template[1] })
+    elseif
+      not unused[1]
+      and is_reshaped[2] ~= is_reshaped[3]
+      and used[is_reshaped[2] and 3 or 2][name]
+    then
       conflict(scenes[2], name)
     end
   end
@@ -159,13 +163,13 @@ local function counterpart(node, root)
   return root
 end
 
--- Rewrites the three graphs, and gives whether they have any overrides. `conflict` is told of a
--- template that one side has reshaped, where the other has overrides for the old shape.
+-- Rewrites the three graphs, if they have any overrides. `conflict` is told of a template that one
+-- side has reshaped, where the other has overrides for the old shape.
 ---@param graphs moonstow.cli.Graph[] The base, ours and theirs.
 ---@param conflict fun(scene: moonstow.cli.Node, prefab: string)
----@return boolean
+---@return table[][]? dropped By side, the base's templates that only the other side still uses.
 function overrides.prepare(graphs, conflict)
-  local found = {}
+  local found, dropped = {}, { {}, {}, {} }
   for _, side in ipairs(graphs) do
     for _, node in ipairs(side.nodes) do
       local scenes = {}
@@ -177,13 +181,52 @@ function overrides.prepare(graphs, conflict)
     end
   end
   for _, scenes in pairs(found) do
-    prepare_scene(scenes, conflict)
+    prepare_scene(scenes, conflict, dropped)
   end
   for i = 1, next(found) and SIDES or 0 do
     originals.spread(templates_in(graph.relink(graphs[i]).nodes))
     graphs[i] = graph.relink(graphs[i])
   end
-  return next(found) ~= nil
+  return next(found) and dropped
+end
+
+-- Has each table of the base in or under `root` that the side lacks count as one it left alone.
+local function put_back(root, copies)
+  local queue = { root }
+  for _, node in ipairs(queue) do
+    if type(node) == "table" and not copies[node] then
+      copies[node] = node
+      for _, key in ipairs(node.keys) do
+        queue[#queue + 1] = node.values[key]
+      end
+    end
+  end
+end
+
+-- Gives each side the templates that it dropped, and their originals. The sides must be matched
+-- with the base by now, so that a table which the side still has stays one table.
+---@param graphs moonstow.cli.Graph[]
+---@param dropped table[][]
+---@param merger moonstow.cli.Merger
+function overrides.restore(graphs, dropped, merger)
+  local templates = {}
+  for side = 1, SIDES do
+    templates[side] = templates_in(graphs[side].nodes)
+  end
+  local lists = originals.key_entries(templates, function(value)
+    return merger:identity(value)
+  end)
+  for side, copies in pairs { [2] = merger.ours.copy, [3] = merger.theirs.copy } do
+    for _, place in ipairs(dropped[side]) do
+      put_back(set(place.list, place.name, place.template), copies)
+    end
+    for name, entry in pairs(lists[1].values) do
+      if copies[entry.values[1]] == entry.values[1] then
+        put_back(entry, copies)
+        graph.put(lists[side], name, entry)
+      end
+    end
+  end
 end
 
 -- Gives the merge the form of a file again.

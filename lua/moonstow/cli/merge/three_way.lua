@@ -260,7 +260,7 @@ end
 ---@return string?
 return function(base, ours, theirs, root_name, conflicts)
   local earlier, graphs = #conflicts, { base, ours, theirs }
-  local has_overrides = overrides.prepare(graphs, function(scene, prefab)
+  local dropped = overrides.prepare(graphs, function(scene, prefab)
     local place = { parent = scene, key = '"$prefabs"' } ---@type any
     conflicts[#conflicts + 1] = { path = graph.path(place, prefab, root_name), message = RESHAPED }
   end)
@@ -274,6 +274,9 @@ return function(base, ours, theirs, root_name, conflicts)
     root_name = root_name,
     conflicts = conflicts,
   }, Merger)
+  if dropped then
+    overrides.restore(graphs, dropped, self)
+  end
   local root = self:choose(base.root, self:identity(ours.root), self:identity(theirs.root))
   -- All twins are known once the base's tables are merged, so those come before any is linked.
   for _, node in ipairs(base.nodes) do
@@ -287,7 +290,7 @@ return function(base, ours, theirs, root_name, conflicts)
   end)
   self:check_removed(base)
   self:check_scene_references(base)
-  if has_overrides then
+  if dropped then
     overrides.finish(result)
   end
   return #conflicts == earlier and graph.write(result.root) or nil
