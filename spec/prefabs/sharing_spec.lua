@@ -564,6 +564,55 @@ describe("a table that many templates share", function()
     release(SHAPES.directly(pool)).load(text)
     assert.are.same({ gold = 3, tax = 2, log = { 1, 7 } }, pool)
   end)
+
+  it("merges where the sides add and drop templates that share it", function()
+    local function run(n)
+      local pool, logs = { gold = 100, tax = n, log = { n } }, { { n }, { n }, { n }, { n }, { n } }
+      local game = release(function(i)
+        return { pool = pool, log = logs[i] }
+      end)
+      return game, pool, logs
+    end
+    -- Each object is named by its prefab, and a letter. Play has changed two of the logs.
+    local function side(name, ids, play)
+      local game, pool, logs = run(1)
+      for id in ids:gmatch("%S+") do
+        game.scene:add(id, game.scene.spawn(id:sub(1, 1)))
+      end
+      logs[2][2], logs[4][2] = 5, 6
+      play(pool)
+      place.folder:write(name, game.save { pretty = true })
+      return place.folder.root .. "/" .. name
+    end
+    local function write_log(pool)
+      pool.log[2] = 7
+    end
+    for _, case in ipairs {
+      { "1a 2a", "1a 2a 3a", "1a 2a", "1a 2a 3a" },
+      { "1a 2a", "1a 2a 3a", "1a 2a 4a", "1a 2a 3a 4a" },
+      { "1a 2a", "1a 2a 4a", "1a 2a 4a", "1a 2a 4a" },
+      { "1a 2a", "1a", "1a 2a 2b 3a", "1a 2b 3a" },
+      { "1a 2a", "1a 1b", "2a 2b", "1b 2b" },
+      { "1a 2a", "", "1a 2a 2b", "2b" },
+    } do
+      for _, names in ipairs { { "ours", "theirs" }, { "theirs", "ours" } } do
+        local files = { base = side("base", case[1], function() end) }
+        files[names[1]] = side(names[1], case[2], spend)
+        files[names[2]] = side(names[2], case[3], write_log)
+        local _, status = moonstow._require("moonstow.cli.commands.merge").run(files)
+        assert.is_nil(status)
+        local text, game, pool, logs = place.folder:read("ours"), run(2)
+        assert.are.equal(1, select(2, text:gsub("1,%s*7%s*%]", "")))
+        game.load(text)
+        assert.are.same({ gold = case[2] == "" and 100 or 3, tax = 2, log = { 1, 7 } }, pool)
+        for id in case[4]:gmatch("%S+") do
+          local i, script = tonumber(id:sub(1, 1)), game.get(id).Script
+          assert.is_true(script.pool == pool and script.log == logs[i])
+          assert.are.same(({ [2] = { 1, 5 }, [4] = { 1, 6 } })[i] or { 2 }, logs[i])
+        end
+      end
+    end
+  end)
 end)
 
 describe("an update that changes what a template shares", function()
@@ -611,6 +660,31 @@ describe("an update that changes what a template shares", function()
         end
         assert.are.equal(100, template.Script.pool.gold)
       end)
+    end
+  end)
+
+  it("gives copies of the very table that a kept template shared earlier in the run", function()
+    for gold, play in pairs { [100] = function() end, [3] = spend } do
+      local pool, is_copied = { gold = 100, tax = 1 }, false
+      local template = { Script = { pool = pool } }
+      local hooks = {}
+      function hooks.prefab()
+        return template
+      end
+      function hooks.spawn(name)
+        local own = is_copied and { gold = pool.gold, tax = pool.tax }
+        return { Script = { pool = own or pool } }, { prefab = name }
+      end
+      local text, game = save(pool, play, { hooks = hooks })
+      is_copied = true
+      local scene, seen = game.stow:scene(hooks), { [pool] = true }
+      assert(game.stow:decode_into(scene, text))
+      for _, id in ipairs(IDS) do
+        local own = scene:get(id).Script.pool
+        assert.are.same({ gold = gold, tax = 1 }, own)
+        assert.is_nil(seen[own])
+        seen[own] = true
+      end
     end
   end)
 

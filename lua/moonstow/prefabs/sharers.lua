@@ -18,7 +18,7 @@ local tables = require "moonstow.base.tables"
 ---@field name string
 ---@field old moonstow.Template
 ---@field current moonstow.CurrentTemplate
----@field examples fun(name: string): string[]
+---@field examples fun(name: string): moonstow.Examples
 ---@field lent table<table, table> What objects hold in place of a copy of one of today's tables.
 ---@field package is_new fun(node: table): any If it is a part where objects had no table of theirs.
 ---@field package roots table<table, true> The outermost of today's parts that objects share.

@@ -9,6 +9,8 @@ local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local templates = require "moonstow.scene.templates"
 
+---@alias moonstow.Examples { [integer]: string, are_new?: true } Ids; new if the load spawned them.
+
 local sharing = {}
 
 -- In `shared_parts`: a scene's first object held the part, so it was not play that gave it that.
@@ -70,7 +72,7 @@ end
 ---@param session moonstow.Session
 ---@param stored_scene moonstow.StoredScene
 ---@param folding? moonstow.Folding
----@return fun(name: string): string[]
+---@return fun(name: string): moonstow.Examples
 function sharing.examples(session, stored_scene, folding)
   local load = session.prefabs[stored_scene.number]
   local by_prefab, ids, prefabs, at = nil, nil, NONE, 0
@@ -87,7 +89,7 @@ function sharing.examples(session, stored_scene, folding)
         break
       elseif not target.records[id] then
         scene_load.spawn_early(session, load, id, prefabs[id] or nil)
-        by_prefab[prefabs[id]] = by_prefab[prefabs[id]] or { id }
+        by_prefab[prefabs[id]] = by_prefab[prefabs[id]] or { id, are_new = true }
       end
     end
     return by_prefab[name] or NONE
@@ -113,7 +115,7 @@ end
 ---@param target moonstow.Scene
 ---@param name string
 ---@param current moonstow.CurrentTemplate
----@param examples string[]
+---@param examples moonstow.Examples
 ---@param common table<table, any> The tables that several templates lead to.
 ---@return table<table, true> roots, table<table, true> copied
 function sharing.of(compiler, target, name, current, examples, common)
@@ -123,6 +125,9 @@ function sharing.of(compiler, target, name, current, examples, common)
     local components = (target.records[id] or NONE).components or NONE
     local example = attaching.by_key(compiler, components)
     sharing.compare(compiler, name, current.object, current.parts, example, copied)
+  end
+  for node in next, examples.are_new and copied or NONE do -- `spawn` may have been reloaded
+    (shared[current.parts[node].live] or {})[name] = nil
   end
   local function find_roots()
     local roots, is_known = {}, true
