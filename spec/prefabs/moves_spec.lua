@@ -70,6 +70,23 @@ describe("play's change to a shared table that an update rearranges", function()
       assert.are.same({ uses = 5, cost = 2 }, new.whip)
     end)
 
+    it("stays out of a new table that has taken the place of an alias, " .. where, function()
+      local item = { name = "sword", uses = 9 }
+      local a, b = { name = "axe", uses = 9 }, { name = "sword", uses = 9, cost = 1 }
+      local spare = { spare = { name = "sword" } } -- so the name alone does not tell
+      local old, new = scripts { a = item, b = item }, scripts { a = a, b = b }
+      old[2], new[2] = spare, spare
+      update(old, item, new)
+      assert.are.same({ 9, 2 }, { a.uses, b.uses })
+    end)
+
+    it("follows an entry with no name down its list, " .. where, function()
+      local item, first, moved =
+        { uses = 9, cost = 1 }, { uses = 9, cost = 5 }, { uses = 9, cost = 1 }
+      update(scripts { list = { item } }, item, scripts { list = { first, moved } })
+      assert.are.same({ 9, 2 }, { first.uses, moved.uses })
+    end)
+
     it("follows its contents or its name into a new table, " .. where, function()
       for _, name in ipairs { false, "sword" } do
         local item, moved = { name = name, uses = 9, cost = 1 }, { name = name, uses = 9 }

@@ -8,19 +8,16 @@ local tables = require "moonstow.base.tables"
 ---@class moonstow.Claim
 ---@field saved table
 ---@field later table
----@field may_join? boolean It holds even if another saved table has the same heir.
+---@field is_loan? boolean It is for an outermost table, at its own place.
+---@field is_unplayed? boolean There is nothing to merge, so anything can be the heir.
+---@field may_join? boolean Its holder has the same heir as another saved table.
 ---@field is_guess? boolean Nothing but a place speaks for it.
 ---@field twins? table<table, table> Each table that a saved one is split into has its own.
-
-local heirs = {}
 
 local NONE = tables.NONE
 
 -- A table names its type only where its place does not.
----@param saved table
----@param later table
----@return boolean
-function heirs.may_merge(saved, later)
+local function may_merge(saved, later)
   return not (stored.has_any(later, stored.WHOLE) and later["$value"] == nil or later["$anchor"])
     and (saved["$type"] == later["$type"] or not (saved["$type"] and later["$type"]))
 end
@@ -81,7 +78,7 @@ end
 ---@param shared table<table, any> Today's outermost shared tables.
 ---@param parts table<table, moonstow.TemplatePart> Today's.
 ---@return moonstow.Claim[] granted, table<table, table> twins The first heir of each saved table.
-function heirs.find(claims, lent, shared, parts)
+return function(claims, lent, shared, parts)
   local places, later_places = places_under(claims, "saved"), places_under(claims, "later")
   local olds, news = by_signature(all_under(lent)), by_signature(all_under(shared))
   local granted, twins, taken, seen, waiting, rest, opened = {}, {}, {}, {}, {}, {}, 0
@@ -106,7 +103,8 @@ function heirs.find(claims, lent, shared, parts)
   local function offer(claim)
     local saved, later = claim.saved, claim.later
     seen[saved] = seen[saved] or {}
-    if seen[saved][later] then
+    local fits = claim.is_unplayed or (claim.is_loan or parts[later]) and may_merge(saved, later)
+    if seen[saved][later] or not fits then
       return
     end
     seen[saved][later], claim.order = true, #waiting
@@ -126,10 +124,8 @@ function heirs.find(claims, lent, shared, parts)
       if items and type(key) == "number" then
         claim.later, claim.is_guess = find_item(claim.saved, claim.later, items)
       end
-      if parts[claim.later] and heirs.may_merge(claim.saved, claim.later) then
-        claim.may_join = holder.is_join
-        offer(claim)
-      end
+      claim.may_join = holder.is_join
+      offer(claim)
     end
   end
   local function settle(offered)
@@ -153,21 +149,17 @@ function heirs.find(claims, lent, shared, parts)
   local moved = {}
   for _, key in ipairs(tables.sorted_keys(olds)) do
     local saved, later = olds[key], news[key]
-    if saved and parts[later] and not (twins[saved] or taken[later]) then
-      moved[#moved + 1] = heirs.may_merge(saved, later) and { saved = saved, later = later } or nil
-    end
+    local is_free = saved and later and not (twins[saved] or taken[later])
+    moved[#moved + 1] = is_free and { saved = saved, later = later } or nil
   end
   settle(moved)
   for _, claim in ipairs(rest) do
-    local is_other = claim.is_renamed
-      and not claim.may_join
-      and rawget(claim.twins or twins, claim.saved)
-    if not (taken[claim.later] or is_other) or claim.may_join and not twins[claim.saved] then
+    local is_other = claim.is_renamed and rawget(claim.twins or twins, claim.saved)
+    local may_split = not taken[claim.later] and (claim.is_loan or not is_other)
+    if may_split or (claim.is_loan or claim.may_join) and not twins[claim.saved] then
       grant(claim)
       settle(NONE)
     end
   end
   return granted, twins
 end
-
-return heirs

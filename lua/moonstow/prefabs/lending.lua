@@ -1,7 +1,6 @@
 -- Finds, among today's tables, those that a saved template shared with its objects.
 local Template = require "moonstow.prefabs.template"
 local likeness = require "moonstow.prefabs.likeness"
-local reach = require "moonstow.prefabs.reach"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 
@@ -74,7 +73,10 @@ local function find_matches(old, today, known)
       end
     end
   end
-  local own, taken, all = reach.own(today, known.common), {}, nil
+  local taken, all = {}, nil
+  local own = stored.walk(today, function(node)
+    return not known.common[node]
+  end)
 
   -- None stands where an object's own table stood, and one at another shared table's place needs
   -- texts to tell it.

@@ -53,14 +53,4 @@ function reach.common(current)
   return all, common
 end
 
--- The tables in or under `root`, as far as the first common ones.
----@param root table
----@param common table<table, any>
----@return table<table, any>
-function reach.own(root, common)
-  return stored.walk(root, function(node)
-    return not common[node]
-  end)
-end
-
 return reach

@@ -1,7 +1,7 @@
 -- Decides what objects hold in place of each table that their template shares, or shared at the
 -- save. Several templates may share one table, so each stage is done for all before the next.
 local Template = require "moonstow.prefabs.template"
-local heirs = require "moonstow.prefabs.heirs"
+local find_heirs = require "moonstow.prefabs.heirs"
 local lending = require "moonstow.prefabs.lending"
 local likeness = require "moonstow.prefabs.likeness"
 local originals = require "moonstow.prefabs.originals"
@@ -69,8 +69,7 @@ local function survey(compiler, self, scene)
   end)
   if may_share then
     local examples = self.examples(self.name)
-    self.roots, self.copied =
-      sharing.of(compiler, self.target, self.name, current, examples, scene.common)
+    self.roots, self.copied = sharing.of(compiler, self.target, self.name, current, examples)
   end
   tables.assign(scene.roots, self.roots)
   tables.assign(scene.copied, self.copied)
@@ -79,16 +78,14 @@ end
 
 -- Where today's table has other texts, it still takes what play has changed, as an object's own
 -- would.
-local function add_claims(claims, loan, is_played, parts)
+local function add_claims(claims, loan, is_played)
   local saved, later = loan.saved, loan.match or is_played and loan.at_place
-  local fits = later and (loan.match or loan.is_keyed or not loan.is_renamed)
-  if fits and (not is_played or heirs.may_merge(saved, later)) then
-    claims[#claims + 1] =
-      { saved = saved, later = later, may_join = true, is_guess = not loan.match }
+  if later and (loan.match or loan.is_keyed or not loan.is_renamed) then
+    local claim = { saved = saved, later = later, is_loan = true, is_unplayed = not is_played }
+    claims[#claims + 1], claim.is_guess = claim, not loan.match
   end
   for _, alias in ipairs(loan.aliases) do
-    local is_open = parts[alias] and heirs.may_merge(saved, alias)
-    claims[#claims + 1] = is_open and { saved = saved, later = alias, is_guess = true } or nil
+    claims[#claims + 1] = { saved = saved, later = alias, is_guess = true }
   end
 end
 
@@ -99,11 +96,11 @@ local function match(scene, is_played, is_state)
     for _, loan in ipairs(sharers.loans) do
       if not is_state[loan.saved] then
         lent[loan.saved] = true
-        add_claims(claims, loan, is_played[loan.saved], scene.parts)
+        add_claims(claims, loan, is_played[loan.saved])
       end
     end
   end
-  scene.claims, scene.twins = heirs.find(claims, lent, scene.roots, scene.parts)
+  scene.claims, scene.twins = find_heirs(claims, lent, scene.roots, scene.parts)
 end
 
 -- A table is judged by its original members: state that play has put in it is one more change.
@@ -120,7 +117,7 @@ local function match_all(all, scenes, saved_originals, state)
   local is_state = reach.leading_to(shared, function(node)
     return state[node] or node["$anchor"]
   end)
-  for _, scene in pairs(scenes) do
+  for _, scene in ipairs(scenes) do
     match(scene, is_played, is_state)
   end
   played.swap(saved_originals)
@@ -134,7 +131,7 @@ local function note_heirs(scene, found)
   end
   for _, claim in ipairs(scene.claims) do
     local saved, later = claim.saved, claim.later
-    local is_replaced = claim.is_guess and claim.may_join
+    local is_replaced = claim.is_guess and claim.is_loan
     local successor = later["$resource"] or not Template.is_spelling(later) and later
     if not (scene.copied[later] or is_replaced) then
       found.successors[saved] = found.successors[saved] or successor or nil
@@ -148,9 +145,10 @@ local function lend(self, found, is_state)
   local lent = {}
   for _, loan in ipairs(self.loans) do
     local later = loan.match or loan.at_place
+    local is_copied = self.copied[later] and not self.roots[later]
     if later and is_state[loan.saved] then
       lent[later] = loan.saved
-    elseif later and not (self.copied[later] or Template.is_spelling(later)) then
+    elseif later and not (is_copied or Template.is_spelling(later)) then
       lent[later] = later
     end
   end
@@ -165,18 +163,20 @@ end
 
 -- Sets `lent` in each.
 ---@param compiler moonstow.Compiler
----@param all moonstow.Sharers[]
+---@param all moonstow.Sharers[] Scene by scene.
 ---@param saved_originals table<table, table|true>
 ---@param facts moonstow.FileFacts
 ---@return moonstow.LentTables
 return function(compiler, all, saved_originals, facts)
   local found = { parts = {}, lent = {}, refilled = {}, changed = {}, successors = {} }
-  local scenes = {} ---@type table<moonstow.StoredScene, moonstow.SceneSharing>
-  for _, sharers in ipairs(all) do
-    scenes[sharers.scene] = scenes[sharers.scene] or new_scene_sharing(compiler, sharers)
-    survey(compiler, sharers, scenes[sharers.scene])
+  local scenes = {} ---@type moonstow.SceneSharing[]
+  for i, sharers in ipairs(all) do
+    if i == 1 or sharers.scene ~= all[i - 1].scene then
+      scenes[#scenes + 1] = new_scene_sharing(compiler, sharers)
+    end
+    survey(compiler, sharers, scenes[#scenes])
   end
-  for _, scene in pairs(scenes) do
+  for _, scene in ipairs(scenes) do
     tables.assign(found.parts, scene.parts)
     tables.assign(found.changed, originals.of_changed(compiler, scene.parts, scene.roots, NONE))
   end
@@ -185,7 +185,7 @@ return function(compiler, all, saved_originals, facts)
   local function is_skipped(saved)
     return facts.state[saved] or not is_played[saved]
   end
-  for _, scene in pairs(scenes) do
+  for _, scene in ipairs(scenes) do
     local touched =
       played.apply(saved_originals, scene.claims, scene.twins, scene.parts, is_skipped)
     tables.assign(found.changed, touched)
@@ -193,7 +193,8 @@ return function(compiler, all, saved_originals, facts)
     for _, sharers in ipairs(scene.sharers) do
       lend(sharers, found, is_state)
       for saved in next, sharers.old.shared do
-        facts.kept[saved] = is_played[saved] and not (scene.twins[saved] or is_state[saved]) or nil
+        local is_kept = is_played[saved] and not (scene.twins[saved] or is_state[saved])
+        facts.kept[saved] = is_kept or facts.kept[saved]
       end
     end
   end

@@ -3,7 +3,6 @@
 local attaching = require "moonstow.scene.attaching"
 local capture = require "moonstow.prefabs.capture"
 local membership = require "moonstow.scene.membership"
-local reach = require "moonstow.prefabs.reach"
 local scene_load = require "moonstow.scene.load"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
@@ -110,15 +109,14 @@ local function compare_with_another(compiler, target, name, current, copied)
   sharing.compare(compiler, name, current.object, parts, another, copied)
 end
 
--- Gives the outermost parts that objects share, and those that they have copies of.
+-- Gives the outermost parts that objects share, and those that any of them has a copy of.
 ---@param compiler moonstow.Compiler
 ---@param target moonstow.Scene
 ---@param name string
 ---@param current moonstow.CurrentTemplate
 ---@param examples moonstow.Examples
----@param common table<table, any> The tables that several templates lead to.
 ---@return table<table, true> roots, table<table, true> copied
-function sharing.of(compiler, target, name, current, examples, common)
+function sharing.of(compiler, target, name, current, examples)
   local shared, copied = compiler.settings.scene_index.shared_parts, {}
   for _, id in ipairs(examples) do
     membership.refresh(target, id)
@@ -143,13 +141,6 @@ function sharing.of(compiler, target, name, current, examples, common)
   if not is_known then
     compare_with_another(compiler, target, name, current, copied)
     roots = find_roots()
-  end
-  local has_common_copy = false
-  for node in next, copied do
-    has_common_copy = has_common_copy or common[node]
-  end
-  for node in next, reach.own(roots, has_common_copy and NONE or common) do
-    copied[node] = nil
   end
   return roots, copied
 end
