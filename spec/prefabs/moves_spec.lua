@@ -80,6 +80,13 @@ describe("play's change to a shared table that an update rearranges", function()
       assert.are.same({ 9, 2 }, { a.uses, b.uses })
     end)
 
+    it("stays with a table that has gained a text, " .. where, function()
+      local item = { kind = "shop", uses = 9 }
+      local a, b = { kind = "shop", sign = "open", uses = 9 }, { kind = "shop", uses = 7 }
+      update(scripts { a = item }, item, scripts { a = a, b = b })
+      assert.are.same({ 2, 7 }, { a.uses, b.uses })
+    end)
+
     it("follows an entry with no name down its list, " .. where, function()
       local item, first, moved =
         { uses = 9, cost = 1 }, { uses = 9, cost = 5 }, { uses = 9, cost = 1 }

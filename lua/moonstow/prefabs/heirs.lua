@@ -96,9 +96,13 @@ return function(claims, lent, shared, parts)
       grant(claim)
     end
   end
+  -- Whether `other` lacks one of the texts by which `node` is known elsewhere.
   local function has_namesake(node, other)
-    local texts = likeness.texts(node)
-    return olds[texts] and news[texts] and texts ~= likeness.texts(other)
+    for key, value in next, node do
+      if type(value) == "string" and other[key] ~= value then
+        return olds[signature(node)] and news[signature(node)]
+      end
+    end
   end
   local function offer(claim)
     local saved, later = claim.saved, claim.later
@@ -109,7 +113,7 @@ return function(claims, lent, shared, parts)
     end
     seen[saved][later], claim.order = true, #waiting
     claim.differences, claim.is_renamed = likeness.differences(saved, later)
-    if claim.differences > 0 and (has_namesake(saved, later) or has_namesake(later, saved)) then
+    if has_namesake(saved, later) or has_namesake(later, saved) then
       return
     elseif places[saved] == 1 and later_places[later] == 1 and not claim.is_guess then
       return consider(claim)
