@@ -46,6 +46,30 @@ function stored.removed_keys(removed)
   return keys
 end
 
+-- An instance's `$numeric` after a step, which may have given those enums other names.
+---@param before table The members that the step got.
+---@param after table Those that it gave.
+---@param names any What `$numeric` was.
+---@return any
+function stored.numeric_after(before, after, names)
+  if type(names) ~= "table" then
+    return names
+  end
+  local is_listed, was_numeric = tables.set(names), {}
+  for key, value in next, before do
+    if type(value) == "string" or type(value) == "table" then
+      was_numeric[value] = is_listed[key] == true and was_numeric[value] ~= false
+    end
+  end
+  local all = tables.copy(names)
+  for key, value in next, after do
+    if was_numeric[value] and type(key) == "string" and not is_listed[key] then
+      all[#all + 1] = key
+    end
+  end
+  return all
+end
+
 -- Visits each table of plain data once, and goes on into those that `visit` is true of. Gives how
 -- many places hold each.
 ---@param data any

@@ -1,6 +1,9 @@
 -- Brings the data of an older save up to the game's version.
 local errors = require "moonstow.base.errors"
+local migrate = require "moonstow.versions.migrate"
 local prefab_scenes = require "moonstow.prefabs.scenes"
+local stored = require "moonstow.base.stored"
+local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
 
 ---@alias moonstow.Migrations table<integer, fun(data: any): any, string?>
@@ -64,6 +67,16 @@ local function run(stow, data, route, has_prefabs)
   return result, message, details
 end
 
+-- A copy of each instance that has enums which were numbers.
+local function numeric_instances(data)
+  local copies = {}
+  stored.walk(data, function(node)
+    copies[node] = node["$numeric"] and tables.raw_copy(node)
+    return true
+  end)
+  return copies
+end
+
 ---@param stow moonstow.Engine
 ---@param payload moonstow.Payload
 ---@param route { steps: moonstow.Migrations, from: integer, to: integer, source: string }
@@ -72,6 +85,7 @@ function migrations.apply(stow, payload, route)
   local source = route.source
   local data, message, details =
     transfer.to_data(stow, payload.text, { from = payload.from, source = source })
+  local numeric = payload.text:find('$numeric"', 1, true) and numeric_instances(data) or tables.NONE
   if not message then
     -- A string with this text only costs two walks over the data.
     data, message, details = run(stow, data, route, payload.text:find('$prefabs"', 1, true))
@@ -79,8 +93,14 @@ function migrations.apply(stow, payload, route)
   if message then
     return nil, message, details
   end
-  local text, err = transfer.from_data(stow, data)
-  if not text then
+  for instance, before in next, numeric do
+    instance["$numeric"] = stored.numeric_after(before, instance, instance["$numeric"])
+  end
+  local succeeded, text, err = pcall(migrate.text_of, transfer.compiler_of(stow), data)
+  if not succeeded then
+    local why, code = errors.read(text)
+    return errors.fail(code or "LimitExceeded", "%s (%s)", why, source)
+  elseif not text then
     return failed(route.to - 1, source, "returned what cannot be stored: " .. err)
   end
   return { text = text }

@@ -14,6 +14,9 @@ local SHARED = "this %s needs migrating, but only a `read` function knows its ty
 
 -- Loads an instance that only `ctx:get` knows the type of, as a file of its own.
 local function read_apart(compiler, session, description, data, live)
+  if type(data) == "table" then
+    data["$meta"] = nil -- which would make it raw members of no type
+  end
   local text = migrate.file(compiler, data, { type = description.type })
   local inner = { strict = session.strict, unknown = session.unknown, target = live }
   inner.warnings, inner.report, inner.uses = session.warnings, session.report, session.uses

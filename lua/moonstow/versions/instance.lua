@@ -173,21 +173,32 @@ local function run_steps_by_key(registry, owner, stored, data)
   return data, versions.to_store(registry, owner, stored)
 end
 
--- The members of an instance whose data a step has given. Beside its members, `$meta` is the
--- instance's own class.
-local function members_for(data, was_value)
-  local is_value = type(data) ~= "table"
-    or data["$type"]
-    or was_value and data["$meta"]
-    or data["$value"] == nil and stored_data.has_any(data, WHOLE)
-  return is_value and { ["$value"] = data } or data
+local NOT_MEMBERS = "cannot migrate %s: expected a table of its members from the last step, found "
+  .. "%s; to replace an instance, use the migration of its holder or of the slot"
+
+-- The members of an instance whose data a step has given. Only `read` takes a `$value`.
+local function members_for(registry, owner, data, old_value)
+  local is_table = type(data) == "table"
+  local is_whole = not is_table or stored_data.has_any(data, WHOLE)
+  local name = is_table and data["$type"]
+  if owner.read then
+    local is_value = not is_table or name or data["$meta"] or rawequal(data, old_value)
+    return (is_value or is_whole and data["$value"] == nil) and { ["$value"] = data } or data
+  elseif is_whole or name and registry:current_name(tostring(name)) ~= owner.type then
+    local found = name and "a " .. wording.shown(tostring(name)) or "a single value"
+    errors.raise_from(owner.module, "MigrationFailed", NOT_MEMBERS, owner.type, found)
+  elseif name or data["$meta"] then
+    data = tables.raw_copy(data)
+    data["$type"], data["$meta"] = nil, nil
+  end
+  return data
 end
 
 -- Brings an instance's plain data up to date, in place.
 ---@param registry moonstow.Registry
 ---@param owner moonstow.Definition
 ---@param instance table With what `write` gave as `$value`, if that is no table of members.
----@return table? draft The copy of its members that the steps got, if they gave that back.
+---@return table? result What the steps gave, if its members are now the instance's.
 function versions.migrate(registry, owner, instance)
   local stored, data, hidden = instance["$version"], instance["$value"], {}
   for key, value in next, instance do
@@ -207,30 +218,35 @@ function versions.migrate(registry, owner, instance)
   else
     data, hidden["$version"] = run_steps_by_key(registry, owner, stored, data)
   end
-  local members = members_for(data, not draft)
+  local members = members_for(registry, owner, data, instance["$value"])
+  hidden["$numeric"] = stored_data.numeric_after(instance, members, hidden["$numeric"])
   replace_members(instance, members)
   instance["$version"] = nil
   tables.assign(instance, hidden)
-  return rawequal(members, draft) and draft or nil
+  return rawequal(members, data) and data or nil
 end
 
 -- The same for an instance's members alone, which nothing else holds. Gives a table that nothing
--- else does.
+-- else does, and as `migrate` does.
+---@param registry moonstow.Registry
 ---@param owner moonstow.Definition It has just its own type's count of versions.
 ---@param members table
 ---@param stored integer
----@return table
-function versions.migrate_members(owner, members, stored)
+---@return table members, table? result
+function versions.migrate_members(registry, owner, members, stored)
   local only, data = owner.versions[1], members
   for from = stored, only.version - 1 do
     data = run_step(only, from, data)
   end
   local is_same = rawequal(data, members)
-  if not is_same or members["$type"] or members["$object"] or members["$resource"] then
-    members = tables.copy(members_for(data))
+  if is_same and not (members["$type"] or members["$object"] or members["$resource"]) then
+    members["$version"] = nil
+    return members
   end
+  local given = members_for(registry, owner, data)
+  members = tables.raw_copy(given)
   members["$version"] = nil
-  return members
+  return members, rawequal(given, data) and data or nil
 end
 
 return versions

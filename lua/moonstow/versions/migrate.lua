@@ -2,6 +2,7 @@
 -- goes first, since its migrations may move or retype what it holds.
 local component_keys = require "moonstow.base.component_keys"
 local errors = require "moonstow.base.errors"
+local marks = require "moonstow.base.marks"
 local native = require "moonstow.native"
 local runner = require "moonstow.base.runner"
 local stored = require "moonstow.base.stored"
@@ -9,10 +10,16 @@ local stored_names = require "moonstow.versions.stored_names"
 local tables = require "moonstow.base.tables"
 local versions = require "moonstow.versions.instance"
 
-local is_flat, next, type = native.is_flat, next, type
+local is_flat, metatable_of, next, type = native.is_flat, native.metatable, next, type
 
 local NONE = tables.NONE
 local ANY = { kind = "any" }
+
+-- How much deeper than the data instances may nest before their steps count as endless.
+local SPARE_NESTING = 1000
+local ENDLESS = "the migrations of %s make old instances without end; give each instance that a "
+  .. 'step makes its "$version"'
+local LIVE = "a migration returned a live %s, where it takes the data that its `write` gives"
 
 -- A marker of a `list` or a `map`, such as a patch's `$removed`, is none of its elements.
 local KINDS_OF_MARKERS = {}
@@ -27,7 +34,11 @@ end
 ---@field kinds table<table, table<string, moonstow.Kind>> Of the stored members of each definition.
 ---@field parts table<moonstow.Patch, moonstow.Definition>
 ---@field noted table<table, true> The definitions whose modules have been noted.
----@field instance_of table<table, table> By each draft that steps gave back, its instance.
+---@field instance_of table<table, table|false> By each result of steps, its only instance.
+---@field places? table<table, integer> As `stored.walk` gave before the first step.
+---@field live table<table, moonstow.Definition> The game's own instances that steps have added.
+---@field nesting integer[] The length of `waiting` at each instance that holds the present one.
+---@field most_nesting? integer
 ---@field migrated table<table, true> Instances that may have no `$version` to show that they are.
 ---@field blamed? string|false The module whose steps have run, unless those of several have.
 ---@field root any[] Holds the data as its only item.
@@ -78,6 +89,7 @@ local function kinds_of(owner)
 end
 
 function Migrator:note_modules(owner)
+  self.places = self.places or stored.walk(self.root)
   self.noted[owner] = true
   for _, declared in ipairs(owner.versions) do
     self.blamed = (self.blamed == nil or self.blamed == declared.module) and declared.module
@@ -94,19 +106,46 @@ function Migrator:add_fields(instance, owner)
   self:add_members(instance, self.kinds[owner], ANY)
 end
 
+-- What a step points at its result is to point at the instance, unless that table is shared.
+function Migrator:note_result(result, instance)
+  if (self.places[result] or 0) <= 1 then
+    self.instance_of[result] = self.instance_of[result] == nil and instance
+  end
+end
+
+-- A step may make an instance of its own type, which is old too unless it has a `$version`.
+function Migrator:check_nesting(owner)
+  local nesting, level = self.nesting, #self.waiting
+  while nesting[1] and nesting[#nesting] > level do
+    nesting[#nesting] = nil
+  end
+  nesting[#nesting + 1] = level
+  if #nesting > SPARE_NESTING and not self.most_nesting then
+    self.most_nesting = 2 * SPARE_NESTING
+    for _ in next, stored.walk(self.root) do
+      self.most_nesting = self.most_nesting + 1
+    end
+  elseif #nesting > (self.most_nesting or SPARE_NESTING) then
+    errors.raise_from(owner.module, "MigrationFailed", ENDLESS, owner.type)
+  end
+end
+
 function Migrator:visit_instance(instance, owner)
   local registry = self.compiler.registry
-  if owner.versions and not versions.is_current(registry, owner, instance["$version"]) then
-    if self.only_looks then
-      self.noted[owner] = true
-      return
+  if owner.versions and self.only_looks then
+    -- The load refuses a later version, and knows its place.
+    local is_known, is_current = pcall(versions.is_current, registry, owner, instance["$version"])
+    if not (is_known and is_current) then
+      self.noted[owner], self.kinds[owner] = true, self.kinds[owner] or kinds_of(owner)
+      return self:add_members(instance, NONE, ANY) -- today's fields may be of other kinds
     end
+  elseif owner.versions and not versions.is_current(registry, owner, instance["$version"]) then
     if not self.noted[owner] then
       self:note_modules(owner)
     end
-    local draft = versions.migrate(registry, owner, instance)
-    if draft then
-      self.instance_of[draft] = instance
+    local result = versions.migrate(registry, owner, instance)
+    if result then
+      self:note_result(result, instance)
     end
   end
   if self.owners then
@@ -132,11 +171,13 @@ function Migrator:visit_scene(scene)
   end
 end
 
--- The definition of what is in a place of this kind, unless it is only named or has no converter.
+-- The definition of what is in a place of this kind, unless it is only named, is stored as its raw
+-- members, or has no converter.
 function Migrator:definition_of(value, kind)
   local name = kind.type
   if type(value) == "table" then
-    if stored.has_any(value, stored.NAMES) then
+    local is_raw = (value["$meta"] or value["$anchor"]) and not value["$type"]
+    if is_raw or stored.has_any(value, stored.NAMES) then
       return nil
     end
     name = not kind.exact and type(value["$type"]) == "string" and value["$type"] or name
@@ -146,15 +187,38 @@ function Migrator:definition_of(value, kind)
   return name and self.compiler:definition(self.compiler.registry:current_name(name), kind.policy)
 end
 
+-- The definition of an instance that a step has made as the game does, with its metatable.
+function Migrator:live_definition(value)
+  local name = not (rawget(value, "$type") or rawget(value, "$version"))
+    and self.compiler:type_of(value)
+  local definition = name and self.compiler:definition(name)
+  if definition and definition.write then
+    errors.raise_from(self.blamed or nil, "MigrationFailed", LIVE, name)
+  end
+  return definition
+end
+
 function Migrator:visit(holder, key, kind)
   local value = holder[key]
   if self.instance_of[value] or self.migrated[value] then
     return -- a step has pointed something back at the instance that it was given
   end
+  local metatable = type(value) == "table" and metatable_of(value)
+  local class = metatable and metatable ~= marks.LIST and self:live_definition(value)
+  if class then
+    local is_new = not self.live[value]
+    self.live[value] = class
+    return is_new and self:add_fields(value, class)
+  end
   local definition = self:definition_of(value, kind)
-  if type(value) ~= "table" and definition and definition.versions and definition.write then
-    value = { ["$value"] = value }
-    holder[key] = value
+  if definition and definition.versions and not self.only_looks then
+    self:check_nesting(definition)
+    if type(value) ~= "table" or metatable == marks.LIST and next(value) == nil then
+      value = { ["$value"] = value }
+      holder[key] = value
+    end
+  elseif definition and definition.versions and type(value) ~= "table" then
+    self.noted[definition] = true -- it has no `$version`
   end
   if type(value) ~= "table" or not self:is_new(value, definition or kind.of or ANY) then
     return
@@ -169,7 +233,7 @@ end
 
 local function new_migrator(compiler, data)
   local self = { compiler = compiler, waiting = {}, root = { data }, instance_of = {} }
-  self.migrated = NONE
+  self.migrated, self.live, self.nesting = NONE, {}, {}
   self.seen, self.kinds, self.parts, self.sandboxed, self.noted = {}, {}, {}, {}, {}
   return setmetatable(self, Migrator)
 end
@@ -184,25 +248,60 @@ function Migrator:visit_all()
   end
 end
 
--- What a step has pointed at its draft is to point at the instance.
-function Migrator:replace_drafts()
+function Migrator:replace_results(places)
   local instance_of = self.instance_of
-  local places = next(instance_of) and stored.walk(self.root) or NONE
-  for draft in next, instance_of do
-    if places[draft] then
-      return stored.rewrite(self.root, function(value)
+  for result, instance in next, instance_of do
+    if instance and places[result] then
+      stored.rewrite(self.root, function(value)
         return instance_of[value] or value, type(value) == "table"
       end)
+      return stored.walk(self.root)
+    end
+  end
+  return places
+end
+
+-- As in a save, an instance names its type if a load may first come to it by an untyped place.
+function Migrator:name_shared(places)
+  for owner in next, self.kinds do
+    for instance in next, not owner.value and self.seen[owner] or NONE do
+      if (places[instance] or 0) > 1 then
+        instance["$type"] = instance["$type"] or owner.type
+      end
     end
   end
 end
 
--- Visits all that waits, and gives the text of the data.
-function Migrator:finish()
-  self:visit_all()
-  self:replace_drafts()
+-- A live instance has its markers only while it is written, since the game may hold it too.
+function Migrator:write()
+  for instance, owner in next, self.live do
+    rawset(instance, "$type", owner.type)
+    rawset(instance, "$version", versions.to_store(self.compiler.registry, owner) or nil)
+  end
   local text, err = runner.write_plain(self.compiler.runner, "data", self.root[1])
+  for instance in next, self.live do
+    rawset(instance, "$type", nil)
+    rawset(instance, "$version", nil)
+  end
+  return text, err
+end
+
+-- Visits all that waits, and gives the text of the data, or nil and why it has none.
+function Migrator:print()
+  self:visit_all()
+  if next(self.instance_of) or next(self.seen) then
+    self:name_shared(self:replace_results(stored.walk(self.root)))
+  end
+  return self:write()
+end
+
+-- The same, but it raises. `descriptions` are for data that is a list of instances from all over.
+function Migrator:finish(descriptions)
+  local text, err = self:print()
   if not text then
+    err = err:gsub("^%$%[(%d+)%]", function(index)
+      return descriptions and descriptions[tonumber(index)].type
+    end)
     local format = "a migration returned what cannot be stored: %s"
     errors.raise_from(self.blamed or nil, "MigrationFailed", format, err)
   elseif self.check_names then
@@ -224,6 +323,17 @@ function migrate.is_needed(compiler, data, kind)
   migrator:add(migrator.root, 1, { type = kind and kind.type })
   migrator:visit_all()
   return next(migrator.noted) ~= nil
+end
+
+-- The text of what a slot's steps have made, whose instances are yet to be migrated.
+---@param compiler moonstow.Compiler
+---@param data any
+---@return string? text, string? err
+function migrate.text_of(compiler, data)
+  local migrator = new_migrator(compiler, data)
+  migrator.only_looks = true
+  migrator:add(migrator.root, 1, ANY)
+  return migrator:print()
 end
 
 ---@param compiler moonstow.Compiler
@@ -260,15 +370,19 @@ end
 ---@return string
 function migrate.instances(compiler, instances, descriptions, bare)
   local migrator, migrate_members = new_migrator(compiler, instances), versions.migrate_members
-  local noted = migrator.noted
+  local noted, registry = migrator.noted, compiler.registry
+  migrator.places = NONE -- they share nothing
   for index = 1, #instances do
     local owner, version = descriptions[index].definition, bare[index]
     if version then
       if not noted[owner] then
         migrator:note_modules(owner)
       end
-      local members = migrate_members(owner, instances[index], version)
+      local members, result = migrate_members(registry, owner, instances[index], version)
       instances[index] = members
+      if result and not is_flat(members) then
+        migrator:note_result(result, members)
+      end
       if owner.fields or not is_flat(members) then
         migrator:add_fields(members, owner)
       end
@@ -277,7 +391,7 @@ function migrate.instances(compiler, instances, descriptions, bare)
     end
   end
   migrator.migrated = migrator.waiting[1] and tables.set(instances) or NONE
-  return migrator:finish()
+  return migrator:finish(descriptions)
 end
 
 return migrate

@@ -6,6 +6,7 @@
 #include "bind/apply/records.h"
 #include "bind/apply/scalars.h"
 #include "bind/apply/stored.h"
+#include "bind/apply/tables.h"
 #include "core/base64.h"
 #include "core/utf8.h"
 
@@ -53,6 +54,17 @@ static void fill_pairs(builder *task, ms_json_node *pairs) {
   }
 }
 
+// An instance that was stored before its class was declared gets `$type` in place of `$meta`, if
+// the survey has found it to be old. Returns whether it is one.
+MS_OUT_OF_LINE bool name_raw_class(msl_load *load, const ms_json_node *node, ms_json_node *meta) {
+  if (!(node->notes & MSL_NOTE_SURVEYED) || !ms_resource_of(meta)) return false;
+  const msl_kind *kind = msl_raw_class_named(load, ms_resource_of(meta)).kind;
+  if (!kind || !kind->plan || kind->plan->version == 1) return false;
+  lua_pushlstring(load->job.L, kind->plan->name.bytes, kind->plan->name.size);
+  lua_setfield(load->job.L, -2, "$type");
+  return true;
+}
+
 static void fill(builder *task, ms_json_node *node) {
   msl_load *load = task->load;
   if (node->kind == MS_JSON_ARRAY) {
@@ -61,6 +73,7 @@ static void fill(builder *task, ms_json_node *node) {
   }
   for (ms_json_node *key = node + 1; key < node + node->span; key = ms_json_skip(key + 1)) {
     ms_marker marker = ms_marker_at(key);
+    if (marker == MS_MARKER_META && name_raw_class(load, node, key + 1)) continue;
     if (marker == MS_MARKERS || ms_marker_rules[marker].in_data) {
       msl_push_plain_key(load, key);
       // A diff leaves out the other places of a shared table, so plain data would forget its id.

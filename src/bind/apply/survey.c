@@ -142,6 +142,11 @@ static void add_items(survey *task, const msl_stored *stored, msl_kind *of) {
   }
 }
 
+// Such a table has no version, and is not read as the type of its place.
+static bool has_raw_members(const msl_stored *stored) {
+  return msl_has_marker(stored, MS_MARKER_META) || msl_origin_of(stored) != MS_FROM_FILE;
+}
+
 // What names its type is visited for that, wherever it lies.
 static void visit_place(survey *task, place next) {
   msl_stored stored;
@@ -149,7 +154,7 @@ static void visit_place(survey *task, place next) {
   if (stored.shared && stored.node->notes & MSL_NOTE_SURVEYED) return;
   if (stored.shared) stored.node->notes |= MSL_NOTE_SURVEYED;
   msl_plan *plan = plan_of_kind(task->load, next.kind);
-  if (plan) visit_instance(task, plan, &stored);
+  if (plan && !has_raw_members(&stored)) visit_instance(task, plan, &stored);
   if (next.kind->of && stored.node->kind >= MS_JSON_ARRAY) add_items(task, &stored, next.kind->of);
 }
 
@@ -203,6 +208,7 @@ void msl_survey(msl_load *load, msl_kind *kind, ms_json_node *root, ms_buffer *p
     msl_kind *raw = stored.type ? NULL : msl_raw_class_of(load, &stored).kind;
     msl_plan *plan = stored.type ? plan_of_type(load, stored.type) : NULL;
     if (raw) plan = plan_of_kind(load, raw);
+    if (raw && plan && plan->version != 1) node->notes |= MSL_NOTE_SURVEYED; // see data.c
     if (plan) visit_instance(&task, plan, &stored);
     visit_places(&task);
   }

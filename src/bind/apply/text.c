@@ -191,6 +191,7 @@ static bool push_instances(msl_load *load, workspace *own) {
       msl_pushint64(L, version);
     } else {
       msl_push_data_as(load, node, MSL_AS_DATA);
+      if (!lua_istable(L, -1)) return false; // a marker such as `$number`
       lua_pushboolean(L, false);
     }
     msl_rawseti(L, -3, i + 1);
