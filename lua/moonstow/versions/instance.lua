@@ -185,7 +185,7 @@ local function members_for(registry, owner, data, old_value)
     local is_value = not is_table or name or data["$meta"] or rawequal(data, old_value)
     return (is_value or is_whole and data["$value"] == nil) and { ["$value"] = data } or data
   elseif is_whole or name and registry:current_name(tostring(name)) ~= owner.type then
-    local found = name and "a " .. wording.shown(tostring(name)) or "a single value"
+    local found = name and "the type " .. wording.shown(tostring(name)) or "a single value"
     errors.raise_from(owner.module, "MigrationFailed", NOT_MEMBERS, owner.type, found)
   elseif name or data["$meta"] then
     data = tables.raw_copy(data)
@@ -226,27 +226,29 @@ function versions.migrate(registry, owner, instance)
   return rawequal(members, data) and data or nil
 end
 
--- The same for an instance's members alone, which nothing else holds. Gives a table that nothing
--- else does, and as `migrate` does.
+-- A function that does the same for an instance's members alone, which nothing else holds. It gives
+-- a table that nothing else does, and then what `migrate` gives.
 ---@param registry moonstow.Registry
 ---@param owner moonstow.Definition It has just its own type's count of versions.
----@param members table
----@param stored integer
----@return table members, table? result
-function versions.migrate_members(registry, owner, members, stored)
-  local only, data = owner.versions[1], members
-  for from = stored, only.version - 1 do
-    data = run_step(only, from, data)
-  end
-  local is_same = rawequal(data, members)
-  if is_same and not (members["$type"] or members["$object"] or members["$resource"]) then
+---@return fun(members: table, stored: integer): table, table?
+function versions.members_migration(registry, owner)
+  local only = owner.versions[1]
+  local last_step = only.version - 1
+  return function(members, stored)
+    local data = members
+    for from = stored, last_step do
+      data = run_step(only, from, data)
+    end
+    local is_same = rawequal(data, members)
+    if is_same and not (members["$type"] or members["$object"] or members["$resource"]) then
+      members["$version"] = nil
+      return members
+    end
+    local given = members_for(registry, owner, data)
+    members = tables.raw_copy(given)
     members["$version"] = nil
-    return members
+    return members, rawequal(given, data) and data or nil
   end
-  local given = members_for(registry, owner, data)
-  members = tables.raw_copy(given)
-  members["$version"] = nil
-  return members, rawequal(given, data) and data or nil
 end
 
 return versions

@@ -369,16 +369,18 @@ end
 ---@param bare (integer|false)[] The version of each that comes with no markers, and gets none.
 ---@return string
 function migrate.instances(compiler, instances, descriptions, bare)
-  local migrator, migrate_members = new_migrator(compiler, instances), versions.migrate_members
-  local noted, registry = migrator.noted, compiler.registry
+  local migrator, migration_of = new_migrator(compiler, instances), {}
   migrator.places = NONE -- they share nothing
   for index = 1, #instances do
     local owner, version = descriptions[index].definition, bare[index]
     if version then
-      if not noted[owner] then
+      local migration = migration_of[owner]
+      if not migration then
         migrator:note_modules(owner)
+        migration = versions.members_migration(compiler.registry, owner)
+        migration_of[owner] = migration
       end
-      local members, result = migrate_members(registry, owner, instances[index], version)
+      local members, result = migration(instances[index], version)
       instances[index] = members
       if result and not is_flat(members) then
         migrator:note_result(result, members)
