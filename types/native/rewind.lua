@@ -81,7 +81,8 @@ function native.select_copied(copies, map) end
 ---@param replacements table<any, any>
 function native.replace_copied(copies, replacements) end
 
--- A stand-in gets the state of the object that it stands for, so its own row is left out.
+-- A stand-in gets the state of the object that it stands for, so its own row is left out, if that
+-- has a description.
 ---@param copies userdata
 ---@param stand_ins table<any, true>
 function native.displace_copied(copies, stand_ins) end

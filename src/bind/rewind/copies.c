@@ -330,7 +330,7 @@ static int replace_copied(lua_State *L) {
   return 0;
 }
 
-// native.displace_copied(copies, stand_ins) leaves out the own rows of just these objects.
+// native.displace_copied(copies, stand_ins) leaves out these components' own rows, and no others.
 static int displace_copied(lua_State *L) {
   msl_copies *copies = msl_enter_copies(L);
   luaL_checktype(L, VALUE, LUA_TTABLE);

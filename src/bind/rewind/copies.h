@@ -32,7 +32,7 @@ typedef struct {
   uint32_t object, metatable; // numbers in the list; 0 for no metatable
   uint32_t first_member;
   uint16_t layout;
-  bool displaced; // its object stands for another now, so the row is not put back
+  bool displaced; // its object stands for another now, so no entry is made of the row
 } msl_copied_row;
 
 #define MSL_MAX_LAYOUT UINT16_MAX
@@ -64,7 +64,7 @@ typedef struct {
   uint16_t layout;
 } msl_listed;
 
-enum { MSL_RECENT_BITS = 7 };
+enum { MSL_RECENT_BITS = 9 };
 
 // LuaJIT looks into each table that is put in the list, so there the walk fetches tables ahead.
 #define MSL_LISTING_READS (LUA_VERSION_NUM == 501)

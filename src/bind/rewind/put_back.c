@@ -154,8 +154,8 @@ MS_INLINE difference difference_of(lua_State *L, const msl_copies *copies, size_
 // Whether Lua restores an entry in the row's place: one made of the row, unless that is displaced.
 static bool is_left_to_entry(const msl_copies *copies, size_t row, bool has_other_rules) {
   const msl_copied_row *own = msl_row_at(copies, row);
-  return own->displaced || (msl_layout_at(copies, own->layout)->has_entry &&
-                            (has_other_rules || msl_listed_at(copies, own->object)->replaced));
+  return msl_layout_at(copies, own->layout)->has_entry &&
+         (has_other_rules || own->displaced || msl_listed_at(copies, own->object)->replaced);
 }
 
 static void add_missing_keys(lua_State *L, msl_copies *copies, size_t row) {
