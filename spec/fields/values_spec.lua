@@ -40,6 +40,13 @@ describe("a field of a value type", function()
     assert.are.same({ x = 3, y = 4 }, state)
   end)
 
+  it("takes a diff in which nothing has changed", function()
+    local stow, vector = moonstow.new(), V2(3, 4)
+    local text = assert(stow:encode(vector, { base = V2(3, 4) }))
+    assert(stow:decode_into(vector, text))
+    assert.are.same({ 3, 4 }, { vector.x, vector.y })
+  end)
+
   it("is written from anything with the right members", function()
     local inherited = setmetatable({}, { __index = { x = 3, y = 4 } })
     local forms = { V2(3, 4), V3(3, 4, 5), { x = 3, y = 4 }, inherited, foreign(inherited) }

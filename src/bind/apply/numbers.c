@@ -26,7 +26,7 @@ bool msl_take_numbers(msl_load *load, const msl_plan *plan, ms_json_node *node, 
   }
   if (strays && present) msl_leave_strays(load, plan, node, first, 0);
   load->members.size = first * sizeof(msl_member_place);
-  if (present) return true;
+  if (present || (!strays && ms_find_marker(node, MS_MARKER_DIFF))) return true;
   lua_pushfstring(load->job.L, "expected %s, found an object with none of its members",
                   plan->expected);
   msl_complain(load, MS_FIELD_MAP_FAILED, node);
