@@ -126,6 +126,30 @@ local function diff(size)
   }
 end
 
+local function slot_migration(size)
+  local stow, state, folder = plain_engine(), actors.generate(size), new_folder()
+  local function unchanged(data)
+    return data
+  end
+  local saves = stow:slots { dir = folder.root }
+  local later = stow:slots { dir = folder.root, version = 2, migrations = { unchanged } }
+  assert(saves:save("actors", state))
+  return {
+    subject = function()
+      return (assert(later:load("actors")))
+    end,
+    baseline = function()
+      return (assert(saves:load("actors")))
+    end,
+    check = function(loaded)
+      same(actors.flatten(loaded), actors.flatten(state))
+    end,
+    finish = function()
+      folder:remove()
+    end,
+  }
+end
+
 -- The time is that of the steps alone, since a game draws while the worker opens the file.
 local function in_steps(size, figure)
   local stow, state, folder = plain_engine(), actors.generate(size), new_folder()
@@ -169,6 +193,7 @@ for _, row in ipairs {
   { "classes that a scan named, load", load_by, "scanned", { time_ratio = 1.25 } },
   { "`read` for the items, load", load_by, "read", { time_ratio = 2 } },
   { "a migration of the items, load", load_by, "migration", { time_ratio = 3 } },
+  { "a migration of the slot, load", slot_migration },
   { "the items kept unknown, load", keep, "load", { time_ratio = 3 } },
   { "the items kept unknown, save", keep, "save", { time_ratio = 3 } },
   { "a diff of one member", diff, nil, { time_ratio = 3 } },

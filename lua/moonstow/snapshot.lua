@@ -1,7 +1,6 @@
 -- The state of some objects at one moment, which can be put back into the very same objects.
 local Recorder = require "moonstow.snapshot.recorder"
 local Restoring = require "moonstow.snapshot.restoring"
-local Rewind = require "moonstow.program.coroutines.rewind"
 local Scenes = require "moonstow.snapshot.scenes"
 local attaching = require "moonstow.scene.attaching"
 local callbacks = require "moonstow.objects.callbacks"
@@ -15,6 +14,10 @@ local spawning = require "moonstow.scene.spawning"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
 local upgrading = require "moonstow.snapshot.upgrading"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.coroutines.rewind"
+local Rewind = require_later "moonstow.program.coroutines.rewind"
 
 ---@class moonstow.Snapshot
 ---@field package rules fun(): moonstow.Compiler Gives the engine's current rules.

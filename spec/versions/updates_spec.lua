@@ -273,3 +273,31 @@ describe("what is stored as its raw members", function()
     end
   end)
 end)
+
+describe("a slot whose root has fields", function()
+  it("keeps the class of an instance that a step copies to an untyped place", function()
+    local files, fields = memory_files(), { { "any", "any" }, { "item", "Item" } }
+    local function engine()
+      return release({ fields = fields }, nil, files)
+    end
+    assert(engine():slots():save("a", new(Box, { item = new(Item, { n = 1 }) })))
+    local saves = engine():slots(stepping(function(data)
+      data.any = data.item
+      return data
+    end))
+    local made, filled = assert(saves:load("a")), assert(saves:load_into("a", new(Box, {})))
+    for _, box in ipairs { made, filled } do
+      assert.is_true(rawequal(box.any, box.item) and getmetatable(box.item) == Item)
+    end
+  end)
+end)
+
+describe("a type that no longer has `write`", function()
+  it("refuses what that gave, unless a step makes members of it", function()
+    for _, options in ipairs { {}, { fields = { { "n", "int" } } } } do
+      local text = '[{"$type":"Item","$value":5}]'
+      local _, details = fails("FieldMapFailed", release(nil, options):decode(text))
+      assert.are.equal("$[1]", details.path)
+    end
+  end)
+end)

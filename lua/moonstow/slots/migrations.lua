@@ -1,10 +1,13 @@
 -- Brings the data of an older save up to the game's version.
 local errors = require "moonstow.base.errors"
 local migrate = require "moonstow.versions.migrate"
-local prefab_scenes = require "moonstow.prefabs.scenes"
+local require_later = require "moonstow.base.require_later"
 local stored = require "moonstow.base.stored"
 local tables = require "moonstow.base.tables"
 local transfer = require "moonstow.transfer"
+
+---@module "moonstow.prefabs.scenes"
+local prefab_scenes = require_later "moonstow.prefabs.scenes"
 
 ---@alias moonstow.Migrations table<integer, fun(data: any): any, string?>
 
@@ -80,8 +83,9 @@ end
 ---@param stow moonstow.Engine
 ---@param payload moonstow.Payload
 ---@param route { steps: moonstow.Migrations, from: integer, to: integer, source: string }
+---@param type_name? string The root's, after the steps.
 ---@return moonstow.Payload? payload, string? message, moonstow.Details? details
-function migrations.apply(stow, payload, route)
+function migrations.apply(stow, payload, route, type_name)
   local source = route.source
   local data, message, details =
     transfer.to_data(stow, payload.text, { from = payload.from, source = source })
@@ -96,7 +100,7 @@ function migrations.apply(stow, payload, route)
   for instance, before in next, numeric do
     instance["$numeric"] = stored.numeric_after(before, instance, instance["$numeric"])
   end
-  local succeeded, text, err = pcall(migrate.text_of, transfer.compiler_of(stow), data)
+  local succeeded, text, err = pcall(migrate.text_of, transfer.compiler_of(stow), data, type_name)
   if not succeeded then
     local why, code = errors.read(text)
     return errors.fail(code or "LimitExceeded", "%s (%s)", why, source)

@@ -56,8 +56,9 @@ end
 -- The payload as of this game's version, and what to call it in messages.
 ---@param slots moonstow.Slots
 ---@param save moonstow.OpenedSave
+---@param type_name? string
 ---@return moonstow.Payload?, string?, moonstow.Details?
-local function current_payload(slots, save)
+local function current_payload(slots, save, type_name)
   local described, source = save.envelope, save.source
   -- Another program has not escaped its own `$` keys, which even a migration of no steps does.
   local unescaped = described.state == "plain" and save.payload.text:find('"$', 1, true)
@@ -72,7 +73,7 @@ local function current_payload(slots, save)
     return save.payload, packed and "the data of " .. source or source
   end
   local route = { steps = slots.migrations, from = from, to = slots.version, source = save.source }
-  local payload, message, details = migrations.apply(slots.stow, save.payload, route)
+  local payload, message, details = migrations.apply(slots.stow, save.payload, route, type_name)
   return payload, message or ("the migrated data of " .. save.source), details
 end
 
@@ -90,7 +91,8 @@ return function(slots, save, target, given)
   if message then
     return nil, message, details
   end
-  local payload, source, why = current_payload(slots, save)
+  local root_type = type_name or type(target) ~= "nil" and transfer.type_of(slots.stow, target)
+  local payload, source, why = current_payload(slots, save, root_type or nil)
   if not payload then
     return nil, source, why
   end

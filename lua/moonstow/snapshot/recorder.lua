@@ -1,6 +1,5 @@
 -- The walk that takes a snapshot. C copies what has a layout, and hands each other object to Lua.
 local Anchor = require "moonstow.program.anchor"
-local Rewind = require "moonstow.program.coroutines.rewind"
 local callbacks = require "moonstow.objects.callbacks"
 local context_of = require "moonstow.objects.context"
 local entries = require "moonstow.snapshot.entries"
@@ -11,6 +10,10 @@ local objects = require "moonstow.base.objects"
 local program_save = require "moonstow.program.save"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
+local require_later = require "moonstow.base.require_later"
+
+---@module "moonstow.program.coroutines.rewind"
+local Rewind = require_later "moonstow.program.coroutines.rewind"
 
 ---@class moonstow.Recorder
 ---@field compiler moonstow.Compiler

@@ -325,14 +325,34 @@ function migrate.is_needed(compiler, data, kind)
   return next(migrator.noted) ~= nil
 end
 
--- The text of what a slot's steps have made, whose instances are yet to be migrated.
+-- Whether a text has a shared table that names no type.
+local function shares_untyped(text)
+  local _, at = 0, 0
+  while at do
+    _, at = text:find('{"$id":', at + 1, true)
+    if at and not text:find('^%d+,"%$type"', at + 1) then
+      return true
+    end
+  end
+  return text:find('{"$list":', 1, true) ~= nil
+end
+
+-- The text of what a slot's steps have made, whose instances are yet to be migrated. Only a live
+-- instance, or a shared one that needs its `$type`, calls for a walk.
 ---@param compiler moonstow.Compiler
 ---@param data any
+---@param type_name? string The root's.
 ---@return string? text, string? err
-function migrate.text_of(compiler, data)
+function migrate.text_of(compiler, data, type_name)
+  local session = {}
+  local text = native.write(compiler.runner, session, data, "data")
+  local has_types = text and (type_name or text:find('"$type"', 1, true))
+  if text and not (session.has_metatables or has_types and shares_untyped(text)) then
+    return text
+  end
   local migrator = new_migrator(compiler, data)
   migrator.only_looks = true
-  migrator:add(migrator.root, 1, ANY)
+  migrator:add(migrator.root, 1, { type = type_name })
   return migrator:print()
 end
 

@@ -39,7 +39,10 @@ static const char *push_description(const msl_load *load, const ms_json_node *no
   case MS_JSON_FALSE: return lua_pushfstring(L, "false");
   case MS_JSON_TRUE: return lua_pushfstring(L, "true");
   case MS_JSON_ARRAY: return lua_pushfstring(L, "a list");
-  case MS_JSON_OBJECT: return lua_pushfstring(L, "an object");
+  case MS_JSON_OBJECT:
+    return lua_pushfstring(L, ms_find_marker((ms_json_node *)node, MS_MARKER_VALUE)
+                                  ? "a single value, as a `write` gives"
+                                  : "an object");
   case MS_JSON_STRING:
     msl_push_text(load, node);
     msl_describe(L, -1);

@@ -70,7 +70,7 @@ static msl_result begin_object(msl_load *load, msl_plan *plan, const msl_stored 
 static bool holds_members(const msl_plan *plan, const msl_stored *stored) {
   if (stored->node->kind == MS_JSON_ARRAY) return plan->form == MSL_PLAN_OPEN;
   return stored->node->kind == MS_JSON_OBJECT && !msl_has_marker(stored, MS_MARKER_NUMBER) &&
-         !msl_has_marker(stored, MS_MARKER_BYTES);
+         !msl_has_marker(stored, MS_MARKER_BYTES) && !msl_has_marker(stored, MS_MARKER_VALUE);
 }
 
 msl_result msl_read_object(msl_load *load, msl_plan *plan, const msl_stored *stored, int live) {

@@ -65,6 +65,11 @@ static void capture_plain_data(msl_capture *capture, uint32_t node, int index) {
   bool lists = msl_has_metafield(L, index, "__len") && msl_has_metafield(L, index, "__index");
   if (lists && msl_rawlen(L, index) == 0 && claims_items(L, index))
     msl_fail_capture(capture, "expected plain data, found a proxy with __len and __index");
+  const void *metatable = msl_metatable_of(L, index);
+  if (metatable && metatable != capture->job.runner->list_mark && lua_istable(L, MSL_SESSION)) {
+    lua_pushboolean(L, true);
+    lua_setfield(L, MSL_SESSION, "has_metatables");
+  }
   if (!lists && capture->setting.mode == capture->job.mode) msl_learn_class(capture, NULL, index);
   msl_capture_table(capture, node, NULL, index);
 }
