@@ -25,8 +25,16 @@ local function png_case(name, draw, speedup)
 end
 
 -- The bytes are a texture's PNG, as in a save.
+-- glibc gives the top of its heap back to the system until it has freed a large block, as any game
+-- has. Before that, a case times either the codec or page faults, by the size of Lua's heap.
+local function free_a_large_block()
+  assert(("x"):rep(16 * 2 ^ 20))
+  collectgarbage()
+end
+
 local function base64_case(direction)
   local function setup()
+    free_a_large_block()
     local bytes = moonstow.png.encode(images.photo(512), 512, 512, "RGBA32")
     local input = direction == "encode" and bytes or moonstow.base64.encode(bytes)
     local chosen, portable =

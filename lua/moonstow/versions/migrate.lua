@@ -325,16 +325,16 @@ function migrate.is_needed(compiler, data, kind)
   return next(migrator.noted) ~= nil
 end
 
--- Whether a text has a shared table that names no type.
+-- Whether a text has a shared table that names no type. A search is quick if it starts with `$`.
 local function shares_untyped(text)
   local _, at = 0, 0
   while at do
-    _, at = text:find('{"$id":', at + 1, true)
+    _, at = text:find('$id":', at + 1, true)
     if at and not text:find('^%d+,"%$type"', at + 1) then
       return true
     end
   end
-  return text:find('{"$list":', 1, true) ~= nil
+  return text:find('$list":', 1, true) ~= nil
 end
 
 -- The text of what a slot's steps have made, whose instances are yet to be migrated. Only a live
@@ -346,7 +346,7 @@ end
 function migrate.text_of(compiler, data, type_name)
   local session = {}
   local text = native.write(compiler.runner, session, data, "data")
-  local has_types = text and (type_name or text:find('"$type"', 1, true))
+  local has_types = text and (type_name or text:find('$type"', 1, true))
   if text and not (session.has_metatables or has_types and shares_untyped(text)) then
     return text
   end
