@@ -42,6 +42,7 @@ local write_overrides = require_later "moonstow.prefabs.save" ---@module "moonst
 ---@field from? integer Where in the text the value starts, from 0.
 ---@field source? string The file's name, for messages.
 ---@field warnings? string[] To start the report with.
+---@field markers? table<string, true> For plain data: gains each marker that the text has.
 
 local transfer = {}
 
@@ -325,6 +326,7 @@ end
 function transfer.to_data(stow, text, request)
   local compiler = compiler_of(stow)
   local session = new_session(compiler, request)
+  session.markers = request.markers
   local data, message, details = transfer.conclude(
     session,
     native.read(compiler.runner, session, nil, "data", nil, text, request.relaxed)

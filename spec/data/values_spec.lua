@@ -241,3 +241,22 @@ describe("a save of Lua data", function()
     fails("InvalidArgument", stow:decode {})
   end)
 end)
+
+describe("many names that start alike", function()
+  it("are written in the order of their bytes", function()
+    local native = moonstow._require "moonstow.native"
+    local map = { 1, 2, [-1] = 3 }
+    local names = {}
+    for _, start in ipairs { "", "enemy_", "enemy_b", "enemy_boss_of_", ("x"):rep(70), "é" } do
+      for number = 1, 600 do
+        local name = start .. (number % 3 == 0 and "é" or "") .. number * 7919 % 1009
+        map[name], names[name] = true, true
+      end
+    end
+    local written = {}
+    for name in assert(moonstow.new():encode(map)):gmatch('"([^"]*)":true') do
+      written[#written + 1] = name
+    end
+    assert.are.same(native.sorted_keys(names), written)
+  end)
+end)

@@ -134,9 +134,10 @@ static bool find_names(indexer *task) {
   ms_json_node *root = task->root;
   for (ms_json_node *key = root + 1; root->flags & MS_JSON_MARKED && key < ms_json_skip(root);
        key = ms_json_skip(key + 1)) {
-    if (key[1].kind == MS_JSON_ARRAY &&
-        ms_span_is((ms_span){ms_json_string(task->tape, key), key->size}, "$names"))
+    ms_span name = {ms_json_string(task->tape, key), key->size};
+    if (key[1].kind == MS_JSON_ARRAY && ms_span_is(name, "$names"))
       return list_names(task, key + 1);
+    if (!(root->flags & MS_JSON_MIXED) && (!name.size || *name.at != '$')) break;
   }
   return true;
 }

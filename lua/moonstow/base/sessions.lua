@@ -11,6 +11,7 @@ local errors = require "moonstow.base.errors"
 ---@field blamed? string The module whose function is running, or has just failed.
 -- Of a save:
 ---@field signs? boolean Its text has a marker that calls for a signature.
+---@field markers? table<string, true> As in a request.
 ---@field has_metatables? boolean A table of the plain data that it wrote had one.
 ---@field drop? table<string, true> The modules whose kept data it leaves out.
 ---@field kept_copies? table<table, table> What it writes for each table of kept data.

@@ -86,13 +86,15 @@ end
 ---@param type_name? string The root's, after the steps.
 ---@return moonstow.Payload? payload, string? message, moonstow.Details? details
 function migrations.apply(stow, payload, route, type_name)
-  local source = route.source
-  local data, message, details =
-    transfer.to_data(stow, payload.text, { from = payload.from, source = source })
-  local numeric = payload.text:find('$numeric"', 1, true) and numeric_instances(data) or tables.NONE
+  local source, markers = route.source, {}
+  local data, message, details = transfer.to_data(
+    stow,
+    payload.text,
+    { from = payload.from, source = source, markers = markers }
+  )
+  local numeric = markers["$numeric"] and numeric_instances(data) or tables.NONE
   if not message then
-    -- A string with this text only costs two walks over the data.
-    data, message, details = run(stow, data, route, payload.text:find('$prefabs"', 1, true))
+    data, message, details = run(stow, data, route, markers["$prefabs"])
   end
   if message then
     return nil, message, details

@@ -38,6 +38,17 @@ static bool has_live_marker(const msl_load *load, ms_value_origin origin) {
   return false;
 }
 
+// Fills the session's set of the text's markers, if it has one, which spares Lua a search for each.
+static void tell_markers(const msl_load *load) {
+  lua_State *L = load->job.L;
+  bool is_wanted = msl_getfield(L, MSL_SESSION, "markers") == LUA_TTABLE;
+  for (ms_marker_set rest = load->index.markers; is_wanted && rest; rest &= rest - 1) {
+    lua_pushboolean(L, true);
+    lua_setfield(L, -2, ms_marker_rules[ms_trailing_zeros(rest)].name);
+  }
+  lua_pop(L, 1);
+}
+
 // ---- The phases
 
 // A load has two passes where it is sliced, so that the game sees no change before the last slice,
@@ -199,6 +210,7 @@ static void run(void *argument) {
     lua_State *L = load->job.L;
     load->keeps_digits =
         !lua_isnil(L, MSL_SESSION) && msl_request_flag(L, MSL_SESSION, "keeps_digits");
+    if (!lua_isnil(L, MSL_SESSION)) tell_markers(load);
     bool is_json = load->job.mode == MSL_MODE_JSON;
     msl_push_data_as(load, is_json ? ms_json_root(&load->tape) : msl_root_of(load, true),
                      is_json ? MSL_AS_JSON : MSL_AS_DATA);

@@ -2,7 +2,7 @@
 
 #include "bind/capture/shapes.h"
 
-enum { ITEMS_AT_A_TIME = 64, KEYS_AHEAD = 16 };
+enum { ITEMS_AT_A_TIME = 64, KEYS_AHEAD = 16, STRING_HEAD = 16 };
 
 // What an open class leaves out of its instances.
 typedef struct {
@@ -70,13 +70,15 @@ MS_OUT_OF_LINE void note_length(msl_capture *capture, uint32_t node, const void 
   lua_pop(L, 1);
 }
 
-// The values of a large map lie anywhere in memory. So the next few are expected in one go, and the
-// processor waits for them all at once.
-MS_OUT_OF_LINE void expect_values(msl_capture *capture, msl_cursor ahead) {
+// The keys and values of a large map lie anywhere in memory. So the next few are expected in one
+// go, and the processor waits for them all at once.
+MS_OUT_OF_LINE void expect_members(msl_capture *capture, msl_cursor ahead) {
   msl_item key = {0};
   msl_item value = {0};
-  for (int i = 0; i < KEYS_AHEAD && msl_next(&ahead, &key, &value, true); i++)
+  for (int i = 0; i < KEYS_AHEAD && msl_next(&ahead, &key, &value, true); i++) {
+    if (key.type == MSL_ITEM_STRING) ms_prefetch((uintptr_t)key.bytes - STRING_HEAD, MS_CACHE_LINE);
     if (value.type == MSL_ITEM_TABLE) msl_expect_table(capture, value.table);
+  }
 }
 
 MS_INLINE void copy_members(msl_capture *capture, uint32_t node, const filter *owner,
@@ -104,8 +106,9 @@ MS_INLINE void copy_members(msl_capture *capture, uint32_t node, const filter *o
     } else {
       msl_put(capture, ms_put_tag, MS_CELL_KEY);
       put_item(capture, &cursor, &key, true, direct);
-      if (++head.keyed % KEYS_AHEAD == 0 && direct && value.type == MSL_ITEM_TABLE)
-        expect_values(capture, cursor);
+      if (++head.keyed % KEYS_AHEAD == 0 && direct &&
+          (key.type == MSL_ITEM_STRING || value.type == MSL_ITEM_TABLE))
+        expect_members(capture, cursor);
       may_have_holes |= key.type == MSL_ITEM_INTEGER || key.type == MSL_ITEM_REAL;
     }
     put_item(capture, &cursor, &value, false, direct);

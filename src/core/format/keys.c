@@ -27,12 +27,18 @@ static double real_of(const uint8_t *cell) {
   return is_integer(cell) ? (double)integer_of(cell) : MS_CELL_VALUE(double, cell);
 }
 
+// Eight bytes of a text, as a number that has their order.
+static uint64_t bytes_from(ms_span text, size_t from) {
+  uint64_t bytes = 0;
+  for (size_t i = from; i < from + 8; i++)
+    bytes = bytes << 8 | (i < text.size ? (uint8_t)text.at[i] : 0);
+  return bytes;
+}
+
 static uint64_t order_of_key(const uint8_t *key, size_t position) {
   if (*key == MS_CELL_SHORT_STRING || *key == MS_CELL_STRING) {
     ms_span text = ms_cell_string(key);
-    uint64_t start = 0;
-    for (size_t i = 0; i < 8; i++) start = start << 8 | (i < text.size ? (uint8_t)text.at[i] : 0);
-    return order_of(ms_utf8_is_valid(text.at, text.size) ? NAME : BYTES, start);
+    return order_of(ms_utf8_is_valid(text.at, text.size) ? NAME : BYTES, bytes_from(text, 0));
   }
   if (is_integer(key) || *key == MS_CELL_DOUBLE) {
     double real = real_of(key);
@@ -85,7 +91,7 @@ static void merge_sort(const uint8_t *cells, ms_member *members, size_t count, m
 }
 
 // By `order` alone, a byte at a time, and only by the bytes in which members differ.
-static void radix_sort(ms_member *members, size_t count, ms_member *spare) {
+MS_OUT_OF_LINE void radix_sort(ms_member *members, size_t count, ms_member *spare) {
   uint64_t differing = 0;
   for (size_t i = 1; i < count; i++) differing |= members[i].order ^ members[0].order;
   ms_member *from = members;
@@ -101,21 +107,38 @@ static void radix_sort(ms_member *members, size_t count, ms_member *spare) {
   if (from != members) memcpy(members, from, count * sizeof *members);
 }
 
-static void sort(ms_keys *keys, ms_printer *printer, const uint8_t *cells, ms_member *members,
-                 size_t count) {
-  keys->spare.size = 0;
-  ms_member *spare =
-      count > MAX_INSERTION_SORT ? ms_add(printer, &keys->spare, count * sizeof *spare) : NULL;
+// Names such as "enemy_1234" start alike, so a run of those is sorted in turn by the bytes that
+// follow. `known` counts those that all the members have in common.
+static void sort_in_stages(const uint8_t *cells, ms_member *members, size_t count, ms_member *spare,
+                           size_t known) {
+  enum { BYTES_IN_AN_ORDER = 7, MOST_KNOWN = 8 * BYTES_IN_AN_ORDER };
   if (count < MIN_RADIX_SORT) {
     merge_sort(cells, members, count, spare);
     return;
   }
   radix_sort(members, count, spare);
+  known += BYTES_IN_AN_ORDER;
   for (size_t from = 0, to = 1; from < count; from = to++) {
-    while (to < count && members[to].order == members[from].order) to++;
-    if (to - from > 1) merge_sort(cells, members + from, to - from, spare);
+    uint64_t order = members[from].order;
+    while (to < count && members[to].order == order) to++;
+    if (to - from <= MAX_INSERTION_SORT || rank_of(members + from) != NAME || known > MOST_KNOWN) {
+      if (to - from > 1) merge_sort(cells, members + from, to - from, spare);
+      continue;
+    }
+    for (size_t i = from; i < to; i++)
+      members[i].order = order_of(NAME, bytes_from(ms_cell_string(cells + members[i].key), known));
+    sort_in_stages(cells, members + from, to - from, spare, known);
+    for (size_t i = from; i < to; i++) members[i].order = order;
   }
-  ms_buffer_free(&keys->spare);
+}
+
+static void sort(ms_keys *keys, ms_printer *printer, const uint8_t *cells, ms_member *members,
+                 size_t count) {
+  keys->spare.size = 0;
+  ms_member *spare =
+      count > MAX_INSERTION_SORT ? ms_add(printer, &keys->spare, count * sizeof *spare) : NULL;
+  sort_in_stages(cells, members, count, spare, 0);
+  if (count >= MIN_RADIX_SORT) ms_buffer_free(&keys->spare);
 }
 
 // A table may keep some of the keys 1, 2, 3... among its other members.
