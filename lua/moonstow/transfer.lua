@@ -8,14 +8,16 @@ local joining = require "moonstow.unknown.joining"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local program_save = require "moonstow.program.save"
+local require_later = require "moonstow.base.require_later"
 local runner = require "moonstow.base.runner"
 local scene_load = require "moonstow.scene.load"
 local scene_save = require "moonstow.scene.save"
 local tables = require "moonstow.base.tables"
-local require_later = require "moonstow.base.require_later"
 
-local originals = require_later "moonstow.prefabs.originals" ---@module "moonstow.prefabs.originals"
-local write_overrides = require_later "moonstow.prefabs.save" ---@module "moonstow.prefabs.save"
+---@module "moonstow.prefabs.originals"
+local originals = require_later "moonstow.prefabs.originals"
+---@module "moonstow.prefabs.save"
+local write_overrides = require_later "moonstow.prefabs.save"
 
 ---@class moonstow.Report
 ---@field warnings string[]

@@ -5,9 +5,9 @@
 -- The environment is the upvalue `_ENV` on every VM, and is left out if it is the globals.
 local Owners = require "moonstow.program.owners"
 local native = require "moonstow.native"
+local require_later = require "moonstow.base.require_later"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
-local require_later = require "moonstow.base.require_later"
 
 ---@module "moonstow.program.source.sources"
 local Sources = require_later "moonstow.program.source.sources"

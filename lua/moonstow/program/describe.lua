@@ -2,9 +2,9 @@
 -- the game's code.
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
+local require_later = require "moonstow.base.require_later"
 local tables = require "moonstow.base.tables"
 local wording = require "moonstow.base.wording"
-local require_later = require "moonstow.base.require_later"
 
 ---@module "moonstow.program.coroutines"
 local coroutines = require_later "moonstow.program.coroutines"

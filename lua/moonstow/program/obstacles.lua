@@ -1,7 +1,7 @@
 -- Says what a value that cannot be saved is, and which call would keep its data.
 local native = require "moonstow.native"
-local wording = require "moonstow.base.wording"
 local require_later = require "moonstow.base.require_later"
+local wording = require "moonstow.base.wording"
 
 ---@module "moonstow.program.coroutines"
 local coroutines = require_later "moonstow.program.coroutines"

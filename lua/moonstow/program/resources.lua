@@ -1,12 +1,17 @@
 -- Resources: values of the program, which a save stores by name.
-local Formers = require "moonstow.program.former"
 local Guard = require "moonstow.program.guard"
-local Scan = require "moonstow.program.scan"
 local native = require "moonstow.native"
 local objects = require "moonstow.base.objects"
 local options = require "moonstow.base.options"
+local require_later = require "moonstow.base.require_later"
 local tables = require "moonstow.base.tables"
-local watch = require "moonstow.program.watch"
+
+---@module "moonstow.program.former"
+local Formers = require_later "moonstow.program.former"
+---@module "moonstow.program.scan"
+local Scan = require_later "moonstow.program.scan"
+---@module "moonstow.program.watch"
+local watch = require_later "moonstow.program.watch"
 
 -- The entry of a value that only a replaced scan had found. It has a copy of that scan's record,
 -- which holds no values.
@@ -238,6 +243,7 @@ function Resources:scan(prefix, root, given)
   end
   local rules = { guard = guard, anchors = self.anchors, avoided = { except, self.state() } }
   rules.hidden = hidden
+  require "moonstow.program.match" -- now, and not deep within a load
   local scan = Scan.new(prefix, root, rules)
   err = scan:ignore(given.ignore or NONE, { NONE })
   if err then

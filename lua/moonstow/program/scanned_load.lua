@@ -1,13 +1,18 @@
 -- How a load that is not a whole game's finds scanned values by their proofs, and refills them.
 -- Each that the file names is put back as the scan saw it, with the data under it, and then gets
 -- the file's changes.
-local Formers = require "moonstow.program.former"
-local Match = require "moonstow.program.match"
 local delta = require "moonstow.program.delta"
 local paths = require "moonstow.program.paths"
+local require_later = require "moonstow.base.require_later"
 local tables = require "moonstow.base.tables"
-local watch = require "moonstow.program.watch"
 local wording = require "moonstow.base.wording"
+
+---@module "moonstow.program.former"
+local Formers = require_later "moonstow.program.former"
+---@module "moonstow.program.match"
+local Match = require_later "moonstow.program.match"
+---@module "moonstow.program.watch"
+local watch = require_later "moonstow.program.watch"
 
 ---@class moonstow.ScannedLoad
 ---@field program moonstow.Program

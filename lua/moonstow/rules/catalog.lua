@@ -1,5 +1,4 @@
 -- An engine's rules over time. A change is tried on the side, and then gives a new registry.
-local Adapter = require "moonstow.bindings.adapter"
 local Declared = require "moonstow.rules.declared"
 local Index = require "moonstow.rules.index"
 local PollTimer = require "moonstow.scripts.poll_timer"
@@ -16,12 +15,16 @@ local modules = require "moonstow.scripts.modules"
 local options = require "moonstow.base.options"
 local policies = require "moonstow.policies.all"
 local report = require "moonstow.rules.report"
+local require_later = require "moonstow.base.require_later"
 local rollout = require "moonstow.rules.rollout"
 local script_error = require "moonstow.declare.script_error"
 local sources = require "moonstow.scripts.sources"
 local tables = require "moonstow.base.tables"
 local verify = require "moonstow.rules.verify"
 local version = require "moonstow.base.version"
+
+---@module "moonstow.bindings.adapter"
+local Adapter = require_later "moonstow.bindings.adapter"
 
 ---@class moonstow.RuleSettings
 ---@field library table What scripts see as `moonstow`.

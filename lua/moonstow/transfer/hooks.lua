@@ -4,6 +4,7 @@ local functions = require "moonstow.objects.functions"
 local names = require "moonstow.transfer.names"
 local open = require "moonstow.objects.open"
 local program_load = require "moonstow.program.load"
+local require_later = require "moonstow.base.require_later"
 local rollback = require "moonstow.transfer.rollback"
 local scene_load = require "moonstow.scene.load"
 local scene_save = require "moonstow.scene.save"
@@ -12,9 +13,9 @@ local types = require "moonstow.objects.types"
 local unknown = require "moonstow.unknown.hooks"
 local versions = require "moonstow.versions.hooks"
 local wording = require "moonstow.base.wording"
-local require_later = require "moonstow.base.require_later"
 
-local prefab_load = require_later "moonstow.prefabs.load" ---@module "moonstow.prefabs.load"
+---@module "moonstow.prefabs.load"
+local prefab_load = require_later "moonstow.prefabs.load"
 
 local PARTS = {
   types,
