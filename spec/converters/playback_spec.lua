@@ -1,9 +1,21 @@
 local cjson = require "cjson"
 local components = require "spec.support.components"
 local fails = require "spec.support.fails"
+local moonstow = require "moonstow"
 local worlds = require "spec.support.worlds"
 
 local plain = components.plain
+
+describe("an undo", function()
+  it("gives an AudioSource its clip back", function()
+    local beep, theme = components.clip("Beep", 2), components.clip("Theme", 60)
+    local history, source = moonstow.new():history(), components.audio_source(beep, true, 1)
+    assert(history:record("play", { source }))
+    source.clip = theme
+    assert(history:undo())
+    assert.is_true(rawequal(beep, source.clip))
+  end)
+end)
 
 worlds.each(describe, "the stock AudioSource", function(new)
   local clips = { Theme = components.clip("Theme", 60), Beep = components.clip("Beep", 2) }

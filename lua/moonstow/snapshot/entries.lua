@@ -269,7 +269,7 @@ function entries.data_of(restoring, entry)
     elseif how then
       value = frozen.thaw(entry.values[field.name], restoring)
     end
-    local is_coded = type(value) ~= "nil" and field.kind.id == "coded"
+    local is_coded = type(value) ~= "nil" and field.kind.store -- as an enum or an asset is
     data[field.name] = is_coded and field.kind.store(value) or value
   end
   return data
