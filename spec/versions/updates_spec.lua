@@ -301,3 +301,21 @@ describe("a type that no longer has `write`", function()
     end
   end)
 end)
+
+describe("a diff of a shared instance of an undeclared subclass", function()
+  it("is not taken for its base's, whose step it does not get", function()
+    local function engine(item)
+      local stow = release({ fields = { { "item", "Item" } } }, item)
+      stow:resource("Gem", Gem)
+      return stow
+    end
+    local function state(n, is_held)
+      local gem = new(Gem, { n = n })
+      return { any = gem, box = new(Box, { item = is_held and gem or nil }) }
+    end
+    local text = assert(engine():encode(state(2, true), { base = state(1) }))
+    local target = assert(engine(stepping(tenfold)):decode_into(state(1), text))
+    assert.is_true(rawequal(target.any, target.box.item) and getmetatable(target.any) == Gem)
+    assert.are.equal(2, target.any.n)
+  end)
+end)

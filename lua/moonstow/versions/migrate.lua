@@ -176,7 +176,8 @@ end
 function Migrator:definition_of(value, kind)
   local name = kind.type
   if type(value) == "table" then
-    local is_raw = (value["$meta"] or value["$anchor"]) and not value["$type"]
+    local is_raw = (value["$meta"] or value["$anchor"] or value["$diff"] == "shared")
+      and not value["$type"]
     if is_raw or stored.has_any(value, stored.NAMES) then
       return nil
     end

@@ -142,9 +142,11 @@ static void add_items(survey *task, const msl_stored *stored, msl_kind *of) {
   }
 }
 
-// Such a table has no version, and is not read as the type of its place.
+// Such a table has no version, and is not read as the type of its place. Its patch has no `$meta`,
+// but if that is shared it is told by the lack of a `$type`.
 static bool has_raw_members(const msl_stored *stored) {
-  return msl_has_marker(stored, MS_MARKER_META) || msl_origin_of(stored) != MS_FROM_FILE;
+  return msl_has_marker(stored, MS_MARKER_META) || msl_origin_of(stored) != MS_FROM_FILE ||
+         (stored->shared && !stored->type && msl_has_marker(stored, MS_MARKER_DIFF));
 }
 
 // What names its type is visited for that, wherever it lies.
