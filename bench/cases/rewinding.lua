@@ -134,7 +134,7 @@ end
 local function case(name, new_trial, speedup, on_luajit)
   return {
     name = "rewind: " .. name,
-    targets = { speedup = jit and on_luajit or speedup },
+    targets = { speedup = not jit and speedup or on_luajit },
     setup = function()
       return new_trial(actors.size)
     end,
