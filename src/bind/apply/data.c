@@ -77,9 +77,11 @@ static void fill(builder *task, ms_json_node *node) {
     if (marker == MS_MARKERS || ms_marker_rules[marker].in_data) {
       msl_push_plain_key(load, key);
       // A diff leaves out the other places of a shared table, so plain data would forget its id.
-      marker == MS_MARKER_DIFF && node->flags &MS_INDEX_HAS_ID
-          ? (void)lua_pushliteral(load->job.L, "shared")
-          : push_member(task, key + 1);
+      if (marker == MS_MARKER_DIFF && node->flags & MS_INDEX_HAS_ID) {
+        lua_pushliteral(load->job.L, "shared");
+      } else {
+        push_member(task, key + 1);
+      }
       lua_rawset(load->job.L, -3);
     } else if (marker == MS_MARKER_ITEMS) {
       fill_items(task, key + 1);

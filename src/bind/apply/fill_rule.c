@@ -71,6 +71,7 @@ static msl_treatment treat_table(msl_load *load, const msl_stored *stored, int l
   if (diff && !msl_table_or_none(load->job.L, live)) return MSL_NO_TARGET;
   if (stored->in_place || merges_deeply(load, NULL, stored, live)) return MSL_FILL;
   if (!diff) return MSL_REPLACE;
+  // Migrated text has `"$diff":"shared"` where the patch had an id.
   bool was_shared = msl_marker_of(stored, MS_MARKER_DIFF)->kind == MS_JSON_STRING;
   return stored->shared || was_shared ? MSL_FILL : MSL_PATCH_COPY;
 }

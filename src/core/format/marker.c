@@ -93,7 +93,7 @@ const char *ms_marker_error(ms_marker marker, const ms_json_node *value, size_t 
   const ms_marker_rule *rule = &ms_marker_rules[marker];
   if (rule->alone && members > 1) return "must be its object's only member";
   if (marker == MS_MARKER_OBJECT && value->kind == MS_JSON_NULL) return NULL;
-  if (marker == MS_MARKER_DIFF && value->kind == MS_JSON_STRING) return NULL;
+  if (marker == MS_MARKER_DIFF && value->kind == MS_JSON_STRING) return NULL; // "shared"
   if (rule->value == MS_ANY_VALUE || rule->value == value->kind) return NULL;
   switch (rule->value) {
   case MS_JSON_INTEGER: return "must be an integer";
