@@ -55,6 +55,9 @@ static int require_embedded(lua_State *L) {
   lua_pushvalue(L, lua_upvalueindex(ENVIRONMENT));
   msl_setchunkenv(L, -2);
   lua_call(L, 0, 1);
+  // A finalizer or a debug hook may have required it meanwhile, and there must be only one.
+  if (msl_getfield(L, lua_upvalueindex(LOADED), name) != LUA_TNIL) return 1;
+  lua_pop(L, 1);
   lua_pushvalue(L, -1);
   lua_setfield(L, lua_upvalueindex(LOADED), name);
   return 1;

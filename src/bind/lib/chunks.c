@@ -39,7 +39,10 @@ static void keep_from_jit(lua_State *L) {
   }
   lua_pushvalue(L, -2);
   lua_pushboolean(L, true);
-  lua_call(L, 2, 0);
+  // LuaJIT refuses this within a finalizer, where a save must still work.
+  int status = lua_pcall(L, 2, 0, 0);
+  if (status == LUA_ERRMEM) lua_error(L);
+  if (status != 0) lua_pop(L, 1);
 }
 
 // Until April 2022, LuaJIT for x64 could miscompile `pairs` and crash (LuaJIT/LuaJIT#829). Every
