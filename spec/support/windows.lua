@@ -48,14 +48,25 @@ function Process:kill()
   return self:wait()
 end
 
+-- Wine now and then fails to start a process, which is no fault of the program's.
+local function create_process(command, folder)
+  local startup = ffi.new("STARTUPINFOW", ffi.sizeof("STARTUPINFOW"))
+  local started = ffi.new("PROCESS_INFORMATION")
+  for _ = 1, 3 do
+    local root = wide(folder)
+    if C.CreateProcessW(nil, wide(command), nil, nil, 0, 0, nil, root, startup, started) ~= 0 then
+      return started
+    end
+    C.Sleep(100)
+  end
+  error("cannot start " .. command)
+end
+
 -- Starts a Lua program in a spec's folder, and returns once it has made the file "ready" there.
 function windows.start(folder, name, program)
   os.remove(folder:path("ready"))
   local command = shell.lua() .. " " .. shell.quote(folder:write(name, program))
-  local startup = ffi.new("STARTUPINFOW", ffi.sizeof("STARTUPINFOW"))
-  local started = ffi.new("PROCESS_INFORMATION")
-  local root = wide(folder.root)
-  assert(C.CreateProcessW(nil, wide(command), nil, nil, 0, 0, nil, root, startup, started) ~= 0)
+  local started = create_process(command, folder.root)
   C.CloseHandle(started.thread)
   repeat
     local ended = C.WaitForSingleObject(started.process, 2) == 0
