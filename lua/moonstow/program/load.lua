@@ -14,11 +14,11 @@ local paths = require "moonstow.program.paths"
 local program_save = require "moonstow.program.save"
 local refilled = require "moonstow.program.refilled"
 local removed_keys = require("moonstow.base.stored").removed_keys
+local require_later = require "moonstow.base.require_later"
 local sessions = require "moonstow.base.sessions"
 local tables = require "moonstow.base.tables"
 local unknown = require "moonstow.base.unknown"
 local wording = require "moonstow.base.wording"
-local require_later = require "moonstow.base.require_later"
 
 ---@module "moonstow.program.coroutines"
 local coroutines = require_later "moonstow.program.coroutines"

@@ -7,7 +7,6 @@
 #include "bind/apply/scalars.h"
 #include "bind/apply/stored.h"
 #include "bind/apply/tables.h"
-#include "core/base64.h"
 #include "core/utf8.h"
 
 // A table that lies deeper, or behind a `$ref`, is filled from a list and not by recursion.
@@ -114,14 +113,10 @@ static void push_empty(const builder *task, ms_json_node *node) {
 // Valid text has the marker only in a list or map of `bytes`, where a bare string would be taken
 // for base64. Plain data is to be written again, so there it keeps the marker.
 static bool push_binary(msl_load *load, const ms_json_node *encoded) {
-  if (!encoded || encoded->kind != MS_JSON_STRING) return false;
-  ms_buffer *bytes = &load->bytes;
+  const ms_buffer *bytes = &load->bytes;
   ms_error error;
-  bytes->size = 0;
-  if (!ms_base64_decode(bytes, ms_json_string(&load->tape, encoded), encoded->size, &error)) {
-    if (error.code == MS_LIMIT_EXCEEDED) msl_raise_memory(&load->job);
+  if (!encoded || encoded->kind != MS_JSON_STRING || !msl_decode_base64(load, encoded, &error))
     return false;
-  }
   if (!bytes->size || ms_utf8_is_valid(bytes->data, bytes->size)) return false;
   lua_pushlstring(load->job.L, bytes->data, bytes->size);
   return true;

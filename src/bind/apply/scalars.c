@@ -152,15 +152,21 @@ bool msl_to_real(msl_load *load, ms_json_node *node, bool single, double *value)
   return true;
 }
 
+bool msl_decode_base64(msl_load *load, const ms_json_node *node, ms_error *error) {
+  load->bytes.size = 0;
+  if (ms_base64_decode(&load->bytes, ms_json_string(&load->tape, node), node->size, error))
+    return true;
+  if (error->code == MS_LIMIT_EXCEEDED) msl_raise_memory(&load->job);
+  return false;
+}
+
 msl_result msl_read_base64(msl_load *load, const ms_json_node *node) {
-  ms_buffer *bytes = &load->bytes;
+  const ms_buffer *bytes = &load->bytes;
   ms_error error;
-  bytes->size = 0;
-  if (ms_base64_decode(bytes, ms_json_string(&load->tape, node), node->size, &error)) {
+  if (msl_decode_base64(load, node, &error)) {
     lua_pushlstring(load->job.L, bytes->size ? bytes->data : "", bytes->size);
     return MSL_PUSHED;
   }
-  if (error.code == MS_LIMIT_EXCEEDED) msl_raise_memory(&load->job);
   lua_pushstring(load->job.L, error.message);
   return msl_complain(load, MS_FIELD_MAP_FAILED, node);
 }

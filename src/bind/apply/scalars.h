@@ -15,6 +15,8 @@ msl_result msl_read_integer(msl_load *load, const msl_kind *kind, const ms_json_
                             int live);
 msl_result msl_read_string(msl_load *load, ms_json_node *node, const char *expected);
 msl_result msl_read_base64(msl_load *load, const ms_json_node *node);
+// Into `load->bytes`. False if the string is not base64.
+bool msl_decode_base64(msl_load *load, const ms_json_node *node, ms_error *error);
 
 // For a node that is no array and no object.
 MS_INLINE void msl_push_leaf(msl_load *load, const ms_json_node *node) {
